@@ -1,0 +1,56 @@
+// Command lockstep checks two-phase commit and deadlock detection: in TLA+, in
+// the reference code, and in anybody else's implementation.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/terminal"
+)
+
+// commands holds a constructor for each subcommand, added by its own file.
+var commands []func() *cobra.Command
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// After the first signal, a second one kills the process as usual.
+	context.AfterFunc(ctx, stop)
+
+	err := newRootCommand().ExecuteContext(ctx)
+	if err == nil {
+		return int(statusHolds)
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	fmt.Fprintln(os.Stderr, "lockstep:", terminal.Lines(err.Error()))
+	return int(statusBadInput)
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lockstep",
+		Short: "Show that two-phase commit and deadlock detection are right",
+		Long: `lockstep shows that two-phase commit and deadlock detection are right: in a TLA+
+spec, in Go code that matches it state for state, and in your own implementation.
+
+Exit status: 0 holds, 1 violation, 2 bad usage or unreadable input, 3 undecided.`,
+		Example:       "  lockstep verify\n  lockstep check history.edn",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand())
+	}
+	return root
+}
