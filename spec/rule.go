@@ -1,0 +1,65 @@
+package spec
+
+// Rule names one thing that must hold.
+type Rule string
+
+// The rules of protocol histories, and the one rule of client histories.
+const (
+	Agreement       Rule = "agreement"
+	Stability       Rule = "stability"
+	Validity        Rule = "validity"
+	Durability      Rule = "durability"
+	Forgetting      Rule = "forgetting"
+	ClientOutcome   Rule = "client-outcome"
+	Termination     Rule = "termination"
+	MutualExclusion Rule = "mutual-exclusion"
+	FalseDeadlock   Rule = "false-deadlock"
+	MissedDeadlock  Rule = "missed-deadlock"
+	Linearizability Rule = "linearizability"
+)
+
+var rules = []struct {
+	rule       Rule
+	brokenWhen string
+}{
+	{Agreement, "two nodes reach different outcomes"},
+	{Stability, "a node changes its outcome"},
+	{Validity, "a commit comes without every participant's consent"},
+	{Durability, "a restart loses a branch that then commits, or brings a committed one back"},
+	{Forgetting, "a commit is forgotten before every yes-voter has finished"},
+	{ClientOutcome, "a reply contradicts the outcome"},
+	{Termination, "a branch is in doubt at the end"},
+	{MutualExclusion, "conflicting modes are held together"},
+	{FalseDeadlock, "a victim was on no cycle at any instant of its latest wait"},
+	{MissedDeadlock, "a cycle of waits remains at the end"},
+	{Linearizability, "no order of the clients' operations explains what they saw"},
+}
+
+// Rules lists every rule.
+func Rules() []Rule {
+	names := make([]Rule, len(rules))
+	for i, r := range rules {
+		names[i] = r.rule
+	}
+	return names
+}
+
+// BrokenWhen says in a few words what breaks the rule.
+func (r Rule) BrokenWhen() string {
+	for _, known := range rules {
+		if known.rule == r {
+			return known.brokenWhen
+		}
+	}
+	return ""
+}
+
+// Violation is a broken rule and its proof.
+type Violation struct {
+	Rule Rule `json:"rule"`
+	// Lines are the few lines that prove it, in rising order.
+	Lines   []int  `json:"lines"`
+	Message string `json:"message"`
+	// Graph holds the waits that a broken deadlock rule is about.
+	Graph Graph `json:"-"`
+}

@@ -1,0 +1,67 @@
+package spec
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// String puts the event on one line: "K: vote t1 yes".
+func (e Event) String() string {
+	if e.Node == "" {
+		return e.Action()
+	}
+	return string(e.Node) + ": " + e.Action()
+}
+
+// Action is String without the node: "vote t1 yes".
+func (e Event) Action() string {
+	words := []string{e.Kind.String()}
+	for _, word := range []string{string(e.Txn), string(e.Lock), e.Mode.String(), e.Vote.String(), e.Outcome.String()} {
+		if word != "" {
+			words = append(words, word)
+		}
+	}
+	if e.Kind == EventBegin {
+		words = append(words, fmt.Sprint(e.Participants))
+	}
+	if e.Prepared != nil {
+		words = append(words, "prepared", fmt.Sprint(e.Prepared))
+	}
+	return strings.Join(words, " ")
+}
+
+// MarshalJSON gives the event's line in a history.
+func (e Event) MarshalJSON() ([]byte, error) {
+	if e.Kind == EventBegin && e.Participants == nil {
+		e.Participants = []Node{}
+	}
+	return json.Marshal(struct {
+		Node         Node   `json:"node,omitzero"`
+		Event        string `json:"event"`
+		Txn          Txn    `json:"txn,omitzero"`
+		Participants []Node `json:"participants,omitzero"`
+		Vote         string `json:"vote,omitzero"`
+		Outcome      string `json:"outcome,omitzero"`
+		Prepared     []Txn  `json:"prepared,omitzero"`
+		Lock         Lock   `json:"lock,omitzero"`
+		Mode         string `json:"mode,omitzero"`
+	}{
+		e.Node, e.Kind.String(), e.Txn, e.Participants, e.Vote.String(), e.Outcome.String(),
+		e.Prepared, e.Lock, e.Mode.String(),
+	})
+}
+
+// Write writes events as a history, one JSON object a line.
+func Write(w io.Writer, events []Event) error {
+	buffered := bufio.NewWriter(w)
+	encoder := json.NewEncoder(buffered)
+	for _, event := range events {
+		if err := encoder.Encode(event); err != nil {
+			return err
+		}
+	}
+	return buffered.Flush()
+}
