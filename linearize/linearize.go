@@ -1,0 +1,100 @@
+// Package linearize decides whether the operations that clients saw could have
+// happened one at a time, each at some instant between its call and its return.
+//
+// [Read] takes a history in any of Jepsen's forms, [CheckBank] a bank history in
+// memory, and [Check] a history of any [Model].
+package linearize
+
+import (
+	"fmt"
+	"sync/atomic"
+
+	"github.com/lockstep/lockstep/spec"
+)
+
+// Status is how an operation ended. The zero value is Info, so an operation that
+// was never completed needs no marking.
+type Status uint8
+
+// The statuses, named as Jepsen names them.
+const (
+	Info Status = iota // may take effect at any time after its call, or never
+	OK                 // took effect between its call and its return
+	Fail               // did not happen
+)
+
+func (s Status) String() string { return [...]string{"info", "ok", "fail"}[s] }
+
+// Op is one operation of one client. Value holds its arguments and, if the status
+// is OK, its result.
+type Op[T any] struct {
+	Process int
+	// Call and Return are times on any one clock. An operation precedes another
+	// only if its Return is less than the other's Call.
+	Call, Return int64
+	// CallLine and ReturnLine place the operation in a file. They may be zero.
+	CallLine, ReturnLine int
+	Status               Status
+	Value                T
+}
+
+// Engine names a way to search.
+type Engine uint8
+
+// The engines.
+const (
+	Fast      Engine = iota // this package's search
+	Porcupine               // plain Porcupine alone
+)
+
+// ParseEngine returns the engine called name.
+func ParseEngine(name string) (Engine, error) {
+	switch name {
+	case "", "fast":
+		return Fast, nil
+	case "porcupine":
+		return Porcupine, nil
+	}
+	return 0, fmt.Errorf("unknown engine %q: want fast or porcupine", name)
+}
+
+// Options tune a check. The zero value is ready to use.
+type Options struct {
+	Engine Engine
+	// Memory is the most heap, in bytes, that the process may reach before the
+	// check gives up. Zero means DefaultMemory.
+	Memory int64
+	// Progress, if set, is kept up to date while the check runs.
+	Progress *Progress
+}
+
+// DefaultMemory is the limit on the heap when Options.Memory is zero.
+const DefaultMemory = 2 << 30
+
+// Progress may be read from any goroutine.
+type Progress struct {
+	Done, Total atomic.Int64 // operations
+}
+
+// Result is the outcome of a check.
+type Result struct {
+	Verdict    spec.Verdict
+	Violations []Violation // one, if the verdict is Invalid
+	Reason     string      // why the verdict is Undecided
+}
+
+// Violation says why no order exists.
+type Violation struct {
+	spec.Violation
+	Witnesses []Witness // the operations that prove it, in order of call
+}
+
+// Witness is one operation of an explanation.
+type Witness struct {
+	Index                int // in the history
+	Process              int
+	CallLine, ReturnLine int
+	Status               Status
+	Text                 string // such as "read 3"; it may hold any character from the file
+	Culprit              bool   // this is the one that no order allows
+}
