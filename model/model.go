@@ -3,6 +3,11 @@
 package model
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
 	"github.com/lockstep/lockstep/model/story"
 	"github.com/lockstep/lockstep/model/value"
 )
@@ -19,8 +24,18 @@ type Step struct {
 	Detail uint32
 }
 
-// Model is a state machine and the properties that it should have. A state S is
-// a small value without pointers. Its functions are called from many goroutines.
+// Explorable is a *Model of any type of state.
+type Explorable interface {
+	Explore(ctx context.Context, options Options) (Result, error)
+	Replay(schedule Schedule) (Trace, *Violation, error)
+	Walk(ctx context.Context, options Options, visit func(Node) error) error
+}
+
+// Model is a state machine and the properties that it should have. Its functions
+// are called from many goroutines, and give the same answer every time.
+//
+// States are compared with ==. The search is fastest when S is a small value
+// with no pointers, strings or padding.
 type Model[S comparable] struct {
 	Name string
 	// Actions names the kinds of step, as the TLA+ spec does.
@@ -29,7 +44,8 @@ type Model[S comparable] struct {
 	// Next adds every step that is possible in a state.
 	Next func(state S, out *Successors[S])
 	// Canonical, if set, maps all states that are equal up to a renaming of
-	// processes to one of them.
+	// processes to one of them. Next and every property but Liveness must treat
+	// such states alike.
 	Canonical func(state S) S
 
 	// Invariants hold in every state.
@@ -82,21 +98,52 @@ type Fairness struct {
 
 // Successors collects the steps from one state.
 type Successors[S comparable] struct {
-	steps  []Step
-	states []S
+	edges []edge[S]
+}
+
+type edge[S comparable] struct {
+	step Step
+	to   S
 }
 
 // Add records that step leads to next.
 func (s *Successors[S]) Add(step Step, next S) {
-	s.steps = append(s.steps, step)
-	s.states = append(s.states, next)
+	s.edges = append(s.edges, edge[S]{step, next})
 }
 
 // Each calls visit for every step from a state.
 func (m *Model[S]) Each(state S, visit func(step Step, next S)) {
-	var out Successors[S]
-	m.Next(state, &out)
-	for i, step := range out.steps {
-		visit(step, out.states[i])
+	for _, e := range m.edges(state, new(Successors[S])) {
+		visit(e.step, e.to)
+	}
+}
+
+// edges lists the steps from a state. The list lasts until out is used again.
+func (m *Model[S]) edges(state S, out *Successors[S]) []edge[S] {
+	out.edges = out.edges[:0]
+	m.Next(state, out)
+	return out.edges
+}
+
+func (m *Model[S]) validate(options Options) error {
+	switch {
+	case len(m.Init) == 0 || m.Next == nil || len(m.Actions) == 0:
+		return fmt.Errorf("model %s needs Init, Next and Actions", m.Name)
+	case options.Symmetry && m.Canonical == nil:
+		return fmt.Errorf("model %s has no symmetry", m.Name)
+	case options.Workers < 0 || options.Workers > maxWorkers:
+		return fmt.Errorf("%d workers: want 1 to %d", options.Workers, maxWorkers)
+	}
+	return nil
+}
+
+// ErrPanicked is the cause of an error that reports a panic in a model's code.
+var ErrPanicked = errors.New("the model panicked")
+
+// catchPanic is deferred wherever a model's code runs. A caller could not
+// recover a panic on a worker's goroutine.
+func catchPanic(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%w: %v\n\n%s", ErrPanicked, cause, debug.Stack())
 	}
 }

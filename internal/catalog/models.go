@@ -1,0 +1,109 @@
+// Package catalog lists by name what the commands can run. Each protocol
+// registers itself from an init function in a file of its own.
+package catalog
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/model"
+)
+
+// SizeSetting is the name under which Settings holds -n.
+const SizeSetting = "n"
+
+// Settings gives values to a model's settings, by name.
+type Settings map[string]int
+
+// String writes the settings in order of name, but for the size, which is first.
+func (s Settings) String() string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		pair := fmt.Sprintf("%s=%d", name, s[name])
+		if name == SizeSetting {
+			pairs = slices.Insert(pairs, 0, pair)
+		} else {
+			pairs = append(pairs, pair)
+		}
+	}
+	return strings.Join(pairs, ", ")
+}
+
+// Setting is a whole number that configures a model, from Min to Max.
+type Setting struct {
+	Name, Summary     string
+	Default, Min, Max int
+}
+
+// Model is a family of models that `lockstep explore` knows by name.
+type Model struct {
+	Name, Summary string
+	// Size is what -n counts. It needs no Name.
+	Size     Setting
+	Settings []Setting
+	// New gets a value in range for the size and for each of Settings.
+	New func(n int, set Settings) (model.Explorable, error)
+}
+
+var models = map[string]Model{}
+
+func registerModel(m Model) {
+	m.Size.Name = SizeSetting
+	models[m.Name] = m
+}
+
+// Models lists the models in order of name.
+func Models() []Model {
+	return slices.SortedFunc(maps.Values(models), func(a, b Model) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// FindModel looks a model up by name.
+func FindModel(name string) (Model, error) {
+	m, ok := models[name]
+	if !ok {
+		return m, fmt.Errorf("no model is named %q; there are: %s", name, strings.Join(slices.Sorted(maps.Keys(models)), ", "))
+	}
+	return m, nil
+}
+
+// NewModel builds a model by name. Settings left out take their defaults.
+func NewModel(name string, given Settings) (model.Explorable, error) {
+	m, err := FindModel(name)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := m.Complete(given)
+	if err != nil {
+		return nil, err
+	}
+	return m.New(settings[SizeSetting], settings)
+}
+
+// AllSettings is Size followed by Settings.
+func (m Model) AllSettings() []Setting { return append([]Setting{m.Size}, m.Settings...) }
+
+// Complete checks the settings given, and adds the defaults of the others.
+func (m Model) Complete(given Settings) (Settings, error) {
+	settings := Settings{}
+	var names []string
+	for _, setting := range m.AllSettings() {
+		value, ok := given[setting.Name]
+		if !ok {
+			value = setting.Default
+		}
+		if value < setting.Min || value > setting.Max {
+			return nil, fmt.Errorf("%s: %s (%s) is %d, but must be from %d to %d",
+				m.Name, setting.Name, setting.Summary, value, setting.Min, setting.Max)
+		}
+		settings[setting.Name] = value
+		names = append(names, setting.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("%s has no setting %q; it has: %s", m.Name, name, strings.Join(names, ", "))
+		}
+	}
+	return settings, nil
+}

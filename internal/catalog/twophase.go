@@ -1,0 +1,15 @@
+package catalog
+
+import (
+	"github.com/lockstep/lockstep/model"
+	"github.com/lockstep/lockstep/model/twophase"
+)
+
+func init() {
+	registerModel(Model{
+		Name:    "twophase",
+		Summary: "Gray and Lamport's abstract two-phase commit",
+		Size:    Setting{Summary: "participants", Default: 3, Min: 1, Max: twophase.MaxParticipants},
+		New:     func(n int, _ Settings) (model.Explorable, error) { return twophase.New(n) },
+	})
+}

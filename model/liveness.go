@@ -1,0 +1,231 @@
+package model
+
+import (
+	"context"
+	"math"
+	"slices"
+)
+
+// liveness looks for a fair behaviour that meets Whenever and from then on never
+// Eventually. Such a behaviour ends in a trap: a strongly connected set of states
+// without Eventually, in which it can stay and be fair.
+//
+// It keeps no edges, which would take several times the memory of the states,
+// but asks the model for them again.
+type liveness[S comparable] struct {
+	*search[S]
+	property LeadsTo[S]
+
+	// marks holds unvisited, excluded, or a state's height on the stack of open
+	// states.
+	marks []uint32
+	// traps names each state's trap by one of its members, or is 0.
+	traps   []stateID
+	trapped bool
+	// suspects are parts of components, still to be split into components again.
+	suspects [][]stateID
+
+	// The stacks of Gabow's path-based algorithm for components.
+	open    []stateID
+	roots   []uint32
+	frames  []frame
+	pending []stateID
+
+	out     Successors[S]
+	hashes  []uint32
+	targets []stateID
+	visits  int64
+}
+
+// frame is a state on the depth-first path. Its untried successors are
+// pending[from:].
+type frame struct {
+	state   stateID
+	mayRest bool
+	from    int
+}
+
+const (
+	unvisited = 0
+	excluded  = math.MaxUint32
+)
+
+// findLasso returns a behaviour that breaks the property, or nil. The search
+// must be complete, and without symmetry.
+func findLasso[S comparable](ctx context.Context, s *search[S], property LeadsTo[S]) (*path[S], error) {
+	ids := s.seen.reserved.Load()
+	if err := s.seen.afford(2 * 4 * ids); err != nil {
+		return nil, err
+	}
+	l := &liveness[S]{search: s, property: property, marks: make([]uint32, ids), traps: make([]stateID, ids)}
+	if err := l.findTraps(ctx); err != nil || !l.trapped {
+		return nil, err
+	}
+	return l.lasso(ctx)
+}
+
+// findTraps finds all of them, so that the lasso can lead to the nearest.
+func (l *liveness[S]) findTraps(ctx context.Context) error {
+	for id, state := range l.all {
+		if l.property.Eventually(state) {
+			l.marks[id] = excluded
+		}
+	}
+	for id, state := range l.all {
+		if l.marks[id] == unvisited && l.property.triggeredBy(state) {
+			if err := l.splitFrom(ctx, id); err != nil {
+				return err
+			}
+		}
+	}
+	for len(l.suspects) > 0 {
+		part := pop(&l.suspects)
+		for _, id := range part {
+			l.marks[id] = unvisited
+		}
+		for _, id := range part {
+			if err := l.splitFrom(ctx, id); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// splitFrom judges each component of the unvisited states that root leads to.
+func (l *liveness[S]) splitFrom(ctx context.Context, root stateID) error {
+	for l.pending = append(l.pending, root); len(l.pending) > 0 || len(l.frames) > 0; {
+		if len(l.frames) > 0 && len(l.pending) == top(l.frames).from {
+			if err := l.leave(ctx); err != nil {
+				return err
+			}
+			continue
+		}
+		next := pop(&l.pending)
+		if l.marks[next] == unvisited {
+			if err := l.enter(ctx, next); err != nil {
+				return err
+			}
+		}
+		for len(l.roots) > 0 && top(l.roots) > l.marks[next] {
+			pop(&l.roots)
+		}
+	}
+	return nil
+}
+
+func (l *liveness[S]) enter(ctx context.Context, id stateID) error {
+	l.open = append(l.open, id)
+	l.marks[id] = uint32(len(l.open))
+	l.roots = append(l.roots, l.marks[id])
+	changes, targets, err := l.successors(ctx, id)
+	l.frames = append(l.frames, frame{id, l.model.mayRest(changes), len(l.pending)})
+	for _, target := range targets {
+		if l.marks[target] != excluded {
+			l.pending = append(l.pending, target)
+		}
+	}
+	return err
+}
+
+func (l *liveness[S]) leave(ctx context.Context) (err error) {
+	left := pop(&l.frames)
+	if top(l.roots) != l.marks[left.state] {
+		return nil
+	}
+	start := pop(&l.roots) - 1
+	component := l.open[start:]
+	if len(component) > 1 {
+		err = l.judge(ctx, component)
+	} else if left.mayRest {
+		l.markTrap(component)
+	}
+	for _, id := range component {
+		l.marks[id] = excluded
+	}
+	l.open = l.open[:start]
+	return err
+}
+
+// judge decides whether a tour of a whole component is fair. If it neglects a
+// weak condition, so does every cycle within it. If it neglects only strong
+// ones, a cycle that keeps away from where they are enabled may still be fair.
+func (l *liveness[S]) judge(ctx context.Context, component []stateID) error {
+	unmet := slices.Clone(l.model.Fairness)
+	for i := 0; i < len(component) && len(unmet) > 0; i++ {
+		changes, targets, err := l.successors(ctx, component[i])
+		if err != nil {
+			return err
+		}
+		unmet = slices.DeleteFunc(unmet, func(f Fairness) bool {
+			// A step from the component ends in it, or in an excluded state.
+			return meets(&f, changes, func(i int) bool { return l.marks[targets[i]] != excluded })
+		})
+	}
+	if slices.ContainsFunc(unmet, func(f Fairness) bool { return !f.Strong }) {
+		return nil
+	}
+	rest := slices.Clone(component)
+	if len(unmet) > 0 {
+		rest = slices.DeleteFunc(rest, func(id stateID) bool {
+			changes := l.model.changes(l.seen.states.items[id], &l.out)
+			return slices.ContainsFunc(unmet, func(f Fairness) bool { return enables(changes, &f) })
+		})
+	}
+	if len(rest) == len(component) {
+		l.markTrap(component)
+	} else {
+		l.suspects = append(l.suspects, rest)
+	}
+	return nil
+}
+
+// meets says whether a cycle can satisfy f at a state with these changes: by one
+// that stays inside, or, if f is weak, by its being disabled there.
+func meets[S comparable](f *Fairness, changes []edge[S], staysInside func(change int) bool) bool {
+	enabled := false
+	for i := range changes {
+		if f.Covers(changes[i].step) {
+			if staysInside(i) {
+				return true
+			}
+			enabled = true
+		}
+	}
+	return !enabled && !f.Strong
+}
+
+func (l *liveness[S]) markTrap(component []stateID) {
+	l.trapped = true
+	for _, id := range component {
+		l.traps[id] = component[0]
+	}
+}
+
+// successors lists the steps that change a state, and where they lead, until it
+// is called again. All long work passes through here, so it minds the limits.
+func (l *liveness[S]) successors(ctx context.Context, id stateID) ([]edge[S], []stateID, error) {
+	changes := l.model.changes(l.seen.states.items[id], &l.out)
+	l.hashes, l.targets = l.hashes[:0], l.targets[:0]
+	for i := range changes {
+		l.hashes = append(l.hashes, l.seen.hash(&changes[i].to))
+	}
+	l.seen.prefetch(l.hashes)
+	for i := range changes {
+		l.targets = append(l.targets, l.idByHash(&changes[i].to, l.hashes[i]))
+	}
+	err := ctx.Err()
+	if l.visits++; err == nil && l.visits%(blocksPerCheck*blockSize) == 1 {
+		l.showProgress(l.property.Name, l.visits)
+		err = l.seen.afford(0)
+	}
+	return changes, l.targets, err
+}
+
+func top[T any](stack []T) T { return stack[len(stack)-1] }
+
+func pop[T any](stack *[]T) T {
+	item := top(*stack)
+	*stack = (*stack)[:len(*stack)-1]
+	return item
+}

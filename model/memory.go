@@ -1,0 +1,98 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"runtime/metrics"
+	"sync"
+	"unsafe"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/dustin/go-humanize"
+)
+
+// ErrTooLarge says that a graph does not fit in the memory allowed.
+var ErrTooLarge = errors.New("out of memory")
+
+var defaultMemory = sync.OnceValue(func() uint64 {
+	total, err := memlimit.FromSystem()
+	if err != nil {
+		total = 4 << 30
+	}
+	if container, err := memlimit.FromCgroup(); err == nil {
+		total = min(total, container)
+	}
+	return total / 3 * 2
+})
+
+// budget is a search's memory limit. It counts the growth of the Go heap too,
+// since a model may keep tables of its own there.
+type budget struct {
+	limit, heapAtStart int64
+}
+
+func newBudget(limit uint64) budget {
+	if limit == 0 {
+		limit = defaultMemory()
+	}
+	return budget{limit: int64(min(limit, math.MaxInt)), heapAtStart: heapSize()}
+}
+
+// left is what remains for memory outside the heap.
+func (b budget) left() int64 { return b.limit - max(0, heapSize()-b.heapAtStart) }
+
+func (b budget) exceeded() error {
+	return fmt.Errorf("%w (the limit is %s)", ErrTooLarge, humanize.Bytes(uint64(b.limit)))
+}
+
+func heapSize() int64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return int64(sample[0].Value.Uint64())
+}
+
+const hugePage = 2 << 20
+
+// region is an array that can grow. Where the system allows, a large one lies
+// outside the Go heap: it gets huge pages, grows without a copy, is given back
+// at once, and does not put off the collection of a model's garbage.
+type region[T comparable] struct {
+	items  []T
+	mapped []byte
+}
+
+func (r *region[T]) grow(length int) error {
+	t := reflect.TypeFor[T]()
+	size := length * int(t.Size())
+	if !canMap || size < hugePage || !layoutOf(t).pointerFree {
+		items := make([]T, length)
+		copy(items, r.items)
+		r.items = items
+		return nil
+	}
+	mapped, err := remap(r.mapped, (size+hugePage-1)/hugePage*hugePage)
+	if err != nil {
+		return fmt.Errorf("%w (%w)", ErrTooLarge, err)
+	}
+	items := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(mapped))), length)
+	if r.mapped == nil {
+		copy(items, r.items)
+	}
+	r.items, r.mapped = items, mapped
+	return nil
+}
+
+// offHeap is the memory outside the heap that the first items take up.
+func (r *region[T]) offHeap(items int) int64 {
+	var item T
+	return int64(min(len(r.mapped), items*int(unsafe.Sizeof(item))))
+}
+
+func (r *region[T]) free() {
+	if r.mapped != nil {
+		unmap(r.mapped)
+	}
+	*r = region[T]{}
+}

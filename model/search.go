@@ -1,0 +1,186 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lockstep/lockstep/spec"
+)
+
+const maxWorkers = 1024
+
+// search goes through the graph a level at a time: all the states at one
+// distance from the first. It looks for violations only between levels, so what
+// it reports does not depend on how the workers' turns fell.
+type search[S comparable] struct {
+	model   *Model[S]
+	options Options
+	seen    *store[S]
+	workers []*worker[S]
+
+	// spans lists every state seen, level after level.
+	spans []span
+	depth int
+
+	states, transitions, expanded atomic.Int64
+}
+
+func newSearch[S comparable](m *Model[S], options Options) *search[S] {
+	s := &search[S]{model: m, options: options, seen: newStore[S](options.Memory)}
+	if options.Workers == 0 {
+		s.options.Workers = runtime.GOMAXPROCS(0)
+	}
+	s.workers = []*worker[S]{newWorker(s)}
+	return s
+}
+
+// run searches until no state is new, a level holds a violation, or a limit is met.
+func (s *search[S]) run(ctx context.Context) error {
+	err := s.workers[0].addFirstStates()
+	for {
+		start := len(s.spans)
+		for _, w := range s.workers {
+			s.spans = w.handIn(s.spans)
+		}
+		if len(s.spans) == start {
+			return err
+		}
+		s.depth++
+		if err != nil || s.firstBreach().found() {
+			return err
+		}
+		err = s.expand(ctx, s.spans[start:])
+	}
+}
+
+// expand shares out a level. A narrow one is not worth waking a goroutine for.
+func (s *search[S]) expand(ctx context.Context, level []span) error {
+	width := s.states.Load() - s.expanded.Load()
+	helpers := int(min(int64(s.options.Workers-1), width/blockSize))
+	for len(s.workers) <= helpers {
+		s.workers = append(s.workers, newWorker(s))
+	}
+	queue := &queue{spans: level}
+	errs := make([]error, helpers+1)
+	var running sync.WaitGroup
+	for i := 1; i <= helpers; i++ {
+		running.Go(func() { errs[i] = s.workers[i].drain(ctx, queue, func() {}) })
+	}
+	errs[0] = s.workers[0].drain(ctx, queue, func() { s.showProgress("", s.expanded.Load()) })
+	running.Wait()
+	return gravest(errs)
+}
+
+// gravest picks one of the workers' errors. A panic is not hidden by a limit.
+func gravest(errs []error) (worst error) {
+	for _, err := range errs {
+		if worst == nil || errors.Is(err, ErrPanicked) {
+			worst = err
+		}
+	}
+	return worst
+}
+
+// queue deals a level's spans to the workers.
+type queue struct {
+	spans []span
+	dealt atomic.Int64
+}
+
+func (q *queue) take() (span, bool) {
+	if i := q.dealt.Add(1) - 1; i < int64(len(q.spans)) {
+		return q.spans[i], true
+	}
+	return span{}, false
+}
+
+func (q *queue) abandon() { q.dealt.Store(int64(len(q.spans))) }
+
+func (s *search[S]) counts() Counts {
+	return Counts{States: s.states.Load(), Transitions: s.transitions.Load(), Depth: s.depth}
+}
+
+func (s *search[S]) showProgress(liveness string, expanded int64) {
+	if s.options.Progress != nil {
+		s.options.Progress(Progress{s.counts(), expanded, liveness})
+	}
+}
+
+// all yields every state seen.
+func (s *search[S]) all(yield func(stateID, S) bool) {
+	for _, span := range s.spans {
+		for id := span.first; id < span.end; id++ {
+			if !yield(id, s.seen.states.items[id]) {
+				return
+			}
+		}
+	}
+}
+
+// representative is the state that the store keeps for this one.
+func (s *search[S]) representative(state S) S {
+	if s.options.Symmetry {
+		return s.model.Canonical(state)
+	}
+	return state
+}
+
+// idOf finds a state that the search has reached.
+func (s *search[S]) idOf(state *S) stateID { return s.idByHash(state, s.seen.hash(state)) }
+
+func (s *search[S]) idByHash(state *S, hash uint32) stateID {
+	id, _ := s.seen.find(state, hash)
+	if id == 0 {
+		panic("Next gave different steps from the same state")
+	}
+	return id
+}
+
+func (s *search[S]) firstBreach() breach {
+	first := noBreach
+	for _, w := range s.workers {
+		if w.breach.rank < first.rank {
+			first = w.breach
+		}
+	}
+	return first
+}
+
+// report fills in all that the search itself decides: everything but liveness.
+func (s *search[S]) report(r *Result, finished bool) error {
+	m, breach := s.model, s.firstBreach()
+	r.Counts = s.counts()
+	r.Complete = finished && !breach.found()
+	for i, name := range m.Actions {
+		count := ActionCount{Name: name}
+		for _, w := range s.workers {
+			count.Steps += w.taken[i]
+		}
+		r.Actions = append(r.Actions, count)
+	}
+	for i := range m.Sometimes {
+		if !slices.ContainsFunc(s.workers, func(w *worker[S]) bool { return !slices.Contains(w.unmet, i) }) {
+			continue
+		}
+		r.setVerdict(Sometimes, i, spec.Valid)
+	}
+	if r.Complete {
+		for rank := range len(m.Invariants) + len(m.StepInvariants) {
+			r.Properties[rank].Verdict = spec.Valid
+		}
+	}
+	if !breach.found() {
+		return nil
+	}
+	property := &r.Properties[breach.rank]
+	property.Verdict = spec.Invalid
+	path, err := s.pathTo(breach)
+	if err == nil {
+		r.Violation = &Violation{property.Name, property.Kind, m.trace(path)}
+	}
+	return err
+}

@@ -1,0 +1,184 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+// stateID is a state's index in the store. No state has index 0.
+type stateID uint32
+
+// span is the ids from first up to, but without, end.
+type span struct{ first, end stateID }
+
+const (
+	// blockSize is how many ids a worker takes at a time, so that workers share
+	// no counter and no cache line as they add states.
+	blockSize = 1024
+	maxLoad   = 0.7
+	minSlots  = 2 * blockSize
+	maxSlots  = min(1<<32, math.MaxInt)
+	// blocksPerCheck spaces out the looks at the heap's size.
+	blocksPerCheck = 32
+)
+
+// store is the exact set of states seen. The states lie in an array in the order
+// of their discovery, which makes it the search's queue as well. An open hash
+// table finds them: a slot is a state's hash above its id, or 0. A slot's place
+// rises with its hash, so the table grows in one sweep that reads no state.
+type store[S comparable] struct {
+	hasher[S]
+	slots   region[uint64]
+	states  region[S]
+	parents region[stateID]
+	budget  budget
+
+	// growing is held for reading by every worker at work.
+	growing  sync.RWMutex
+	reserved atomic.Int64
+}
+
+func newStore[S comparable](memory uint64) *store[S] {
+	s := &store[S]{hasher: newHasher[S](), budget: newBudget(memory)}
+	s.reserved.Store(1)
+	s.slots.items = make([]uint64, minSlots)
+	s.states.items = make([]S, capacity(minSlots))
+	s.parents.items = make([]stateID, capacity(minSlots))
+	return s
+}
+
+func capacity(slots int) int { return int(float64(slots) * maxLoad) }
+
+func home(hash uint32, slots []uint64) int { return int(uint64(hash) * uint64(len(slots)) >> 32) }
+
+func following(i int, slots []uint64) int {
+	if i+1 == len(slots) {
+		return 0
+	}
+	return i + 1
+}
+
+// prefetch draws into the cache what looking up these hashes will read. Its
+// loads don't depend on one another, so their cache misses overlap. The result
+// only keeps the compiler from dropping them.
+//
+//go:noinline
+func (s *store[S]) prefetch(hashes []uint32) (noise uint64) {
+	slots := s.slots.items
+	for _, hash := range hashes {
+		noise += atomic.LoadUint64(&slots[home(hash, slots)])
+	}
+	return noise
+}
+
+// find returns a state's id, or else 0 and the free slot where it belongs.
+func (s *store[S]) find(state *S, hash uint32) (stateID, *uint64) {
+	slots := s.slots.items
+	for i := home(hash, slots); ; i = following(i, slots) {
+		slot := atomic.LoadUint64(&slots[i])
+		if slot == 0 {
+			return 0, &slots[i]
+		}
+		if uint32(slot>>32) == hash && s.states.items[stateID(slot)] == *state {
+			return stateID(slot), nil
+		}
+	}
+}
+
+// claim puts a state in the slot that find gave, under an id that the caller has
+// reserved. It fails if another worker took the slot first.
+func (s *store[S]) claim(slot *uint64, state *S, hash uint32, id, parent stateID) bool {
+	s.states.items[id], s.parents.items[id] = *state, parent
+	return atomic.CompareAndSwapUint64(slot, 0, uint64(hash)<<32|uint64(id))
+}
+
+// reserve hands out a block of ids. The caller holds growing for reading, and
+// must take the store to have moved.
+func (s *store[S]) reserve() (span, error) {
+	end := s.reserved.Add(blockSize)
+	block := span{stateID(end - blockSize), stateID(end)}
+	if end > int64(len(s.parents.items)) {
+		s.growing.RUnlock()
+		defer s.growing.RLock()
+		s.growing.Lock()
+		defer s.growing.Unlock()
+		for end > int64(len(s.parents.items)) {
+			if err := s.grow(); err != nil {
+				return span{}, err
+			}
+		}
+	}
+	if end/blockSize%blocksPerCheck == 0 {
+		return block, s.afford(0)
+	}
+	return block, nil
+}
+
+func (s *store[S]) offHeap() int64 {
+	ids := int(s.reserved.Load())
+	return s.slots.offHeap(len(s.slots.items)) + s.states.offHeap(ids) + s.parents.offHeap(ids)
+}
+
+// afford fails unless so many more bytes are within the limit.
+func (s *store[S]) afford(bytes int64) error {
+	if s.offHeap()+bytes > s.budget.left() {
+		return s.budget.exceeded()
+	}
+	return nil
+}
+
+// grow doubles the store, or makes it as large as the limit allows.
+func (s *store[S]) grow() error {
+	var state S
+	old, left := int64(len(s.slots.items)), s.budget.left()
+	if old == maxSlots {
+		return fmt.Errorf("%w (a search holds at most %d states)", ErrTooLarge, len(s.states.items))
+	}
+	perSlot := wordSize + maxLoad*float64(unsafe.Sizeof(state)+unsafe.Sizeof(stateID(0)))
+	fitsWhenFull := int64(float64(left) / perSlot)
+	fitsBesideOld := (left - s.offHeap()) / wordSize
+	size := int(min(2*old, maxSlots, fitsWhenFull, fitsBesideOld))
+	if int64(size) < old+old/16 {
+		return s.budget.exceeded()
+	}
+	var slots region[uint64]
+	if err := slots.grow(size); err != nil {
+		return err
+	}
+	rehash(s.slots.items, slots.items)
+	s.slots.free()
+	s.slots = slots
+	if err := s.states.grow(capacity(size)); err != nil {
+		return err
+	}
+	return s.parents.grow(capacity(size))
+}
+
+func rehash(old, slots []uint64) {
+	var movers sync.WaitGroup
+	share := max(len(old)/runtime.GOMAXPROCS(0)+1, 1<<16)
+	for start := 0; start < len(old); start += share {
+		movers.Go(func() {
+			for _, slot := range old[start:min(start+share, len(old))] {
+				if slot == 0 {
+					continue
+				}
+				i := home(uint32(slot>>32), slots)
+				for !atomic.CompareAndSwapUint64(&slots[i], 0, slot) {
+					i = following(i, slots)
+				}
+			}
+		})
+	}
+	movers.Wait()
+}
+
+func (s *store[S]) free() {
+	s.slots.free()
+	s.states.free()
+	s.parents.free()
+}
