@@ -81,6 +81,11 @@ func (c *Cluster[M, R, T, V]) View(state State, node int) *V {
 	return &c.place(state.places[node]).local.view
 }
 
+// Unmoved is a quick test that a node and its inbox are the same in two states.
+func (c *Cluster[M, R, T, V]) Unmoved(from, to State, node int) bool {
+	return from.places[node] == to.places[node]
+}
+
 // Inbox returns the messages on their way to a node, which must not be changed.
 // On an Ordered network those of one sender stand in order.
 func (c *Cluster[M, R, T, V]) Inbox(state State, node int) []*Envelope[M] {

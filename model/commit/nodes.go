@@ -1,0 +1,56 @@
+package commit
+
+import (
+	"github.com/lockstep/lockstep/ref/twopc"
+	"github.com/lockstep/lockstep/spec"
+)
+
+func newNode(name spec.Node, careless bool) node {
+	switch name {
+	case clientName:
+		return newClient()
+	case coordinatorName:
+		return twopc.NewCoordinator[spec.Vote](name, twopc.Timeouts{})
+	}
+	participant := twopc.NewParticipant(name, obedient{}, twopc.Timeouts{})
+	if careless {
+		return carelessPeer{participant}
+	}
+	return participant
+}
+
+// client submits the transaction when it is prompted with its request.
+type client struct{ *twopc.Client[spec.Vote] }
+
+func newClient() client {
+	return client{twopc.NewClient[spec.Vote](clientName, coordinatorName, twopc.Timeouts{})}
+}
+
+func (c client) Receive(from spec.Node, m message, out effects) {
+	if m.Kind == twopc.Request {
+		c.Submit(m.Branches, 0, out)
+	} else {
+		c.Client.Receive(from, m, out)
+	}
+}
+
+// obedient is a resource with no data, which votes as its work says.
+type obedient struct{}
+
+func (obedient) Prepare(_ spec.Txn, vote spec.Vote) (cast, done spec.Vote) { return vote, 0 }
+
+func (obedient) Commit(spec.Txn, spec.Vote)  {}
+func (obedient) Abort(spec.Txn)              {}
+func (obedient) Redo(spec.Vote)              {}
+func (obedient) Restore(spec.Txn, spec.Vote) {}
+
+// carelessPeer mirrors tla/CarelessPeer.tla.
+type carelessPeer struct{ *twopc.Participant[spec.Vote] }
+
+func (p carelessPeer) Receive(from spec.Node, m message, out effects) {
+	if m.Kind == twopc.Query && p.Phase(m.ID) == twopc.NotVoted {
+		out.Send(from, message{Kind: twopc.Answer, ID: m.ID, Phase: twopc.NotVoted})
+	} else {
+		p.Participant.Receive(from, m, out)
+	}
+}
