@@ -1,0 +1,73 @@
+package main
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+
+	"github.com/google/renameio/v2/maybe"
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// saveModelSchedule names the file by its content, so that it never replaces
+// another counterexample.
+func saveModelSchedule(dir string, schedule catalog.ModelSchedule) (path string, err error) {
+	var data bytes.Buffer
+	if err := schedule.Encode(&data); err != nil {
+		return "", err
+	}
+	digest := sha256.Sum256(data.Bytes())
+	path = filepath.Join(dir, fmt.Sprintf("%s-%x.json", schedule.Model, digest[:4]))
+	if err := maybe.WriteFile(path, data.Bytes(), 0o666); err != nil {
+		return "", fmt.Errorf("saving the counterexample: %w", err)
+	}
+	return path, nil
+}
+
+// isExploreSchedule tells the explorer's schedules from the fuzzer's.
+func isExploreSchedule(data []byte) bool {
+	var header struct{ Model json.RawMessage }
+	return json.Unmarshal(data, &header) == nil && header.Model != nil
+}
+
+func replayExplored(cmd *cobra.Command, path string, data []byte, asJSON bool) error {
+	schedule, err := catalog.ParseModelSchedule(data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	m, err := catalog.NewModel(schedule.Model, schedule.Settings)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	trace, violation, err := m.Replay(schedule.Schedule)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	verdict, outcome := spec.Valid, "this schedule breaks no property"
+	if violation != nil {
+		verdict, outcome = spec.Invalid, violationText(violation)
+	}
+	out := cmd.OutOrStdout()
+	if asJSON {
+		err = json.NewEncoder(out).Encode(struct {
+			File      string             `json:"file"`
+			Model     string             `json:"model"`
+			Verdict   spec.Verdict       `json:"verdict"`
+			Steps     int                `json:"steps"`
+			Violation *exploredViolation `json:"violation,omitempty"`
+		}{path, schedule.Model, verdict, len(trace.Moves), newExploredViolation(violation)})
+	} else {
+		printTrace(out, trace)
+		_, err = fmt.Fprintf(out, "\n%s (%s): %s: %s\n", schedule.Model, schedule.Settings, terminal.Verdict(verdict), outcome)
+	}
+	if err != nil {
+		return err
+	}
+	return statusOf(verdict)
+}

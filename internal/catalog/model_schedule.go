@@ -1,0 +1,71 @@
+package catalog
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/lockstep/lockstep/model"
+)
+
+const modelScheduleVersion = 1
+
+// ModelSchedule is a counterexample of the explorer, as a file keeps it.
+type ModelSchedule struct {
+	Version  int      `json:"version"`
+	Model    string   `json:"model"`
+	Settings Settings `json:"settings"`
+	// Property is what the schedule broke when it was saved. A replay judges afresh.
+	Property string `json:"property,omitempty"`
+	model.Schedule
+}
+
+// NewModelSchedule records a violation of the model with this name and settings.
+func NewModelSchedule(name string, settings Settings, violation *model.Violation) ModelSchedule {
+	return ModelSchedule{modelScheduleVersion, name, settings, violation.Property, violation.Trace.Schedule()}
+}
+
+// Encode writes the schedule with a step a line, for people to read and edit.
+func (s ModelSchedule) Encode(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(s)
+}
+
+// ParseModelSchedule reads what Encode wrote.
+func ParseModelSchedule(data []byte) (ModelSchedule, error) {
+	// The version comes first, since another one may have other fields.
+	var header struct{ Version int }
+	if err := json.Unmarshal(data, &header); err != nil {
+		return ModelSchedule{}, withLine(data, err)
+	}
+	if header.Version != modelScheduleVersion {
+		return ModelSchedule{}, fmt.Errorf("the schedule has version %d, and this lockstep reads version %d", header.Version, modelScheduleVersion)
+	}
+	var s ModelSchedule
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	// A misspelt "loop" must not turn a violation into a pass.
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&s); err != nil {
+		return ModelSchedule{}, withLine(data, err)
+	}
+	if s.Steps == nil {
+		return ModelSchedule{}, errors.New(`the schedule has no "steps"`)
+	}
+	return s, nil
+}
+
+func withLine(data []byte, err error) error {
+	var offset int64
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		offset = syntax.Offset
+	} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		offset, err = mistyped.Offset, fmt.Errorf("%q can't be a JSON %s", mistyped.Field, mistyped.Value)
+	} else {
+		return err
+	}
+	return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:offset], []byte("\n")), err)
+}
