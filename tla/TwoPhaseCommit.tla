@@ -14,7 +14,7 @@
 (* Left out: the data, other transactions, damaged logs, and the crash of  *)
 (* the client, which is to the others as if it gave up.                    *)
 (***************************************************************************)
-EXTENDS Naturals, Sequences
+EXTENDS Naturals, Sequences, TLC
 
 CONSTANTS
     Participants,
@@ -272,6 +272,8 @@ Next ==
         \/ \E asker \in Participants \ {p} : AnswerPeer(p, asker)
 
 Spec == Init /\ [][Next]_vars
+
+Symmetry == Permutations(Participants)
 
 -----------------------------------------------------------------------------
 (* Fairness.  Crashes and losses come to an end.  Timers fire, a message   *)

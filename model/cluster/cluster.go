@@ -56,7 +56,8 @@ func (c *Cluster[M, R, T, V]) Model(name string, actions []string) *model.Model[
 	for _, start := range starts {
 		m.Init = append(m.Init, c.start(start))
 	}
-	if c.config.Symmetry != nil {
+	// A torn step shows the order in which a node sends, which is not symmetric.
+	if c.config.Symmetry != nil && !c.config.Torn {
 		m.Canonical = c.canonical
 	}
 	return m

@@ -13,12 +13,11 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// The work in a PREPARE is the vote that it will get, chosen as it arrives.
 type (
-	message  = twopc.Message[spec.Vote]
-	record   = twopc.Record[spec.Vote]
-	node     = twopc.Node[spec.Vote]
-	effects  = twopc.Effects[spec.Vote]
+	message  = twopc.Message[plan]
+	record   = twopc.Record[plan]
+	node     = twopc.Node[plan]
+	effects  = twopc.Effects[plan]
 	envelope = cluster.Envelope[message]
 	input    = cluster.Input[message, twopc.Timer]
 	config   = cluster.Config[message, record, twopc.Timer, view]
@@ -79,7 +78,8 @@ func TwoPhaseCommit(options Options) (*model.Model[cluster.State], error) {
 		Label:   label, Choices: withEach(twopc.Prepare, votes),
 		MaxCrashes: options.Crashes, MaxLosses: options.Losses, Torn: options.Torn,
 	}
-	if !options.EveryMessage {
+	// The careless answer must not be told as the coordinator's.
+	if !options.EveryMessage && !options.CarelessPeer {
 		c.Normalize = normalize
 	}
 	s, err := newSystem(c, options.Participants)
@@ -102,11 +102,11 @@ func newSystem(c config, participants int) (system, error) {
 		return system{}, fmt.Errorf("%d participants: there must be 1 to %d", participants, MaxParticipants)
 	}
 	c.Nodes = []spec.Node{clientName, coordinatorName}
-	var branches []twopc.Branch[spec.Vote]
+	var branches []twopc.Branch[plan]
 	for i := range participants {
 		name := spec.Node(fmt.Sprint("p", i+1))
 		c.Nodes = append(c.Nodes, name)
-		branches = append(branches, twopc.Branch[spec.Vote]{Node: name})
+		branches = append(branches, twopc.Branch[plan]{Node: name})
 	}
 	c.Starts = [][]envelope{{{To: clientName, Message: message{Kind: twopc.Request, Branches: branches}}}}
 	c.View = newView
@@ -124,7 +124,7 @@ func withEach(kind twopc.MessageKind, votes []spec.Vote) func(message) []message
 		choices := make([]message, len(votes))
 		for i, vote := range votes {
 			choices[i] = m
-			choices[i].Work = vote
+			choices[i].Work = plan(vote)
 		}
 		return choices
 	}
@@ -165,6 +165,6 @@ func rename(m message, renaming cluster.Renaming) message {
 		m.Branches[i].Node = renaming.Node(branch.Node)
 	}
 	slices.Sort(m.Participants)
-	slices.SortFunc(m.Branches, func(a, b twopc.Branch[spec.Vote]) int { return cmp.Compare(a.Node, b.Node) })
+	slices.SortFunc(m.Branches, func(a, b twopc.Branch[plan]) int { return cmp.Compare(a.Node, b.Node) })
 	return m
 }

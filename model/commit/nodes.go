@@ -10,7 +10,7 @@ func newNode(name spec.Node, careless bool) node {
 	case clientName:
 		return newClient()
 	case coordinatorName:
-		return twopc.NewCoordinator[spec.Vote](name, twopc.Timeouts{})
+		return twopc.NewCoordinator[plan](name, twopc.Timeouts{})
 	}
 	participant := twopc.NewParticipant(name, obedient{}, twopc.Timeouts{})
 	if careless {
@@ -20,10 +20,10 @@ func newNode(name spec.Node, careless bool) node {
 }
 
 // client submits the transaction when it is prompted with its request.
-type client struct{ *twopc.Client[spec.Vote] }
+type client struct{ *twopc.Client[plan] }
 
 func newClient() client {
-	return client{twopc.NewClient[spec.Vote](clientName, coordinatorName, twopc.Timeouts{})}
+	return client{twopc.NewClient[plan](clientName, coordinatorName, twopc.Timeouts{})}
 }
 
 func (c client) Receive(from spec.Node, m message, out effects) {
@@ -34,18 +34,28 @@ func (c client) Receive(from spec.Node, m message, out effects) {
 	}
 }
 
+// plan is the work in a PREPARE: the vote that it will get, chosen as it arrives.
+type plan spec.Vote
+
+func (p plan) String() string {
+	if p == 0 {
+		return ""
+	}
+	return "will say " + spec.Vote(p).String()
+}
+
 // obedient is a resource with no data, which votes as its work says.
 type obedient struct{}
 
-func (obedient) Prepare(_ spec.Txn, vote spec.Vote) (cast, done spec.Vote) { return vote, 0 }
+func (obedient) Prepare(_ spec.Txn, work plan) (spec.Vote, plan) { return spec.Vote(work), 0 }
 
-func (obedient) Commit(spec.Txn, spec.Vote)  {}
-func (obedient) Abort(spec.Txn)              {}
-func (obedient) Redo(spec.Vote)              {}
-func (obedient) Restore(spec.Txn, spec.Vote) {}
+func (obedient) Commit(spec.Txn, plan)  {}
+func (obedient) Abort(spec.Txn)         {}
+func (obedient) Redo(plan)              {}
+func (obedient) Restore(spec.Txn, plan) {}
 
 // carelessPeer mirrors tla/CarelessPeer.tla.
-type carelessPeer struct{ *twopc.Participant[spec.Vote] }
+type carelessPeer struct{ *twopc.Participant[plan] }
 
 func (p carelessPeer) Receive(from spec.Node, m message, out effects) {
 	if m.Kind == twopc.Query && p.Phase(m.ID) == twopc.NotVoted {

@@ -27,7 +27,7 @@ func newStrawmanNode(name spec.Node) node {
 	case clientName:
 		return newClient()
 	case coordinatorName:
-		return strawman.NewCoordinator[spec.Vote](name)
+		return strawman.NewCoordinator[plan](name)
 	default:
 		return strawman.NewParticipant(name, obedient{})
 	}

@@ -53,11 +53,11 @@ func newView(machine cluster.Machine[message, record, twopc.Timer]) view {
 	switch node := machine.Node.(type) {
 	case client:
 		v.outcome = node.Result().Outcome
-	case *twopc.Coordinator[spec.Vote]:
+	case *twopc.Coordinator[plan]:
 		v.Status, v.begun = node.Status(theID.Txn), node.Serial().Count > 0
 	case interface{ Phase(twopc.ID) twopc.Phase }:
 		v.Phase = node.Phase(theID)
-	case *strawman.Participant[spec.Vote]:
+	case *strawman.Participant[plan]:
 		v.Phase = node.Phase(theID.Txn)
 	}
 	return v

@@ -99,7 +99,8 @@ func TestARepeatedRequestNeverBeginsAgain(t *testing.T) {
 	c.Receive("alice", request, c.tape)
 	c.Timeout("t1", c.tape)
 	c.Receive("alice", request, c.tape)
-	c.expect(t, "PREPARE t1 to K", "PREPARE t1 to S", "REPLY t1 abort to alice", "ABORT t1 to K", "ABORT t1 to S")
+	c.expect(t, "PREPARE t1 (alice -1000) to K", "PREPARE t1 (bob +1000) to S",
+		"REPLY t1 abort to alice", "ABORT t1 to K", "ABORT t1 to S")
 
 	c = startCoordinator(c.log...)
 	c.Receive("alice", request, c.tape)

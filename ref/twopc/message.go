@@ -48,6 +48,7 @@ type Message[W any] struct {
 	Branches     []Branch[W]
 }
 
+// String shows the work that a message asks for, if W is a fmt.Stringer.
 func (m Message[W]) String() string {
 	switch m.Kind {
 	case Vote:
@@ -56,7 +57,10 @@ func (m Message[W]) String() string {
 		return fmt.Sprint(m.Kind, " ", m.Txn, " ", m.Phase)
 	case Reply:
 		return fmt.Sprint(m.Kind, " ", m.Txn, " ", m.Outcome)
-	default:
-		return fmt.Sprint(m.Kind, " ", m.Txn)
+	case Prepare, Commit:
+		if work, ok := any(m.Work).(fmt.Stringer); ok && work.String() != "" {
+			return fmt.Sprint(m.Kind, " ", m.Txn, " (", work, ")")
+		}
 	}
+	return fmt.Sprint(m.Kind, " ", m.Txn)
 }

@@ -3,8 +3,10 @@
 package ledger
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/spec"
 )
@@ -27,6 +29,21 @@ type Work struct {
 	// Its locks end with the vote, so what it reads may be out of step with other
 	// branches; a read of several banks must not peek.
 	Peek bool `json:"peek,omitzero"`
+}
+
+func (w Work) String() string {
+	verb := "read"
+	if w.Peek {
+		verb = "peek"
+	}
+	parts := make([]string, len(w.Entries))
+	for i, entry := range w.Entries {
+		parts[i] = fmt.Sprintf("%s %+d", entry.Account, entry.Change)
+		if entry.Change == 0 {
+			parts[i] = fmt.Sprint(verb, " ", entry.Account)
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Ledger holds balances, and the locks of prepared branches.
