@@ -69,13 +69,16 @@ type system struct {
 
 // TwoPhaseCommit returns the model 2pc, which mirrors tla/TwoPhaseCommit.tla.
 func TwoPhaseCommit(options Options) (*model.Model[cluster.State], error) {
+	return twoPhaseCommit(options, func(name spec.Node) node { return newNode(name, options.CarelessPeer) })
+}
+
+func twoPhaseCommit(options Options, newNode func(spec.Node) node) (*model.Model[cluster.State], error) {
 	votes := []spec.Vote{spec.Yes, spec.No}
 	if options.ReadOnly {
 		votes = append(votes, spec.ReadOnly)
 	}
 	c := config{
-		NewNode: func(name spec.Node) node { return newNode(name, options.CarelessPeer) },
-		Label:   label, Choices: withEach(twopc.Prepare, votes),
+		NewNode: newNode, Label: label, Choices: withEach(twopc.Prepare, votes),
 		MaxCrashes: options.Crashes, MaxLosses: options.Losses, Torn: options.Torn,
 	}
 	// The careless answer must not be told as the coordinator's.

@@ -54,8 +54,13 @@ func (obedient) Abort(spec.Txn)         {}
 func (obedient) Redo(plan)              {}
 func (obedient) Restore(spec.Txn, plan) {}
 
+// wrapper is a node that plants a fault in another.
+type wrapper interface{ unwrap() node }
+
 // carelessPeer mirrors tla/CarelessPeer.tla.
 type carelessPeer struct{ *twopc.Participant[plan] }
+
+func (p carelessPeer) unwrap() node { return p.Participant }
 
 func (p carelessPeer) Receive(from spec.Node, m message, out effects) {
 	if m.Kind == twopc.Query && p.Phase(m.ID) == twopc.NotVoted {

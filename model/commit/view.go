@@ -50,12 +50,16 @@ func newView(machine cluster.Machine[message, record, twopc.Timer]) view {
 		}
 	}
 	v.written, v.durable = setOf(v.records...), setOf(v.records[:len(v.records)-v.unforced]...)
-	switch node := machine.Node.(type) {
+	inner := machine.Node
+	if w, ok := inner.(wrapper); ok {
+		inner = w.unwrap()
+	}
+	switch node := inner.(type) {
 	case client:
 		v.outcome = node.Result().Outcome
 	case *twopc.Coordinator[plan]:
 		v.Status, v.begun = node.Status(theID.Txn), node.Serial().Count > 0
-	case interface{ Phase(twopc.ID) twopc.Phase }:
+	case *twopc.Participant[plan]:
 		v.Phase = node.Phase(theID)
 	case *strawman.Participant[plan]:
 		v.Phase = node.Phase(theID.Txn)

@@ -1,0 +1,129 @@
+package commit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/lockstep/lockstep/model"
+	"github.com/lockstep/lockstep/ref/twopc"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// fault changes what sound nodes write and send.
+type fault struct {
+	// unforced is a phase whose record is appended and not forced.
+	unforced twopc.Phase
+	// incoming rewrites a message before its receiver sees it.
+	incoming func(m *message)
+	// deaf nodes ignore their timers.
+	deaf []spec.Node
+}
+
+type faultyNode struct {
+	node
+	name  spec.Node
+	fault fault `explore:"-"`
+}
+
+type faultyEffects struct {
+	effects
+	unforced twopc.Phase
+}
+
+func (e faultyEffects) Force(r record) {
+	if r.Phase == e.unforced {
+		e.Append(r)
+	} else {
+		e.effects.Force(r)
+	}
+}
+
+func (n faultyNode) Receive(from spec.Node, m message, out effects) {
+	if n.fault.incoming != nil {
+		n.fault.incoming(&m)
+	}
+	n.node.Receive(from, m, faultyEffects{out, n.fault.unforced})
+}
+
+func (n faultyNode) Timeout(timer twopc.Timer, out effects) {
+	if !slices.Contains(n.fault.deaf, n.name) {
+		n.node.Timeout(timer, out)
+	}
+}
+
+func (n faultyNode) unwrap() node { return n.node }
+
+func keepOnly(m *model.Model[state], property string) {
+	m.Invariants = slices.DeleteFunc(m.Invariants, func(p predicate) bool { return p.Name != property })
+	m.Liveness = slices.DeleteFunc(m.Liveness, func(p model.LeadsTo[state]) bool { return p.Name != property })
+	if property != "Refinement" {
+		m.StepInvariants = nil
+	}
+}
+
+func TestEachPropertyCanFail(t *testing.T) {
+	noIsYes := func(m *message) {
+		if m.Vote == spec.No {
+			m.Vote = spec.Yes
+		}
+	}
+	for name, test := range map[string]struct {
+		property string
+		fault    fault
+	}{
+		"a read-only vote is not forced": {"Agreement", fault{unforced: twopc.Left}},
+		"a no is not forced":             {"Agreement", fault{unforced: twopc.Refused}},
+		"a no counts as yes":             {"Validity", fault{incoming: noIsYes}},
+		"commit beside an abort":         {"Refinement", fault{incoming: noIsYes}},
+		"a yes is not forced":            {"Durability", fault{unforced: twopc.Prepared}},
+		"a commit is not forced":         {"Durability", fault{unforced: twopc.Committed}},
+		"forgets an unforced commit":     {"Forgetting", fault{unforced: twopc.Committed}},
+		"nobody asks again":              {"Termination", fault{deaf: []spec.Node{"p1", "p2"}}},
+		"COMMIT is not sent again":       {"Cleanup", fault{deaf: []spec.Node{coordinatorName}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			options := Options{Participants: 2, Crashes: 1, ReadOnly: true, Liveness: true}
+			m, err := twoPhaseCommit(options, func(name spec.Node) node {
+				return faultyNode{newNode(name, false), name, test.fault}
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			keepOnly(m, test.property)
+			result, err := m.Explore(t.Context(), model.Options{})
+			if err != nil || result.Violation == nil || result.Violation.Property != test.property {
+				t.Errorf("%s did not fail: %v, %v", test.property, result.Verdict, err)
+			}
+		})
+	}
+}
+
+func TestCrashesBetweenEffectsBreakNothing(t *testing.T) {
+	m, err := TwoPhaseCommit(Options{Participants: 2, Crashes: 2, ReadOnly: true, Torn: true, Liveness: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := m.Explore(t.Context(), model.Options{})
+	if err != nil || result.Verdict != spec.Valid || result.NeverTaken() != nil {
+		t.Errorf("verdict %v, never taken %v, error %v", result.Verdict, result.NeverTaken(), err)
+	}
+}
+
+func TestSizesOutOfRangeAreRefused(t *testing.T) {
+	for _, participants := range []int{0, MaxParticipants + 1} {
+		if _, err := Strawman(participants); err == nil {
+			t.Errorf("no error for %d participants", participants)
+		}
+	}
+}
+
+// With everyone prepared and the coordinator down, two-phase commit blocks.
+func ExampleTwoPhaseCommit() {
+	m, _ := TwoPhaseCommit(Options{Participants: 2, Crashes: 1, CoordinatorMayStayDown: true})
+	result, _ := m.Explore(context.Background(), model.Options{})
+	moves := result.Violation.Trace.Moves
+	fmt.Println(result.Violation.Property, "fails with", moves[len(moves)-1].After["phase"])
+	// Output: Termination fails with (p1 :> "prepared" @@ p2 :> "prepared")
+}
