@@ -84,7 +84,10 @@ func TestEachPropertyCanFail(t *testing.T) {
 		"COMMIT is not sent again":       {"Cleanup", fault{deaf: []spec.Node{coordinatorName}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			options := Options{Participants: 2, Crashes: 1, ReadOnly: true, Liveness: true}
+			options := Options{Participants: 2, Crashes: 1, ReadOnly: true}
+			if test.fault.deaf != nil {
+				options = Options{Participants: 2, Losses: 2, Liveness: true}
+			}
 			m, err := twoPhaseCommit(options, func(name spec.Node) node {
 				return faultyNode{newNode(name, false), name, test.fault}
 			})
