@@ -1,0 +1,162 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/mirror"
+	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/tla"
+)
+
+func init() { commands = append(commands, newTLCCommand) }
+
+type tlcFlags struct {
+	dir                                string
+	workers                            int
+	list, stale, recorded, trace, json bool
+}
+
+func newTLCCommand() *cobra.Command {
+	var flags tlcFlags
+	cmd := &cobra.Command{
+		Use:   "tlc [CONFIG...]",
+		Short: "Run TLC, and compare its state graph with the explorer's",
+		Long: `Run TLC on the configurations named, or on all, and compare its verdict and its
+state graph with what the explorer makes of the Go code. A configuration that
+must fail is valid when both find the violation that it declares.
+
+In a checkout of lockstep the files in tla/ are checked, and TLC's results are
+recorded in tla/results. Elsewhere the copies built into the program are checked.
+
+TLC needs java on the PATH. It is taken from $TLA2TOOLS_JAR, or else downloaded
+once into your cache and verified.`,
+		Example: `  lockstep tlc --list
+  lockstep tlc 'cmh-*'
+  lockstep tlc --recorded               # no Java: against the recorded results
+  go run ./cmd/lockstep tlc --stale     # after changing a spec`,
+		RunE: flags.run,
+	}
+	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		names, _ := flags.suite().Names()
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+	set := cmd.Flags()
+	set.BoolVar(&flags.list, "list", false, "list the configurations and what they show")
+	set.BoolVar(&flags.stale, "stale", false, "take only those that have changed since TLC last ran them")
+	set.BoolVar(&flags.recorded, "recorded", false, "compare with TLC's recorded results, without running it")
+	set.BoolVar(&flags.trace, "trace", false, "print TLC's counterexample for a configuration that must fail, too")
+	set.IntVar(&flags.workers, "workers", 1, "give TLC `N` threads; with one, its results are the same in every run")
+	set.StringVar(&flags.dir, "dir", "", "take the specs from `DIR`, and record there")
+	set.BoolVar(&flags.json, "json", false, "print one JSON object for each configuration")
+	cmd.MarkFlagsMutuallyExclusive("list", "recorded", "trace")
+	return cmd
+}
+
+func (f *tlcFlags) suite() tla.Suite {
+	if f.dir != "" {
+		return tla.Open(f.dir)
+	}
+	here, _ := os.Getwd()
+	return tla.Find(here)
+}
+
+func (f *tlcFlags) run(cmd *cobra.Command, patterns []string) error {
+	if f.workers < 1 {
+		return fmt.Errorf("--workers is %d: want 1 or more", f.workers)
+	}
+	suite := f.suite()
+	configs, err := f.configs(suite, patterns)
+	if err != nil {
+		return err
+	}
+	printer := newTLCPrinter(cmd.OutOrStdout(), configs, f)
+	if len(configs) == 0 {
+		return printer.note("every record is fresh")
+	}
+	if f.list {
+		return printer.list(configs)
+	}
+	var tlc tla.TLC
+	if !f.recorded {
+		if tlc, err = tla.Locate(cmd.Context()); err != nil {
+			return err
+		}
+	}
+	status := statusHolds
+	for _, config := range configs {
+		report, err := f.check(cmd.Context(), tlc, suite, config)
+		if cmd.Context().Err() != nil {
+			return errors.Join(printer.report(mirror.Report{Config: config, Problem: "interrupted"}), status.and(statusUndecided))
+		} else if err != nil {
+			return err
+		}
+		if err := printer.report(report); err != nil {
+			return err
+		}
+		status = status.and(statusOf(report.Verdict))
+	}
+	if !f.recorded && suite.Dir() != "" {
+		if err := printer.note("recorded in " + filepath.Join(suite.Dir(), "results")); err != nil {
+			return err
+		}
+	}
+	return status
+}
+
+// configs reads all that are asked for, so that a slip in the last shows at once.
+func (f *tlcFlags) configs(suite tla.Suite, patterns []string) ([]tla.Config, error) {
+	all, err := suite.Names()
+	if err != nil {
+		return nil, err
+	} else if len(all) == 0 {
+		return nil, fmt.Errorf("%s has no .cfg files", suite.Dir())
+	}
+	if len(patterns) == 0 {
+		patterns = []string{"*"}
+	}
+	var configs []tla.Config
+	for _, pattern := range patterns {
+		// The shell completes a name to tla/NAME.cfg.
+		pattern = strings.TrimSuffix(filepath.Base(pattern), ".cfg")
+		names := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
+			matched, _ := path.Match(pattern, name)
+			return !matched
+		})
+		if len(names) == 0 {
+			names = []string{pattern}
+		}
+		for _, name := range names {
+			config, err := suite.Config(name)
+			if err != nil {
+				return nil, err
+			}
+			_, err = suite.Record(config)
+			if (err != nil || !f.stale) && !slices.ContainsFunc(configs, func(c tla.Config) bool { return c.Name == name }) {
+				configs = append(configs, config)
+			}
+		}
+	}
+	return configs, nil
+}
+
+func (f *tlcFlags) check(ctx context.Context, tlc tla.TLC, suite tla.Suite, config tla.Config) (mirror.Report, error) {
+	var latest atomic.Pointer[string]
+	latest.Store(new(""))
+	defer terminal.ShowProgress(func() string { return config.Name + "  " + *latest.Load() })()
+	if f.recorded {
+		return catalog.Mirrors().Check(ctx, suite, config.Name, true)
+	}
+	tlc.Workers, tlc.Progress = f.workers, func(line string) { latest.Store(&line) }
+	return catalog.Mirrors().Run(ctx, tlc, suite, config.Name)
+}

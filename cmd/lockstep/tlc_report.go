@@ -1,0 +1,111 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/mirror"
+	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/spec"
+	"github.com/lockstep/lockstep/tla"
+)
+
+// tlcPrinter prints each result as it comes, after a column of names.
+type tlcPrinter struct {
+	out   io.Writer
+	width int
+	flags *tlcFlags
+}
+
+func newTLCPrinter(out io.Writer, configs []tla.Config, flags *tlcFlags) tlcPrinter {
+	p := tlcPrinter{out: out, flags: flags}
+	for _, config := range configs {
+		p.width = max(p.width, len(config.Name))
+	}
+	return p
+}
+
+type tlcConfigJSON struct {
+	Config   string         `json:"config"`
+	Module   string         `json:"module"`
+	Shows    string         `json:"shows"`
+	Violates string         `json:"violates,omitempty"`
+	Compare  tla.Comparison `json:"compare"`
+}
+
+func configJSON(c tla.Config) tlcConfigJSON {
+	return tlcConfigJSON{c.Name, c.Module, c.Shows, c.Violates, c.Compare}
+}
+
+func (p tlcPrinter) note(text string) error {
+	if p.flags.json {
+		return nil
+	}
+	_, err := fmt.Fprintln(p.out, terminal.Text(text))
+	return err
+}
+
+func (p tlcPrinter) row(name, text, detail string) error {
+	var block strings.Builder
+	fmt.Fprintf(&block, "%-*s  %s\n", p.width, terminal.Text(name), text)
+	for line := range strings.Lines(terminal.Lines(detail)) {
+		block.WriteString("    " + line)
+	}
+	_, err := io.WriteString(p.out, block.String())
+	return err
+}
+
+func (p tlcPrinter) list(configs []tla.Config) (err error) {
+	for _, c := range configs {
+		if p.flags.json {
+			err = json.NewEncoder(p.out).Encode(configJSON(c))
+		} else {
+			err = p.row(c.Name, terminal.Text(c.Shows), "")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p tlcPrinter) report(r mirror.Report) error {
+	if p.flags.trace && r.Verdict == spec.Valid {
+		r.Detail = r.Trace
+	}
+	if p.flags.json {
+		return json.NewEncoder(p.out).Encode(struct {
+			tlcConfigJSON
+			Verdict spec.Verdict `json:"verdict"`
+			Problem string       `json:"problem,omitempty"`
+			Detail  string       `json:"detail,omitempty"`
+			TLC     tla.Record   `json:"tlc,omitzero"`
+		}{configJSON(r.Config), r.Verdict, r.Problem, r.Detail, r.Record})
+	}
+	text := r.Problem
+	if r.Verdict == spec.Valid {
+		text = mirrorEvidence(r)
+	}
+	return p.row(r.Config.Name, terminal.Verdict(r.Verdict)+"  "+terminal.Text(text), r.Detail)
+}
+
+// mirrorEvidence says what a valid report shows.
+func mirrorEvidence(r mirror.Report) string {
+	found := fmt.Sprintf("holds in %s states", terminal.Count(r.Record.States))
+	if r.Record.Violated != "" {
+		found = r.Record.Violated + " fails, as it must"
+	}
+	switch r.Compared {
+	case tla.Graph:
+		return fmt.Sprintf("%s; Go has the same graph (%s states, %s edges)",
+			found, terminal.Count(r.Record.Graph.States), terminal.Count(r.Record.Graph.Edges))
+	case tla.Counts:
+		return found + "; Go has the same verdict and counts"
+	case tla.Verdict:
+		return found + "; Go has the same verdict"
+	default:
+		return found + "; TLC alone"
+	}
+}

@@ -1,0 +1,223 @@
+// Package mirror shows that a Go model and its TLA+ spec are the same machine:
+// the explorer's graph, seen through the spec's variables, is TLC's graph.
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/model"
+	"github.com/lockstep/lockstep/spec"
+	"github.com/lockstep/lockstep/tla"
+)
+
+// Mirror is the Go side of a TLC configuration.
+type Mirror struct {
+	// New returns a *model.Model with the configuration's constants. Of its
+	// properties, those that the configuration names are checked.
+	New func() (model.Explorable, error)
+	// TLCOnly lists properties of the configuration, besides TypeOK, that the
+	// model does not have.
+	TLCOnly []string
+	// Large marks a model that takes more than about a second to compare.
+	Large bool
+}
+
+// Registry holds the mirror of each configuration, by its name.
+type Registry map[string]Mirror
+
+// Report is the outcome for one configuration. It is valid if TLC found what
+// the configuration expects, a violation included, and the Go code did too.
+type Report struct {
+	Config  tla.Config
+	Record  tla.Record
+	Verdict spec.Verdict
+	// Compared is how much of the record the Go code was held to.
+	Compared tla.Comparison
+	// Problem says on one line why the verdict is not valid, and Detail shows it.
+	Problem, Detail string
+	// Trace is TLC's counterexample, if TLC was run and found one.
+	Trace string
+}
+
+// Check holds the Go code to TLC's recorded result, and needs no Java. A missing
+// or stale record is undecided. Unless large is set, a Large mirror is not
+// explored: only its record is judged, and Compared is tla.None.
+func (r Registry) Check(ctx context.Context, suite tla.Suite, name string, large bool) (Report, error) {
+	config, err := suite.Config(name)
+	if err != nil {
+		return Report{}, err
+	}
+	report := Report{Config: config, Compared: config.Compare}
+	if report.Record, err = suite.Record(config); errors.Is(err, tla.ErrStale) {
+		report.Problem, report.Detail = err.Error(), rerun(name)+" records it\n"
+		return report, nil
+	} else if err != nil {
+		return Report{}, err
+	}
+	if r[name].Large && !large {
+		report.Compared = tla.None
+	}
+	return r.judge(ctx, report, nil)
+}
+
+// Run runs TLC, records its result if the suite is on disk, and holds the Go
+// code to it. The record is TLC's alone, whatever the Go code does.
+func (r Registry) Run(ctx context.Context, tlc tla.TLC, suite tla.Suite, name string) (Report, error) {
+	config, err := suite.Config(name)
+	if err != nil {
+		return Report{}, err
+	}
+	dir, err := os.MkdirTemp("", "lockstep-tlc-")
+	if err != nil {
+		return Report{}, err
+	}
+	defer os.RemoveAll(dir)
+	result, err := tlc.Run(ctx, config, dir)
+	if err != nil {
+		return Report{}, err
+	}
+	var specGraph *graph
+	if result.Dump != "" {
+		if specGraph, err = build(dumped(ctx, result.Dump)); err != nil {
+			return Report{}, fmt.Errorf("%s: %w", name, err)
+		}
+		if result.Graph = specGraph.summary(); result.Graph.States != result.DumpedStates {
+			return Report{}, fmt.Errorf("%s: TLC counted %d states, but its dump has %d", name, result.DumpedStates, result.Graph.States)
+		}
+	}
+	if suite.Dir() != "" {
+		if err := suite.Save(config, result.Record); err != nil {
+			return Report{}, err
+		}
+	}
+	return r.judge(ctx, Report{Config: config, Record: result.Record, Compared: config.Compare, Trace: result.Trace}, specGraph)
+}
+
+func rerun(name string) string { return "`go run ./cmd/lockstep tlc " + name + "`" }
+
+// finding is why a report is not valid.
+type finding struct {
+	verdict         spec.Verdict
+	problem, detail string
+}
+
+func (f *finding) Error() string { return f.problem }
+
+// judge fills in the verdict. specGraph is nil if only TLC's record is at hand.
+func (r Registry) judge(ctx context.Context, report Report, specGraph *graph) (Report, error) {
+	err := r.compare(ctx, report, specGraph)
+	if found, ok := errors.AsType[*finding](err); ok {
+		report.Verdict, report.Problem, report.Detail = found.verdict, found.problem, found.detail
+	} else if err != nil {
+		return Report{}, fmt.Errorf("%s: %w", report.Config.Name, err)
+	} else {
+		report.Verdict = spec.Valid
+	}
+	return report, nil
+}
+
+func (r Registry) compare(ctx context.Context, report Report, specGraph *graph) error {
+	config, record := report.Config, report.Record
+	if record.Violated != config.Violates {
+		return &finding{spec.Invalid, fmt.Sprintf("TLC found %s, but the configuration expects %s",
+			violation(record.Violated), violation(config.Violates)), report.Trace}
+	}
+	mirror, registered := r[config.Name]
+	switch {
+	case registered && config.Compare == tla.None:
+		return errors.New(`it has a Go model, but says "compare: none"`)
+	case report.Compared == tla.None:
+		return nil
+	case !registered:
+		return &finding{spec.Undecided, "this build has no Go model for the configuration",
+			"register its mirror in internal/catalog and build again, or declare \"compare: none\"\n"}
+	}
+	m, err := mirror.model(config)
+	if err != nil {
+		return err
+	}
+	if config.Compare == tla.Graph {
+		if err := compareGraphs(ctx, m, report, specGraph); err != nil {
+			return err
+		}
+	}
+	return compareSearches(ctx, m, config, record)
+}
+
+func violation(property string) string {
+	if property == "" {
+		return "no violation"
+	}
+	return "a violation of " + property
+}
+
+// model returns the model with the properties that the configuration checks.
+func (m Mirror) model(config tla.Config) (model.Explorable, error) {
+	whole, err := m.New()
+	if err != nil {
+		return nil, err
+	}
+	picker, ok := whole.(interface {
+		Only(names []string) (model.Explorable, []string)
+	})
+	if !ok {
+		return nil, fmt.Errorf("its mirror is a %T, not a *model.Model", whole)
+	}
+	picked, missing := picker.Only(slices.Concat(config.Invariants, config.Properties))
+	missing = slices.DeleteFunc(missing, func(name string) bool { return name == "TypeOK" || slices.Contains(m.TLCOnly, name) })
+	if len(missing) > 0 {
+		return nil, &finding{spec.Invalid, "the Go model lacks the property " + strings.Join(missing, ", "),
+			"give it one of that name, or list it in the mirror's TLCOnly\n"}
+	}
+	return picked, nil
+}
+
+func compareGraphs(ctx context.Context, m model.Explorable, report Report, specGraph *graph) error {
+	goGraph, err := build(explored(ctx, m))
+	if err != nil {
+		return err
+	}
+	summary := goGraph.summary()
+	if summary.Digest == report.Record.Graph.Digest {
+		return nil
+	}
+	found := &finding{spec.Invalid, "the Go code's graph is not the one that TLC recorded",
+		contrast(report.Record.Graph, summary) + rerun(report.Config.Name) + " shows the first step that differs\n"}
+	if specGraph != nil {
+		if d := firstDifference(specGraph, goGraph); d != nil {
+			found.problem = d.String()
+			found.detail, err = d.explain(specGraph, goGraph)
+		}
+	}
+	return cmp.Or(err, error(found))
+}
+
+func compareSearches(ctx context.Context, m model.Explorable, config tla.Config, record tla.Record) error {
+	result, err := m.Explore(ctx, model.Options{Symmetry: config.Symmetry})
+	if err != nil {
+		return err
+	}
+	if result.Verdict == spec.Undecided {
+		return &finding{spec.Undecided, "the explorer did not finish: " + result.Reason, ""}
+	}
+	violated := ""
+	if result.Violation != nil {
+		violated = result.Violation.Property
+	}
+	if violated != record.Violated {
+		return &finding{spec.Invalid, fmt.Sprintf("TLC found %s, but the explorer %s", violation(record.Violated), violation(violated)), ""}
+	}
+	// Several of TLC's workers may reach a state by a longer path first.
+	sameDepth := result.Depth == record.Depth || record.Workers > 1
+	if config.Compare == tla.Counts && (int(result.States) != record.States || !sameDepth) {
+		return &finding{spec.Invalid, fmt.Sprintf("TLC found %d states to depth %d, but the explorer %d to depth %d",
+			record.States, record.Depth, result.States, result.Depth), ""}
+	}
+	return nil
+}

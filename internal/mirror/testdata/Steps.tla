@@ -1,0 +1,4 @@
+---- MODULE Steps ----
+EXTENDS Naturals
+Top == 2
+====
