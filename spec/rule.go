@@ -18,7 +18,7 @@ const (
 	Linearizability Rule = "linearizability"
 )
 
-var rules = []struct {
+var rules = [...]struct {
 	rule       Rule
 	brokenWhen string
 }{
@@ -44,14 +44,16 @@ func Rules() []Rule {
 	return names
 }
 
-// BrokenWhen says in a few words what breaks the rule.
-func (r Rule) BrokenWhen() string {
-	for _, known := range rules {
-		if known.rule == r {
-			return known.brokenWhen
+// BrokenWhen says in a few words what breaks one of the Rules.
+func (r Rule) BrokenWhen() string { return rules[r.index()].brokenWhen }
+
+func (r Rule) index() int {
+	for i := range rules {
+		if rules[i].rule == r {
+			return i
 		}
 	}
-	return ""
+	return -1
 }
 
 // Violation is a broken rule and its proof.
@@ -60,6 +62,10 @@ type Violation struct {
 	// Lines are the few lines that prove it, in rising order.
 	Lines   []int  `json:"lines"`
 	Message string `json:"message"`
+	// Txn is the transaction that breaks a protocol rule, and Node, if the rule
+	// is about one branch or lock, where.
+	Txn  Txn  `json:"txn,omitzero"`
+	Node Node `json:"node,omitzero"`
 	// Graph holds the waits that a broken deadlock rule is about.
 	Graph Graph `json:"-"`
 }

@@ -1,0 +1,243 @@
+package spec
+
+import "slices"
+
+// lock is one list of requests: the holders, then the waiters in the order in
+// which they came. A waiter's edges go to the conflicting requests before it.
+type lock struct {
+	name                     Lock
+	node                     *node
+	slot                     int
+	first, firstWaiter, last *request
+	size                     int
+	holders                  [IX + 1]int
+}
+
+// request is one mode held, or one wait.
+type request struct {
+	txn        *txn
+	lock       *lock
+	prev, next *request
+	mode       Mode
+	waiting    bool
+	line       int
+	// slot is its place in txn.holds or txn.waits.
+	slot int
+	// epoch is the latest search for cycles before it was made.
+	epoch mark
+	marks [2][IX]mark
+}
+
+type droppedLock struct {
+	txn  Txn
+	lock Lock
+	mode Mode
+	line int
+}
+
+// standing is what one transaction has on one lock: its wait, then by mode what it holds.
+type standing [IX + 1]*request
+
+const theWait = 0
+
+func (s *standing) note(r *request) {
+	if r.waiting {
+		s[theWait] = r
+	} else {
+		s[r.mode] = r
+	}
+}
+
+// standingOf scans the shorter list: a lock may be hot, or a transaction big.
+func (l *lock) standingOf(t *txn) (s standing) {
+	if l.size < len(t.holds)+len(t.waits) {
+		for r := l.first; r != nil; r = r.next {
+			if r.txn == t {
+				s.note(r)
+			}
+		}
+		return s
+	}
+	for _, requests := range [...][]*request{t.holds, t.waits} {
+		for _, r := range requests {
+			if r.lock == l {
+				s.note(r)
+			}
+		}
+	}
+	return s
+}
+
+// covers reports whether holding m leaves nothing of other to wait for.
+func (m Mode) covers(other Mode) bool { return m == other || m == X || other == IS }
+
+func (c *Checker) observeLock(e *Event, t *txn, n *node) {
+	// A node that works again, with no recover, has said all that it will.
+	n.dropped = n.dropped[:0]
+	switch {
+	case e.Kind == EventWait:
+		c.wait(t, c.lockAt(n, e.Lock), e.Mode)
+	case e.Kind == EventGrant:
+		c.grant(t, c.lockAt(n, e.Lock), e.Mode, c.line)
+	case e.Kind == EventRelease && e.Lock == "":
+		c.releaseAll(t.waits, n)
+		c.releaseAll(t.holds, n)
+	case n.lockNamed[e.Lock] != nil:
+		for i, r := range n.lockNamed[e.Lock].standingOf(t) {
+			if r != nil && (i == theWait || e.Kind == EventRelease) {
+				c.remove(r)
+			}
+		}
+	}
+}
+
+func (c *Checker) releaseAll(requests []*request, n *node) {
+	for _, r := range slices.Backward(requests) {
+		if r.lock.node == n {
+			c.remove(r)
+		}
+	}
+}
+
+// wait takes a repeat as a retry, and a wait in another mode as a new place in the queue.
+func (c *Checker) wait(t *txn, l *lock, mode Mode) {
+	before := l.standingOf(t)[theWait]
+	if before != nil && before.mode == mode {
+		return
+	}
+	if before != nil {
+		c.unlink(before)
+	}
+	c.add(request{txn: t, lock: l, mode: mode, waiting: true, line: c.line})
+}
+
+func (c *Checker) grant(t *txn, l *lock, mode Mode, line int) {
+	own := l.standingOf(t)
+	if wait := own[theWait]; wait != nil && mode.covers(wait.mode) {
+		c.unlink(wait)
+	}
+	if own[mode] != nil {
+		return
+	}
+	for held := S; held <= IX; held++ {
+		others := l.holders[held] > 1 || l.holders[held] == 1 && own[held] == nil
+		if others && held.Conflicts(mode) && c.breaks(MutualExclusion, t) {
+			holder := l.first
+			for holder.txn == t || holder.mode != held {
+				holder = holder.next
+			}
+			c.report(MutualExclusion, t, l.node, []int{holder.line, line}, "%s gets %s on %s at %s while %s holds %s",
+				t.name, mode, l.name, l.node.name, holder.txn.name, held)
+		}
+	}
+	c.add(request{txn: t, lock: l, mode: mode, line: line})
+}
+
+// crash drops the node's waits and unprepared locks.
+func (c *Checker) crash(n *node) {
+	n.down, n.crashed = true, c.line
+	c.dropUnprepared(n)
+}
+
+// dropUnprepared spares what was asked for since the crash.
+func (c *Checker) dropUnprepared(n *node) {
+	for _, l := range slices.Backward(n.locks) {
+		for r := l.first; r != nil; r = r.next {
+			if r.line > n.crashed || !r.waiting && r.txn.inDoubtAt(n) {
+				continue
+			}
+			if !r.waiting {
+				n.dropped = append(n.dropped, droppedLock{r.txn.name, l.name, r.mode, r.line})
+			}
+			c.remove(r)
+		}
+	}
+}
+
+// keepPreparedLocks corrects what crash assumed, now that the node has listed
+// its branches: a prepare or a finish may have been durable but never recorded.
+func (c *Checker) keepPreparedLocks(n *node) {
+	c.dropUnprepared(n)
+	for _, dropped := range n.dropped {
+		if t := c.txns.named(dropped.txn, c.line); t.inDoubtAt(n) {
+			c.grant(t, c.lockAt(n, dropped.lock), dropped.mode, dropped.line)
+		}
+	}
+}
+
+func (c *Checker) lockAt(n *node, name Lock) *lock {
+	if l := n.lockNamed[name]; l != nil {
+		return l
+	}
+	if n.lockNamed == nil {
+		n.lockNamed = map[Lock]*lock{}
+	}
+	l := c.locks.get()
+	*l = lock{name: name, node: n, slot: len(n.locks)}
+	n.locks, n.lockNamed[name] = append(n.locks, l), l
+	return l
+}
+
+func (c *Checker) add(fresh request) {
+	r := c.requests.get()
+	*r = fresh
+	t, l := r.txn, r.lock
+	if r.waiting {
+		r.slot, r.prev, r.epoch = len(t.waits), l.last, c.search.epoch
+		t.waits = append(t.waits, r)
+		if l.firstWaiter == nil {
+			l.firstWaiter = r
+		}
+	} else {
+		r.slot, r.next = len(t.holds), l.first
+		t.holds = append(t.holds, r)
+		l.holders[r.mode]++
+	}
+	l.join(r.prev, r)
+	l.join(r, r.next)
+	l.size++
+	c.search.suspect(t)
+}
+
+// remove is unlink, and lets go of a lock that nobody wants. r.next stays readable.
+func (c *Checker) remove(r *request) {
+	c.unlink(r)
+	if l := r.lock; l.size == 0 {
+		removeAt(&l.node.locks, l.slot).slot = l.slot
+		delete(l.node.lockNamed, l.name)
+		c.locks.put(l)
+	}
+}
+
+func (c *Checker) unlink(r *request) {
+	c.search.settle()
+	c.trace.ended(r, c.line)
+	t, l := r.txn, r.lock
+	if r.waiting {
+		t.waitEnds(r, c.line)
+		removeAt(&t.waits, r.slot).slot = r.slot
+		if l.firstWaiter == r {
+			l.firstWaiter = r.next
+		}
+	} else {
+		removeAt(&t.holds, r.slot).slot = r.slot
+		l.holders[r.mode]--
+	}
+	l.join(r.prev, r.next)
+	l.size--
+	c.requests.put(r)
+}
+
+// join makes two requests neighbours. Nil is an end of the list.
+func (l *lock) join(before, after *request) {
+	if before == nil {
+		l.first = after
+	} else {
+		before.next = after
+	}
+	if after == nil {
+		l.last = before
+	} else {
+		after.prev = before
+	}
+}
