@@ -58,7 +58,11 @@ func (s *step) follow(dir direction) (to vertex, ok bool) {
 	s.followed++
 	switch t := s.txn; {
 	case t == nil && i == 0:
-		if s.from.mode.Conflicts(s.mode) && s.from.txn.killed == 0 {
+		wants, has := s.mode, s.from.mode
+		if dir == toWaiters {
+			wants, has = has, wants
+		}
+		if wants.Conflicts(has) && s.from.txn.killed == 0 {
 			to.txn = s.from.txn
 		}
 		return to, true

@@ -121,7 +121,7 @@ func shortestCycle(root *txn) Graph {
 
 // blocks reports whether a wait that is behind r has a live edge to it.
 func (r *request) blocks(wait *request) bool {
-	return r.txn != wait.txn && r.mode.Conflicts(wait.mode) && r.txn.killed == 0 && wait.txn.killed == 0
+	return r.txn != wait.txn && wait.mode.Conflicts(r.mode) && r.txn.killed == 0 && wait.txn.killed == 0
 }
 
 func edgeOf(wait, block *request, onCycle bool) Edge {

@@ -56,16 +56,39 @@ const (
 type Mode uint8
 
 // The lock modes: shared, exclusive, and the intention to take either below.
+// Then InnoDB's: the gap before a record, a record with that gap (a next-key
+// lock), and the intention to insert into the gap.
 const (
 	S Mode = iota + 1
 	X
 	IS
 	IX
+	Gap
+	SGap
+	XGap
+	Insert
+
+	lastMode = Insert
 )
 
-// Conflicts reports whether two transactions can't hold m and other together.
-func (m Mode) Conflicts(other Mode) bool {
-	return m == X || other == X || m == S && other == IX || m == IX && other == S
+// Conflicts reports whether a request in m must wait for another transaction's
+// in other. Only Insert makes this one-sided: it waits for a lock on the gap,
+// and nothing waits for it.
+func (m Mode) Conflicts(other Mode) bool { return waitsFor[m]&(1<<other) != 0 }
+
+const (
+	shared    = 1<<S | 1<<SGap
+	exclusive = 1<<X | 1<<XGap
+)
+
+var waitsFor = [lastMode + 1]uint16{
+	S:      exclusive | 1<<IX,
+	SGap:   exclusive | 1<<IX,
+	X:      exclusive | shared | 1<<IS | 1<<IX,
+	XGap:   exclusive | shared | 1<<IS | 1<<IX,
+	IS:     exclusive,
+	IX:     exclusive | shared,
+	Insert: 1<<Gap | 1<<SGap | 1<<XGap,
 }
 
 // Event is one line of a protocol history. Kind says which fields count.

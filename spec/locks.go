@@ -10,7 +10,7 @@ type lock struct {
 	slot                     int
 	first, firstWaiter, last *request
 	size                     int
-	holders                  [IX + 1]int
+	holders                  [lastMode + 1]int
 }
 
 // request is one mode held, or one wait.
@@ -25,7 +25,7 @@ type request struct {
 	slot int
 	// epoch is the latest search for cycles before it was made.
 	epoch mark
-	marks [2][IX]mark
+	marks [2][lastMode]mark
 }
 
 type droppedLock struct {
@@ -36,7 +36,7 @@ type droppedLock struct {
 }
 
 // standing is what one transaction has on one lock: its wait, then by mode what it holds.
-type standing [IX + 1]*request
+type standing [lastMode + 1]*request
 
 const theWait = 0
 
@@ -69,7 +69,9 @@ func (l *lock) standingOf(t *txn) (s standing) {
 }
 
 // covers reports whether holding m leaves nothing of other to wait for.
-func (m Mode) covers(other Mode) bool { return m == other || m == X || other == IS }
+func (m Mode) covers(other Mode) bool {
+	return m == other || waitsFor[other] != 0 && waitsFor[other]&^waitsFor[m] == 0
+}
 
 func (c *Checker) observeLock(e *Event, t *txn, n *node) {
 	// A node that works again, with no recover, has said all that it will.
@@ -119,9 +121,9 @@ func (c *Checker) grant(t *txn, l *lock, mode Mode, line int) {
 	if own[mode] != nil {
 		return
 	}
-	for held := S; held <= IX; held++ {
+	for held := S; held <= lastMode; held++ {
 		others := l.holders[held] > 1 || l.holders[held] == 1 && own[held] == nil
-		if others && held.Conflicts(mode) && c.breaks(MutualExclusion, t) {
+		if others && mode.Conflicts(held) && c.breaks(MutualExclusion, t) {
 			holder := l.first
 			for holder.txn == t || holder.mode != held {
 				holder = holder.next
@@ -129,6 +131,11 @@ func (c *Checker) grant(t *txn, l *lock, mode Mode, line int) {
 			c.report(MutualExclusion, t, l.node, []int{holder.line, line}, "%s gets %s on %s at %s while %s holds %s",
 				t.name, mode, l.name, l.node.name, holder.txn.name, held)
 		}
+	}
+	if mode == Insert {
+		// The intention is spent at once: the next insert must ask again.
+		c.dropIfUnused(l)
+		return
 	}
 	c.add(request{txn: t, lock: l, mode: mode, line: line})
 }
@@ -202,7 +209,11 @@ func (c *Checker) add(fresh request) {
 // remove is unlink, and lets go of a lock that nobody wants. r.next stays readable.
 func (c *Checker) remove(r *request) {
 	c.unlink(r)
-	if l := r.lock; l.size == 0 {
+	c.dropIfUnused(r.lock)
+}
+
+func (c *Checker) dropIfUnused(l *lock) {
+	if l.size == 0 {
 		removeAt(&l.node.locks, l.slot).slot = l.slot
 		delete(l.node.lockNamed, l.name)
 		c.locks.put(l)

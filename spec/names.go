@@ -9,7 +9,7 @@ var (
 	}
 	voteNames    = []string{"", "yes", "no", "read-only"}
 	outcomeNames = []string{"", "commit", "abort", "unknown"}
-	modeNames    = []string{"", "S", "X", "IS", "IX"}
+	modeNames    = []string{"", "S", "X", "IS", "IX", "gap", "S+gap", "X+gap", "insert"}
 )
 
 func (k Kind) String() string    { return kindNames[k] }

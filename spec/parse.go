@@ -1,0 +1,257 @@
+package spec
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+type field uint8
+
+const (
+	ignoredField field = iota
+	nodeField
+	eventField
+	txnField
+	lockField
+	modeField
+	voteField
+	outcomeField
+	timeField
+	participantsField
+	preparedField
+)
+
+var fieldNames = []string{"", "node", "event", "txn", "lock", "mode", "vote", "outcome", "time", "participants", "prepared"}
+
+// parser turns lines into events. It reads a field only for the kinds of event
+// that have it, since a logger may use the same name for something else.
+type parser struct {
+	// fields holds the JSON of each field of the latest line.
+	fields [preparedField + 1][]byte
+	err    error
+	// recent spares allocating a name for every event. It may be empty.
+	recent []string
+}
+
+// ParseEvent reads one line of a history.
+func ParseEvent(line []byte) (Event, error) {
+	var e Event
+	err := new(parser).parse(line, &e)
+	return e, err
+}
+
+// UnmarshalJSON is ParseEvent.
+func (e *Event) UnmarshalJSON(line []byte) (err error) {
+	*e, err = ParseEvent(line)
+	return err
+}
+
+func (p *parser) parse(line []byte, e *Event) error {
+	if p.split(line); p.err != nil {
+		return p.err
+	}
+	*e = Event{Kind: Kind(p.choice(eventField, kindNames))}
+	if e.Kind != EventEnd {
+		e.Node = Node(p.required(nodeField))
+	}
+	if e.Kind != EventEnd && e.Kind != EventCrash && e.Kind != EventRecover {
+		e.Txn = Txn(p.required(txnField))
+	}
+	switch e.Kind {
+	case EventBegin:
+		if e.Participants = listOf[Node](p, participantsField); e.Participants == nil {
+			p.missing(participantsField)
+		}
+	case EventVote:
+		e.Vote = Vote(p.choice(voteField, voteNames))
+	case EventDecide, EventFinish:
+		e.Outcome = Outcome(p.choice(outcomeField, outcomeNames[:Unknown]))
+	case EventReply:
+		e.Outcome = Outcome(p.choice(outcomeField, outcomeNames))
+	case EventRecover:
+		e.Prepared = listOf[Txn](p, preparedField)
+	case EventWait, EventGrant:
+		e.Lock, e.Mode = Lock(p.required(lockField)), Mode(p.choice(modeField, modeNames))
+	case EventCancel:
+		e.Lock = Lock(p.required(lockField))
+	case EventRelease:
+		e.Lock = Lock(p.name(lockField, p.fields[lockField]))
+	}
+	return p.err
+}
+
+// split finds the fields of a line. A null is as good as none.
+func (p *parser) split(line []byte) {
+	clear(p.fields[:])
+	s := scanner{text: line}
+	if s.peek() != '{' {
+		s.unexpected("the { of an event")
+		p.err = s.err
+		return
+	}
+	for more := s.open('}'); more; more = s.more('}') {
+		key, value := s.member(1)
+		if s.err != nil {
+			break
+		}
+		f := field(lookUp(key, fieldNames))
+		if f == ignoredField || value[0] == 'n' {
+			continue
+		}
+		if p.fields[f] != nil && f != timeField && !bytes.Equal(p.fields[f], value) {
+			s.fail(fmt.Errorf("%q is given twice", fieldNames[f]))
+		}
+		p.fields[f] = value
+	}
+	if s.peek(); s.at < len(line) {
+		s.unexpected("the end of the line")
+	}
+	p.err = s.err
+}
+
+// lookUp finds a JSON string among names, whatever its case, or returns 0.
+func lookUp(quoted []byte, names []string) int {
+	exact := quoted[1 : len(quoted)-1]
+	for i := 1; i < len(names); i++ {
+		if name := names[i]; len(name) == len(exact) && name[0] == exact[0] && name == string(exact) {
+			return i
+		}
+	}
+	text := unquote(quoted)
+	for i, name := range names {
+		if len(name) == len(text) && strings.EqualFold(name, string(text)) {
+			return i
+		}
+	}
+	return 0
+}
+
+// unquote returns the text of a valid JSON string, without spaces around it.
+func unquote(quoted []byte) []byte {
+	if slices.Contains(quoted, '\\') {
+		var text string
+		_ = json.Unmarshal(quoted, &text) // The scanner has checked it.
+		return bytes.TrimSpace([]byte(text))
+	}
+	return bytes.TrimSpace(quoted[1 : len(quoted)-1])
+}
+
+func (p *parser) fail(format string, args ...any) {
+	if p.err == nil {
+		p.err = fmt.Errorf(format, args...)
+	}
+}
+
+func (p *parser) missing(f field) {
+	if f == eventField {
+		p.fail(`the line has no "event"`)
+	} else {
+		p.fail("the %.40s event has no %q", p.fields[eventField], fieldNames[f])
+	}
+}
+
+func (p *parser) choice(f field, names []string) int {
+	value := p.fields[f]
+	if value == nil {
+		p.missing(f)
+		return 0
+	}
+	if value[0] == '"' {
+		if i := lookUp(value, names); i != 0 {
+			return i
+		}
+	}
+	p.fail("unknown %s %.40s: want one of %s", fieldNames[f], value, strings.Join(names[1:], ", "))
+	return 0
+}
+
+func (p *parser) required(f field) string {
+	name := p.name(f, p.fields[f])
+	if name == "" {
+		p.missing(f)
+	}
+	return name
+}
+
+// name takes a number by its digits, so that 7 is "7" and no large id is rounded.
+func (p *parser) name(f field, value []byte) string {
+	switch {
+	case len(value) == 0:
+		return ""
+	case value[0] == '"':
+		return p.intern(unquote(value))
+	case value[0] == '-' || value[0]-'0' <= 9:
+		return p.intern(value)
+	default:
+		p.fail("%q has %.40s where a string or a number should be", fieldNames[f], value)
+		return ""
+	}
+}
+
+// recentNames is the size of a parser's cache, and maxRecentName the longest name kept there.
+const (
+	recentNames   = 1024
+	maxRecentName = 128
+)
+
+func (p *parser) intern(name []byte) string {
+	if p.recent == nil || len(name) > maxRecentName {
+		return string(name)
+	}
+	var hash uint
+	for _, c := range name {
+		hash = hash*31 + uint(c)
+	}
+	cached := &p.recent[hash%recentNames]
+	if *cached != string(name) {
+		*cached = string(name)
+	}
+	return *cached
+}
+
+// listOf returns nil only if the field is absent or wrong.
+func listOf[Name ~string](p *parser, f field) []Name {
+	s := scanner{text: p.fields[f]}
+	if s.text == nil {
+		return nil
+	}
+	if s.peek() != '[' {
+		p.fail("%q has %.40s where a list should be", fieldNames[f], s.text)
+		return nil
+	}
+	names := make([]Name, 0, bytes.Count(s.text, []byte{','})+1)
+	for more := s.open(']'); more; more = s.more(']') {
+		name := p.name(f, s.value(0))
+		if name == "" {
+			p.fail("%q has an empty name", fieldNames[f])
+		}
+		names = append(names, Name(name))
+	}
+	return names
+}
+
+// time returns the time of the latest line, in nanoseconds since the epoch.
+func (p *parser) time() (nanoseconds int64, given bool, err error) {
+	value := p.fields[timeField]
+	if value == nil {
+		return 0, false, nil
+	}
+	text := string(value)
+	if value[0] == '"' {
+		text = string(unquote(value))
+	}
+	if nanoseconds, err = strconv.ParseInt(text, 10, 64); err == nil {
+		return nanoseconds, true, nil
+	}
+	// RFC 3339 allows lower case, and a space for the T.
+	t, err := time.Parse(time.RFC3339Nano, strings.Replace(strings.ToUpper(text), " ", "T", 1))
+	if err != nil || !time.Unix(0, t.UnixNano()).Equal(t) {
+		return 0, false, fmt.Errorf("time %.40s is neither RFC 3339 with a zone, from 1678 to 2262, nor whole nanoseconds since the epoch", value)
+	}
+	return t.UnixNano(), true, nil
+}

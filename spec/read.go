@@ -1,0 +1,103 @@
+package spec
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+)
+
+// MaxLine is the length in bytes that a line of a history must stay under.
+const MaxLine = 16 << 20
+
+// ParseError is a line that is no event.
+type ParseError struct {
+	Line int
+	Err  error
+}
+
+func (e *ParseError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
+
+func (e *ParseError) Unwrap() error { return e.Err }
+
+// Entry is an event and the number of its line.
+type Entry struct {
+	Event
+	Line int
+}
+
+// Reader reads a protocol history from text, such as Decode returns.
+type Reader struct {
+	lines  *bufio.Scanner
+	line   int
+	parser parser
+}
+
+// NewReader reads text, holding one line at a time.
+func NewReader(text io.Reader) *Reader {
+	lines := bufio.NewScanner(text)
+	lines.Buffer(make([]byte, 32<<10), MaxLine)
+	return &Reader{lines: lines, parser: parser{recent: make([]string, recentNames)}}
+}
+
+// Next returns the next event, or io.EOF after the last. It skips only blank lines.
+func (r *Reader) Next() (entry Entry, err error) {
+	for r.lines.Scan() {
+		r.line++
+		// Files joined end to end keep their byte-order marks.
+		line := bytes.TrimPrefix(r.lines.Bytes(), []byte("\ufeff"))
+		if len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		entry.Line = r.line
+		if err = r.parser.parse(line, &entry.Event); err == nil {
+			return entry, nil
+		}
+		if r.lines.Err() != nil {
+			// The line is broken only because reading failed.
+			return entry, r.lines.Err()
+		}
+		return entry, &ParseError{r.line, err}
+	}
+	switch err = r.lines.Err(); {
+	case err == nil:
+		return entry, io.EOF
+	case errors.Is(err, bufio.ErrTooLong):
+		return entry, &ParseError{r.line + 1, fmt.Errorf("the line is longer than %d MiB", MaxLine>>20)}
+	default:
+		return entry, err
+	}
+}
+
+// ObserveAll observes every event of a history's text. After an error the
+// violations found still stand, but a verdict of Valid means nothing.
+func (c *Checker) ObserveAll(text io.Reader) error {
+	reader := NewReader(text)
+	for {
+		entry, err := reader.Next()
+		if err == io.EOF { //nolint:errorlint // Only the reader's own EOF is a clean end.
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		c.Observe(entry.Event, entry.Line)
+	}
+}
+
+var (
+	protocolField = regexp.MustCompile(`(?i)" *(event|txn) *"\s*:`)
+	clientField   = regexp.MustCompile(`(?i)" *f *"\s*:|:f\s|:invoke`)
+)
+
+// IsProtocol tells from the start of a file's text whether it is meant as a
+// protocol history, even a broken one, rather than as a history of clients.
+func IsProtocol(head []byte) bool {
+	firstLine, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
+	if _, err := ParseEvent(firstLine); err == nil {
+		return true
+	}
+	return protocolField.Match(head) && !clientField.Match(head)
+}
