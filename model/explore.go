@@ -42,6 +42,11 @@ func (m *Model[S]) explore(ctx context.Context, options Options, result *Result)
 	if err := s.report(result, stopped == nil); err != nil {
 		return err
 	}
+	if result.Complete && options.Symmetry {
+		if err := s.auditSymmetry(); err != nil {
+			return err
+		}
+	}
 	if !result.Complete || options.SafetyOnly || len(m.Liveness) == 0 {
 		return stopped
 	}
@@ -54,19 +59,7 @@ func (m *Model[S]) explore(ctx context.Context, options Options, result *Result)
 			return err
 		}
 	}
-	for i, property := range m.Liveness {
-		lasso, err := findLasso(ctx, s, property)
-		if err != nil {
-			return err
-		}
-		if lasso != nil {
-			result.setVerdict(Liveness, i, spec.Invalid)
-			result.Violation = &Violation{property.Name, Liveness, m.trace(*lasso)}
-			return nil
-		}
-		result.setVerdict(Liveness, i, spec.Valid)
-	}
-	return nil
+	return s.checkLiveness(ctx, result)
 }
 
 // graphOnly is the model without the properties that a search checks as it goes.

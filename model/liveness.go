@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/lockstep/lockstep/spec"
 )
 
 // liveness looks for a fair behaviour that meets Whenever and from then on never
@@ -32,9 +34,11 @@ type liveness[S comparable] struct {
 	pending []stateID
 
 	out     Successors[S]
-	hashes  []uint32
+	lookups []lookup
 	targets []stateID
 	visits  int64
+
+	_ [cacheLine]byte
 }
 
 // frame is a state on the depth-first path. Its untried successors are
@@ -50,23 +54,52 @@ const (
 	excluded  = math.MaxUint32
 )
 
-// findLasso returns a behaviour that breaks the property, or nil. The search
-// must be complete, and without symmetry.
-func findLasso[S comparable](ctx context.Context, s *search[S], property LeadsTo[S]) (*path[S], error) {
-	ids := s.seen.reserved.Load()
-	if err := s.seen.afford(2 * 4 * ids); err != nil {
-		return nil, err
+// checkLiveness judges the properties side by side, and gives a lasso for the
+// first that is broken. The search must be complete, and without symmetry.
+func (s *search[S]) checkLiveness(ctx context.Context, result *Result) error {
+	const bytesPerState = 8
+	properties, ids := s.model.Liveness, s.seen.reserved.Load()
+	atOnce := min(len(properties), s.options.Workers)
+	for atOnce > 1 && s.seen.afford(int64(atOnce)*bytesPerState*ids) != nil {
+		atOnce--
 	}
-	l := &liveness[S]{search: s, property: property, marks: make([]uint32, ids), traps: make([]stateID, ids)}
-	if err := l.findTraps(ctx); err != nil || !l.trapped {
-		return nil, err
+	if err := s.seen.afford(bytesPerState * ids); err != nil {
+		return err
 	}
-	return l.lasso(ctx)
+	checks := make([]*liveness[S], atOnce)
+	for i := range checks {
+		checks[i] = &liveness[S]{search: s, marks: make([]uint32, ids), traps: make([]stateID, ids)}
+	}
+	for first := 0; first < len(properties); first += atOnce {
+		round := checks[:min(atOnce, len(properties)-first)]
+		errs := sideBySide(len(round), func(i int) error { return round[i].findTraps(ctx, properties[first+i]) })
+		for i, l := range round {
+			if errs[i] != nil {
+				return errs[i]
+			}
+			if l.trapped {
+				return l.report(ctx, result, first+i)
+			}
+			result.setVerdict(Liveness, first+i, spec.Valid)
+		}
+	}
+	return nil
+}
+
+func (l *liveness[S]) report(ctx context.Context, result *Result, index int) error {
+	lasso, err := l.lasso(ctx)
+	if err == nil {
+		result.setVerdict(Liveness, index, spec.Invalid)
+		result.Violation = &Violation{l.property.Name, Liveness, l.model.trace(*lasso)}
+	}
+	return err
 }
 
 // findTraps finds all of them, so that the lasso can lead to the nearest.
-func (l *liveness[S]) findTraps(ctx context.Context) error {
+func (l *liveness[S]) findTraps(ctx context.Context, property LeadsTo[S]) error {
+	l.property, l.visits = property, 0
 	for id, state := range l.all {
+		l.marks[id] = unvisited
 		if l.property.Eventually(state) {
 			l.marks[id] = excluded
 		}
@@ -206,13 +239,16 @@ func (l *liveness[S]) markTrap(component []stateID) {
 // is called again. All long work passes through here, so it minds the limits.
 func (l *liveness[S]) successors(ctx context.Context, id stateID) ([]edge[S], []stateID, error) {
 	changes := l.model.changes(l.seen.states.items[id], &l.out)
-	l.hashes, l.targets = l.hashes[:0], l.targets[:0]
+	l.lookups, l.targets = l.lookups[:0], l.targets[:0]
 	for i := range changes {
-		l.hashes = append(l.hashes, l.seen.hash(&changes[i].to))
+		l.lookups = append(l.lookups, lookup{edge: uint32(i)})
 	}
-	l.seen.prefetch(l.hashes)
-	for i := range changes {
-		l.targets = append(l.targets, l.idByHash(&changes[i].to, l.hashes[i]))
+	l.seen.guess(changes, l.lookups)
+	for i, guess := range l.lookups {
+		if guess.id == 0 {
+			guess.id = l.idOf(&changes[i].to)
+		}
+		l.targets = append(l.targets, guess.id)
 	}
 	err := ctx.Err()
 	if l.visits++; err == nil && l.visits%(blocksPerCheck*blockSize) == 1 {

@@ -18,7 +18,7 @@ type Options struct {
 	// Memory is the most bytes that the search may add to the process; 0 means
 	// two thirds of what the machine or container has.
 	Memory uint64
-	// Progress, if set, is called often, on the goroutine that called Explore.
+	// Progress, if set, is called often, by one worker at a time.
 	Progress func(Progress)
 }
 

@@ -27,6 +27,7 @@ type search[S comparable] struct {
 	depth int
 
 	states, transitions, expanded atomic.Int64
+	showing                       sync.Mutex
 }
 
 func newSearch[S comparable](m *Model[S], options Options) *search[S] {
@@ -65,14 +66,23 @@ func (s *search[S]) expand(ctx context.Context, level []span) error {
 		s.workers = append(s.workers, newWorker(s))
 	}
 	queue := &queue{spans: level}
-	errs := make([]error, helpers+1)
-	var running sync.WaitGroup
-	for i := 1; i <= helpers; i++ {
-		running.Go(func() { errs[i] = s.workers[i].drain(ctx, queue, func() {}) })
+	return gravest(sideBySide(helpers+1, func(i int) error { return s.workers[i].drain(ctx, queue) }))
+}
+
+// sideBySide runs jobs that call a model's code, the first on this goroutine.
+func sideBySide(jobs int, job func(i int) error) []error {
+	errs := make([]error, jobs)
+	run := func(i int) {
+		defer catchPanic(&errs[i])
+		errs[i] = job(i)
 	}
-	errs[0] = s.workers[0].drain(ctx, queue, func() { s.showProgress("", s.expanded.Load()) })
-	running.Wait()
-	return gravest(errs)
+	var running sync.WaitGroup
+	defer running.Wait()
+	for i := 1; i < jobs; i++ {
+		running.Go(func() { run(i) })
+	}
+	run(0)
+	return errs
 }
 
 // gravest picks one of the workers' errors. A panic is not hidden by a limit.
@@ -106,6 +116,8 @@ func (s *search[S]) counts() Counts {
 
 func (s *search[S]) showProgress(liveness string, expanded int64) {
 	if s.options.Progress != nil {
+		s.showing.Lock()
+		defer s.showing.Unlock()
 		s.options.Progress(Progress{s.counts(), expanded, liveness})
 	}
 }
@@ -121,19 +133,9 @@ func (s *search[S]) all(yield func(stateID, S) bool) {
 	}
 }
 
-// representative is the state that the store keeps for this one.
-func (s *search[S]) representative(state S) S {
-	if s.options.Symmetry {
-		return s.model.Canonical(state)
-	}
-	return state
-}
-
 // idOf finds a state that the search has reached.
-func (s *search[S]) idOf(state *S) stateID { return s.idByHash(state, s.seen.hash(state)) }
-
-func (s *search[S]) idByHash(state *S, hash uint32) stateID {
-	id, _ := s.seen.find(state, hash)
+func (s *search[S]) idOf(state *S) stateID {
+	id, _ := s.seen.find(state, s.seen.hash(state))
 	if id == 0 {
 		panic("Next gave different steps from the same state")
 	}
@@ -163,10 +165,9 @@ func (s *search[S]) report(r *Result, finished bool) error {
 		r.Actions = append(r.Actions, count)
 	}
 	for i := range m.Sometimes {
-		if !slices.ContainsFunc(s.workers, func(w *worker[S]) bool { return !slices.Contains(w.unmet, i) }) {
-			continue
+		if slices.ContainsFunc(s.workers, func(w *worker[S]) bool { return !slices.Contains(w.unmet, i) }) {
+			r.setVerdict(Sometimes, i, spec.Valid)
 		}
-		r.setVerdict(Sometimes, i, spec.Valid)
 	}
 	if r.Complete {
 		for rank := range len(m.Invariants) + len(m.StepInvariants) {

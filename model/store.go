@@ -19,9 +19,11 @@ const (
 	// blockSize is how many ids a worker takes at a time, so that workers share
 	// no counter and no cache line as they add states.
 	blockSize = 1024
-	maxLoad   = 0.7
-	minSlots  = 2 * blockSize
-	maxSlots  = min(1<<32, math.MaxInt)
+	// bucketSize slots lie in one cache line, and are compared without a branch.
+	bucketSize = 4
+	maxLoad    = 0.7
+	minSlots   = 2 * blockSize
+	maxSlots   = min(1<<32, math.MaxInt&^(bucketSize-1))
 	// blocksPerCheck spaces out the looks at the heap's size.
 	blocksPerCheck = 32
 )
@@ -53,7 +55,10 @@ func newStore[S comparable](memory uint64) *store[S] {
 
 func capacity(slots int) int { return int(float64(slots) * maxLoad) }
 
-func home(hash uint32, slots []uint64) int { return int(uint64(hash) * uint64(len(slots)) >> 32) }
+// home is the first slot of a hash's bucket, where probing starts.
+func home(hash uint32, slots []uint64) int {
+	return int(uint64(hash)*uint64(len(slots))>>32) &^ (bucketSize - 1)
+}
 
 func following(i int, slots []uint64) int {
 	if i+1 == len(slots) {
@@ -62,17 +67,53 @@ func following(i int, slots []uint64) int {
 	return i + 1
 }
 
-// prefetch draws into the cache what looking up these hashes will read. Its
-// loads don't depend on one another, so their cache misses overlap. The result
-// only keeps the compiler from dropping them.
-//
-//go:noinline
-func (s *store[S]) prefetch(hashes []uint32) (noise uint64) {
-	slots := s.slots.items
-	for _, hash := range hashes {
-		noise += atomic.LoadUint64(&slots[home(hash, slots)])
+// lookup is a question for the store: the id of the state that a step leads to.
+type lookup struct {
+	// edge is the step's index in its batch.
+	edge       uint32
+	hash       uint32
+	id, parent stateID
+}
+
+// guess hashes a batch, and gives each state its id if that is in its home
+// bucket, as most are, and otherwise 0. A search's time goes to cache misses and
+// to branches that can't be foreseen, so guess makes short passes over the whole
+// batch, in which the misses overlap and little branches.
+func (s *store[S]) guess(edges []edge[S], lookups []lookup) {
+	for i := range lookups {
+		l := &lookups[i]
+		l.hash = s.hash(&edges[l.edge].to)
 	}
-	return noise
+	matchHashes(s.slots.items, lookups)
+	states := s.states.items
+	for i := range lookups {
+		l := &lookups[i]
+		id := l.id
+		if states[id] != edges[l.edge].to {
+			id = 0
+		}
+		l.id = id
+	}
+}
+
+func matchHashes(slots []uint64, lookups []lookup) {
+	for i := range lookups {
+		// Go has no prefetch, but keeps an atomic load whose result is unused.
+		atomic.LoadUint64(&slots[home(lookups[i].hash, slots)])
+	}
+	for i := range lookups {
+		l := &lookups[i]
+		bucket := (*[bucketSize]uint64)(slots[home(l.hash, slots):])
+		// Only a slot with this hash is left with nothing but its id.
+		tag := uint64(l.hash) << 32
+		least := min(
+			atomic.LoadUint64(&bucket[0])^tag, atomic.LoadUint64(&bucket[1])^tag,
+			atomic.LoadUint64(&bucket[2])^tag, atomic.LoadUint64(&bucket[3])^tag)
+		if least > math.MaxUint32 {
+			least = 0
+		}
+		l.id = stateID(least)
+	}
 }
 
 // find returns a state's id, or else 0 and the free slot where it belongs.
@@ -141,7 +182,7 @@ func (s *store[S]) grow() error {
 	perSlot := wordSize + maxLoad*float64(unsafe.Sizeof(state)+unsafe.Sizeof(stateID(0)))
 	fitsWhenFull := int64(float64(left) / perSlot)
 	fitsBesideOld := (left - s.offHeap()) / wordSize
-	size := int(min(2*old, maxSlots, fitsWhenFull, fitsBesideOld))
+	size := int(min(2*old, maxSlots, fitsWhenFull, fitsBesideOld)) &^ (bucketSize - 1)
 	if int64(size) < old+old/16 {
 		return s.budget.exceeded()
 	}

@@ -3,11 +3,12 @@ package model
 import (
 	"context"
 	"math"
+	"slices"
 )
 
 // batchSize is how many successors are gathered before any is looked up: enough
 // for their cache misses to overlap, and few enough to stay in the nearest cache.
-const batchSize = 192
+const batchSize = 256
 
 // breach is where a safety property failed: in a state, or on a step from it.
 type breach struct {
@@ -24,12 +25,11 @@ func (b breach) found() bool { return b.rank != noBreach.rank }
 // worker is one goroutine's share of a search. It reuses all its buffers.
 type worker[S comparable] struct {
 	*search[S]
-	out Successors[S]
 
-	// The batch: states to look up, with their hashes and parents.
-	batch   []S
-	hashes  []uint32
-	parents []stateID
+	// The batch: the steps from several states, and a lookup for each step that
+	// changes its state.
+	out     Successors[S]
+	lookups []lookup
 
 	// spare is the ids reserved and not yet used. The states added since the last
 	// level are in filled, and from fresh up to spare.
@@ -62,22 +62,21 @@ func (w *worker[S]) addFirstStates() error {
 	w.seen.growing.RLock()
 	defer w.seen.growing.RUnlock()
 	defer w.publishCounts()
-	for _, state := range w.model.Init {
-		w.batch, w.parents = append(w.batch, state), append(w.parents, 0)
-		w.steps++
+	for i, state := range w.model.Init {
+		w.out.Add(Step{}, state)
+		w.lookups = append(w.lookups, lookup{edge: uint32(i)})
 	}
 	return w.flush()
 }
 
 // drain expands spans until the queue is empty.
-func (w *worker[S]) drain(ctx context.Context, q *queue, afterSpan func()) (err error) {
+func (w *worker[S]) drain(ctx context.Context, q *queue) error {
 	defer q.abandon()
-	defer catchPanic(&err)
 	for span, ok := q.take(); ok; span, ok = q.take() {
 		if err := w.expandSpan(ctx, span); err != nil {
 			return err
 		}
-		afterSpan()
+		w.showProgress("", w.expanded.Load())
 	}
 	return nil
 }
@@ -90,7 +89,7 @@ func (w *worker[S]) expandSpan(ctx context.Context, states span) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		for ; id < states.end && len(w.batch) < batchSize; id++ {
+		for ; id < states.end && len(w.out.edges) < batchSize; id++ {
 			w.gather(id)
 		}
 		if err := w.flush(); err != nil {
@@ -107,29 +106,32 @@ func (w *worker[S]) publishCounts() {
 	w.added, w.steps = 0, 0
 }
 
-// gather adds a state's successors to the batch.
+// gather adds a state's steps to the batch, and checks them.
 func (w *worker[S]) gather(id stateID) {
 	from := w.seen.states.items[id]
-	edges := w.model.edges(from, &w.out)
-	w.steps += int64(len(edges))
-	batch, parents, taken := w.batch, w.parents, w.taken
-	start := len(batch)
-	for i := range edges {
-		e := &edges[i]
-		taken[e.step.Action]++
-		if e.to != from {
-			batch, parents = append(batch, e.to), append(parents, id)
+	firstEdge, firstLookup := len(w.out.edges), len(w.lookups)
+	w.model.Next(from, &w.out)
+	edges, taken := w.out.edges, w.taken
+
+	// Every lookup is written and only some are kept, which needs no branch.
+	lookups, end := slices.Grow(w.lookups, len(edges)-firstEdge), firstLookup
+	lookups = lookups[:cap(lookups)]
+	for i := firstEdge; i < len(edges); i++ {
+		taken[edges[i].step.Action]++
+		lookups[end] = lookup{edge: uint32(i), parent: id}
+		if edges[i].to != from {
+			end++
 		}
 	}
-	w.batch, w.parents = batch, parents
+	w.lookups = lookups[:end]
 
-	moved := batch[start:]
+	moves := lookups[firstLookup:end]
 	for i := range w.model.StepInvariants {
 		holds := w.model.StepInvariants[i].Holds
 		// All the steps that change nothing are one pair of states.
-		ok := len(moved) == len(edges) || holds(from, from)
-		for j := 0; ok && j < len(moved); j++ {
-			ok = holds(from, moved[j])
+		ok := len(moves) == len(edges)-firstEdge || holds(from, from)
+		for j := 0; ok && j < len(moves); j++ {
+			ok = holds(from, edges[moves[j].edge].to)
 		}
 		if !ok {
 			w.note(breach{len(w.model.Invariants) + i, id})
@@ -139,35 +141,45 @@ func (w *worker[S]) gather(id stateID) {
 
 // flush adds the batch's new states to the store, and checks them.
 func (w *worker[S]) flush() error {
-	batch, parents, hashes, seen := w.batch, w.parents, w.hashes[:0], w.seen
+	edges, lookups := w.out.edges, w.lookups
+	w.out.edges, w.lookups = edges[:0], lookups[:0]
+	w.steps += int64(len(edges))
 	if w.options.Symmetry {
-		for i := range batch {
-			batch[i] = w.model.Canonical(batch[i])
+		for _, l := range lookups {
+			edges[l.edge].to = w.model.Canonical(edges[l.edge].to)
 		}
 	}
-	for i := range batch {
-		hashes = append(hashes, seen.hash(&batch[i]))
-	}
-	w.batch, w.parents, w.hashes = batch[:0], parents[:0], hashes
-
-	seen.prefetch(hashes)
-	for i := 0; i < len(batch); {
-		id, slot := seen.find(&batch[i], hashes[i])
-		switch {
+	w.seen.guess(edges, lookups)
+	for rest := unanswered(lookups); len(rest) > 0; {
+		l := &rest[0]
+		state := &edges[l.edge].to
+		switch id, slot := w.seen.find(state, l.hash); {
 		case id != 0:
-			i++
+			rest = rest[1:]
 		case w.spare.first == w.spare.end:
 			if err := w.takeBlock(); err != nil {
 				return err
 			}
-		case seen.claim(slot, &batch[i], hashes[i], w.spare.first, parents[i]):
-			w.check(w.spare.first, batch[i])
+		case w.seen.claim(slot, state, l.hash, w.spare.first, l.parent):
+			w.check(w.spare.first, state)
 			w.spare.first++
 			w.added++
-			i++
+			rest = rest[1:]
 		}
 	}
 	return nil
+}
+
+// unanswered is slices.DeleteFunc without a branch.
+func unanswered(lookups []lookup) []lookup {
+	kept := 0
+	for _, l := range lookups {
+		lookups[kept] = l
+		if l.id == 0 {
+			kept++
+		}
+	}
+	return lookups[:kept]
 }
 
 func (w *worker[S]) takeBlock() error {
@@ -194,14 +206,14 @@ func (w *worker[S]) handIn(spans []span) []span {
 	return spans
 }
 
-func (w *worker[S]) check(id stateID, state S) {
+func (w *worker[S]) check(id stateID, state *S) {
 	for i := range w.model.Invariants {
-		if !w.model.Invariants[i].Holds(state) {
+		if !w.model.Invariants[i].Holds(*state) {
 			w.note(breach{i, id})
 		}
 	}
 	for i := len(w.unmet) - 1; i >= 0; i-- {
-		if w.model.Sometimes[w.unmet[i]].Holds(state) {
+		if w.model.Sometimes[w.unmet[i]].Holds(*state) {
 			w.unmet = append(w.unmet[:i], w.unmet[i+1:]...)
 		}
 	}
