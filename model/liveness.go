@@ -241,7 +241,7 @@ func (l *liveness[S]) successors(ctx context.Context, id stateID) ([]edge[S], []
 	changes := l.model.changes(l.seen.states.items[id], &l.out)
 	l.lookups, l.targets = l.lookups[:0], l.targets[:0]
 	for i := range changes {
-		l.lookups = append(l.lookups, lookup{edge: uint32(i)})
+		l.lookups = append(l.lookups, lookup{edge: uint32(i), hash: l.seen.hash(&changes[i].to)})
 	}
 	l.seen.guess(changes, l.lookups)
 	for i, guess := range l.lookups {

@@ -75,24 +75,16 @@ type lookup struct {
 	id, parent stateID
 }
 
-// guess hashes a batch, and gives each state its id if that is in its home
+// guess gives each state of a batch its id if that is in its home
 // bucket, as most are, and otherwise 0. A search's time goes to cache misses and
 // to branches that can't be foreseen, so guess makes short passes over the whole
 // batch, in which the misses overlap and little branches.
 func (s *store[S]) guess(edges []edge[S], lookups []lookup) {
-	for i := range lookups {
-		l := &lookups[i]
-		l.hash = s.hash(&edges[l.edge].to)
-	}
 	matchHashes(s.slots.items, lookups)
 	states := s.states.items
 	for i := range lookups {
 		l := &lookups[i]
-		id := l.id
-		if states[id] != edges[l.edge].to {
-			id = 0
-		}
-		l.id = id
+		l.id *= stateID(oneIf(states[l.id] == edges[l.edge].to))
 	}
 }
 

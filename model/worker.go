@@ -3,12 +3,17 @@ package model
 import (
 	"context"
 	"math"
+	"math/bits"
 	"slices"
+	"unsafe"
 )
 
 // batchSize is how many successors are gathered before any is looked up: enough
 // for their cache misses to overlap, and few enough to stay in the nearest cache.
 const batchSize = 256
+
+// recentBytes bounds the memory of worker.recent, to fit a core's own cache.
+const recentBytes = 64 << 10
 
 // breach is where a safety property failed: in a state, or on a step from it.
 type breach struct {
@@ -30,6 +35,8 @@ type worker[S comparable] struct {
 	// changes its state.
 	out     Successors[S]
 	lookups []lookup
+	// recent holds states that are in the store, each at the place of its hash.
+	recent []S
 
 	// spare is the ids reserved and not yet used. The states added since the last
 	// level are in filled, and from fresh up to spare.
@@ -52,6 +59,8 @@ const cacheLine = 128
 func newWorker[S comparable](s *search[S]) *worker[S] {
 	actions := len(s.model.Actions)
 	w := &worker[S]{search: s, breach: noBreach, taken: make([]int64, actions, actions+cacheLine/wordSize)}
+	first := s.representative(s.model.Init[0])
+	w.recent = slices.Repeat([]S{first}, 1<<bits.Len(uint(recentBytes/2/max(unsafe.Sizeof(first), wordSize))))
 	for i := range s.model.Sometimes {
 		w.unmet = append(w.unmet, i)
 	}
@@ -63,8 +72,9 @@ func (w *worker[S]) addFirstStates() error {
 	defer w.seen.growing.RUnlock()
 	defer w.publishCounts()
 	for i, state := range w.model.Init {
+		state = w.representative(state)
 		w.out.Add(Step{}, state)
-		w.lookups = append(w.lookups, lookup{edge: uint32(i)})
+		w.lookups = append(w.lookups, lookup{edge: uint32(i), hash: w.seen.hash(&state)})
 	}
 	return w.flush()
 }
@@ -92,6 +102,7 @@ func (w *worker[S]) expandSpan(ctx context.Context, states span) error {
 		for ; id < states.end && len(w.out.edges) < batchSize; id++ {
 			w.gather(id)
 		}
+		w.sift()
 		if err := w.flush(); err != nil {
 			return err
 		}
@@ -108,9 +119,9 @@ func (w *worker[S]) publishCounts() {
 
 // gather adds a state's steps to the batch, and checks them.
 func (w *worker[S]) gather(id stateID) {
-	from := w.seen.states.items[id]
+	from := &w.seen.states.items[id]
 	firstEdge, firstLookup := len(w.out.edges), len(w.lookups)
-	w.model.Next(from, &w.out)
+	w.model.Next(*from, &w.out)
 	edges, taken := w.out.edges, w.taken
 
 	// Every lookup is written and only some are kept, which needs no branch.
@@ -119,9 +130,7 @@ func (w *worker[S]) gather(id stateID) {
 	for i := firstEdge; i < len(edges); i++ {
 		taken[edges[i].step.Action]++
 		lookups[end] = lookup{edge: uint32(i), parent: id}
-		if edges[i].to != from {
-			end++
-		}
+		end += oneIf(edges[i].to != *from)
 	}
 	w.lookups = lookups[:end]
 
@@ -129,9 +138,9 @@ func (w *worker[S]) gather(id stateID) {
 	for i := range w.model.StepInvariants {
 		holds := w.model.StepInvariants[i].Holds
 		// All the steps that change nothing are one pair of states.
-		ok := len(moves) == len(edges)-firstEdge || holds(from, from)
+		ok := len(moves) == len(edges)-firstEdge || holds(*from, *from)
 		for j := 0; ok && j < len(moves); j++ {
-			ok = holds(from, edges[moves[j].edge].to)
+			ok = holds(*from, edges[moves[j].edge].to)
 		}
 		if !ok {
 			w.note(breach{len(w.model.Invariants) + i, id})
@@ -139,16 +148,40 @@ func (w *worker[S]) gather(id stateID) {
 	}
 }
 
-// flush adds the batch's new states to the store, and checks them.
-func (w *worker[S]) flush() error {
-	edges, lookups := w.out.edges, w.lookups
-	w.out.edges, w.lookups = edges[:0], lookups[:0]
-	w.steps += int64(len(edges))
+// sift hashes the batch, and drops the states that the worker has just met.
+// Neighbours in a level share many successors, so that is most of them.
+func (w *worker[S]) sift() {
+	edges, lookups, recent, seen, kept := w.out.edges, w.lookups, w.recent, w.seen, 0
 	if w.options.Symmetry {
 		for _, l := range lookups {
 			edges[l.edge].to = w.model.Canonical(edges[l.edge].to)
 		}
 	}
+	for i := range lookups {
+		lookups[i].hash = seen.hash(&edges[lookups[i].edge].to)
+	}
+	for _, l := range lookups {
+		state, met := &edges[l.edge].to, &recent[int(l.hash)&(len(recent)-1)]
+		lookups[kept] = l
+		kept += oneIf(*met != *state)
+		*met = *state
+	}
+	w.lookups = lookups[:kept]
+}
+
+// oneIf compiles to no branch.
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// flush adds the batch's new states to the store, and checks them.
+func (w *worker[S]) flush() error {
+	edges, lookups := w.out.edges, w.lookups
+	w.out.edges, w.lookups = edges[:0], lookups[:0]
+	w.steps += int64(len(edges))
 	w.seen.guess(edges, lookups)
 	for rest := unanswered(lookups); len(rest) > 0; {
 		l := &rest[0]
@@ -175,9 +208,7 @@ func unanswered(lookups []lookup) []lookup {
 	kept := 0
 	for _, l := range lookups {
 		lookups[kept] = l
-		if l.id == 0 {
-			kept++
-		}
+		kept += oneIf(l.id == 0)
 	}
 	return lookups[:kept]
 }
