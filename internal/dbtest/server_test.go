@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestCommittedRowOutlivesKillAndNothingOutlivesTheTest(t *testing.T) {
+func TestServersOutliveKillButNotTheirTest(t *testing.T) {
 	for _, product := range append(InnoDBs(), Postgres) {
 		var server *Server
 		t.Run(string(product), func(t *testing.T) {
