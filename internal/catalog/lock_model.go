@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"github.com/lockstep/lockstep/internal/mirror"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/model/locktable"
 )
@@ -18,4 +19,8 @@ func init() {
 			return locktable.New(locktable.Config{Transactions: n, Locks: set["locks"], Detect: set["detect"] == 1})
 		},
 	})
+	registerMirror("lock", mirror.Mirror{New: named("lock", Settings{"n": 3})})
+	registerMirror("lock-queue", mirror.Mirror{New: named("lock", Settings{"n": 4, "locks": 1})})
+	registerMirror("lock-progress", mirror.Mirror{New: named("lock", Settings{"n": 3}), Large: true})
+	registerMirror("lock-undetected", mirror.Mirror{New: named("lock", Settings{"n": 2, "detect": 0})})
 }

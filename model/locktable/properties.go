@@ -26,7 +26,7 @@ func (c Config) addProperties(m *model.Model[state]) {
 	}
 	for t, name := range txnNames[:c.Transactions] {
 		m.Liveness = append(m.Liveness, model.LeadsTo[state]{
-			Name:       "EveryWaitEnds(" + string(name) + ")",
+			Name:       "EveryWaitEnds",
 			Eventually: func(s state) bool { return !s[t].waits() },
 		})
 		m.Fairness = append(m.Fairness, model.Fairness{

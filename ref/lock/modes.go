@@ -37,12 +37,17 @@ func (s modes) block(wanted spec.Mode) bool {
 	return false
 }
 
-// implied is the modes that the holder of a mode need not ask for.
+// implied is the modes that the holder of a mode need not ask for. An insert
+// implies nothing, since somebody may have locked the gap after it was granted.
 var implied = [modeCount + 1]modes{
 	spec.IS: only(spec.IS),
 	spec.IX: only(spec.IS) | only(spec.IX),
 	spec.S:  only(spec.IS) | only(spec.S),
 	spec.X:  only(spec.IS) | only(spec.IX) | only(spec.S) | only(spec.X),
+
+	spec.Gap:  only(spec.Gap),
+	spec.SGap: only(spec.Gap) | only(spec.S) | only(spec.SGap),
+	spec.XGap: only(spec.Gap) | only(spec.S) | only(spec.SGap) | only(spec.X) | only(spec.XGap),
 }
 
 func (s modes) imply(wanted spec.Mode) bool {

@@ -51,6 +51,12 @@ func (t *Table) Waiters(lock spec.Lock) []Request {
 	return waiting
 }
 
+// Contended reports whether anybody waits for a lock.
+func (t *Table) Contended(lock spec.Lock) bool {
+	q := t.queues[lock]
+	return q != nil && q.first != nil
+}
+
 // BlockingHolders lists the holders for which txn waits, in order of name.
 func (t *Table) BlockingHolders(txn spec.Txn) []spec.Txn {
 	if _, waits := t.Waiting(txn); !waits {

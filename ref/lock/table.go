@@ -1,5 +1,6 @@
 // Package lock is a lock table in the manner of InnoDB's: first-come queues,
-// upgrades, and a search for a deadlock whenever a wait begins.
+// upgrades, and a search for a deadlock whenever a wait begins. A lock names a
+// table or an index record, and a mode may cover the gap before that record.
 //
 // A Table is a pure state machine. It has no clock, so a wait times out when its
 // caller says so, with Cancel. It keeps nothing about a lock that nobody wants
@@ -31,6 +32,8 @@ type Changes struct {
 	// Victims have lost their waits to break a deadlock. They keep their locks
 	// until the caller has rolled them back and calls Release.
 	Victims []spec.Txn
+	// Retry lists those who waited for a record that has been removed.
+	Retry []spec.Txn
 }
 
 // Table is the locks of one node.
@@ -131,9 +134,7 @@ func (s *step) cancel(txn *transaction) {
 	cancelled.dequeue(txn.wait)
 	s.emit(spec.EventCancel, Request{Txn: txn.name, Lock: cancelled.lock})
 	s.wake(cancelled)
-	if len(txn.holds) == 0 {
-		delete(s.txns, txn.name)
-	}
+	s.forgetIfIdle(txn)
 }
 
 // wake grants, in order of arrival, every request that need wait no longer.
@@ -176,5 +177,11 @@ func (t *Table) queue(lock spec.Lock) *queue {
 func (t *Table) dropIfIdle(q *queue) {
 	if len(q.holders) == 0 && q.first == nil {
 		delete(t.queues, q.lock)
+	}
+}
+
+func (t *Table) forgetIfIdle(txn *transaction) {
+	if len(txn.holds) == 0 && txn.wait == nil {
+		delete(t.txns, txn.name)
 	}
 }

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"github.com/lockstep/lockstep/ref/lock"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// session is one transaction, and its statement in progress.
+type session struct {
+	name spec.Txn
+	undo []change
+	// structures counts its lock structures, but for that of a wait. One holds
+	// any number of locks of one kind, so kinds are those that it has one for.
+	structures int
+	kinds      map[kind]bool
+	// strength says whether it asked for S or X on a record or its gap. A gap is
+	// the same to the lock table either way, but not to the count of structures.
+	strength map[spec.Lock]spec.Mode
+
+	statement Statement
+	// cursor is the key from which a scan goes on.
+	cursor int
+	// savepoint is the length of undo when the statement began.
+	savepoint int
+	// request is the latest that it made, and wanted the kind of it.
+	request lock.Request
+	wanted  kind
+	waiting bool
+}
+
+// change is an undo record.
+type change struct {
+	index    *index
+	key      int
+	inserted bool
+}
+
+// shape says what a lock covers.
+type shape uint8
+
+const (
+	wholeTable shape = iota
+	recordOnly
+	gapOnly
+	nextKey
+	insertIntention
+)
+
+// kind is what the locks in one structure have in common.
+type kind struct {
+	index *index
+	// strength is S or X, or for a whole table IS or IX too.
+	strength spec.Mode
+	shape    shape
+}
+
+// on is the kind of lock for a record. The supremum has nothing but a gap, and
+// InnoDB files a lock on it with the next-key locks.
+func (k kind) on(key int) kind {
+	if key == supremum && k.shape == gapOnly {
+		k.shape = nextKey
+	}
+	return k
+}
+
+func (k kind) mode(key int) spec.Mode {
+	switch {
+	case k.shape == insertIntention:
+		return spec.Insert
+	case k.shape == wholeTable || k.shape == recordOnly:
+		return k.strength
+	case k.shape == gapOnly || key == supremum:
+		return spec.Gap
+	case k.strength == spec.S:
+		return spec.SGap
+	default:
+		return spec.XGap
+	}
+}
+
+// add weighs a lock that was granted with no wait. It can't join an older
+// structure if others wait for the record, since that would jump their queue.
+func (s *session) add(k kind, contended bool) {
+	if !s.kinds[k] || contended {
+		s.kinds[k] = true
+		s.structures++
+	}
+}
