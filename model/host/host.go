@@ -93,3 +93,8 @@ func (h *Host[M, R, T]) Crash(kept int) {
 	h.node, h.halted, h.crashed = nil, false, true
 	h.world.Emit(spec.Event{Kind: spec.EventCrash, Node: h.name})
 }
+
+// Reset makes h a new host with an empty disk in the same world, keeping its memory.
+func (h *Host[M, R, T]) Reset(name spec.Node, newNode func() ref.Node[M, R, T]) {
+	*h = Host[M, R, T]{name: name, newNode: newNode, world: h.world, log: h.log[:0]}
+}

@@ -1,0 +1,117 @@
+package fuzz
+
+// Input is what `go test -fuzz` mutates.
+type Input struct {
+	// Config is drawn from by the system's Setup.
+	Config []byte
+	// Schedule has one byte for each step, so that no mutation changes how the
+	// bytes after it are read. The high four bits say what happens, and the low
+	// four to which message or node. A step that is impossible is skipped.
+	Schedule []byte
+}
+
+// What the high four bits of a byte ask for. All lower values deliver, the digit
+// 0 among them, to which Go's minimizer turns bytes.
+const (
+	byteFlow = iota + 5
+	byteFlowLong
+	byteTimeout
+	byteTimeoutToo
+	byteDrop
+	byteRepeat
+	byteCrash
+	byteCrashInStep
+	byteRestart
+	byteRestartToo
+	byteLinks
+)
+
+// maxScheduleBytes keeps a run short, however long Go's mutator makes an input.
+const maxScheduleBytes = 1024
+
+// byteScheduler plays the schedule of an Input.
+type byteScheduler struct {
+	bytes []byte
+	// flow is how many more steps to take as a quiet network would. It lets a
+	// short input reach a late moment.
+	flow          int
+	crashAt, keep int
+}
+
+func (r *Run) load(input Input) scheduler {
+	r.tape.load(input.Config, nil)
+	return &byteScheduler{bytes: input.Schedule[:min(len(input.Schedule), maxScheduleBytes)]}
+}
+
+func (s *byteScheduler) next(r *Run) (move, bool) {
+	for len(r.nodes) > 0 && (s.flow > 0 || len(s.bytes) > 0) {
+		m, ok := s.wish(r)
+		if !ok || !r.legal(&m) {
+			continue
+		}
+		if m.do != drop && m.do < cut {
+			m.crashAt, m.keep, s.crashAt, s.keep = s.crashAt, s.keep, 0, 0
+		}
+		return m, true
+	}
+	return move{}, false
+}
+
+func (s *byteScheduler) wish(r *Run) (move, bool) {
+	if s.flow > 0 {
+		s.flow--
+		m, due := r.earliest(0)
+		return m, due != never
+	}
+	kind, which := int(s.bytes[0]>>4), int(s.bytes[0]&15)
+	s.bytes = s.bytes[1:]
+	switch kind {
+	case byteFlow, byteFlowLong:
+		s.flow = (which + 1) << (kind - byteFlow)
+		return move{}, false
+	case byteCrashInStep:
+		s.crashAt, s.keep = which%8+1, which/8
+		return move{}, false
+	case byteTimeout, byteTimeoutToo:
+		return r.nthLegal(timeout, which)
+	case byteCrash:
+		return r.nthLegal(crash, which)
+	case byteRestart, byteRestartToo:
+		return r.nthLegal(restart, which)
+	case byteLinks:
+		if len(r.cuts) > 0 {
+			return move{do: mend}, true
+		}
+		return move{do: cut, node: which % len(r.nodes), peer: which/len(r.nodes)%len(r.nodes) - 1}, true
+	}
+	if len(r.flight) == 0 {
+		return move{}, false
+	}
+	switch kind {
+	case byteDrop:
+		return move{do: drop, packet: which % len(r.flight)}, true
+	case byteRepeat:
+		return move{do: repeat, packet: which % len(r.flight)}, true
+	case 0, 1:
+		// Counting from the newest lets one message wait through many others.
+		return move{do: deliver, packet: len(r.flight) - 1 - (kind<<4|which)%len(r.flight)}, true
+	default:
+		return move{do: deliver, packet: which % len(r.flight)}, true
+	}
+}
+
+// nthLegal picks among the nodes that can do something, going round as often as
+// needed. Four bits can't name every node of a large cluster, so the count
+// starts at the node that moved last.
+func (r *Run) nthLegal(do action, n int) (move, bool) {
+	able := r.able[:0]
+	for i := range r.nodes {
+		if m := (move{do: do, node: (max(r.turn.node, 0) + i) % len(r.nodes)}); r.legal(&m) {
+			able = append(able, m.node)
+		}
+	}
+	if r.able = able; len(able) == 0 {
+		return move{}, false
+	}
+	return move{do: do, node: able[n%len(able)]}, true
+}

@@ -1,0 +1,63 @@
+package fuzz
+
+import (
+	"math"
+	"math/rand/v2"
+
+	gofuzz "github.com/google/gofuzz"
+)
+
+// tape is the bytes from which a run draws its configuration. Each value has
+// its own bytes, so changing one byte changes one value. Past its end the tape
+// reads as zeros, or grows at random if it has a source.
+type tape struct {
+	bytes  []byte
+	read   int
+	source *rand.Rand
+	filler *gofuzz.Fuzzer
+}
+
+func (t *tape) load(bytes []byte, source *rand.Rand) {
+	t.bytes, t.read, t.source = append(t.bytes[:0], bytes...), 0, source
+}
+
+func (t *tape) next() byte {
+	if t.read == len(t.bytes) {
+		var fresh byte
+		if t.source != nil {
+			fresh = byte(t.source.Uint64())
+		}
+		t.bytes = append(t.bytes, fresh)
+	}
+	t.read++
+	return t.bytes[t.read-1]
+}
+
+// Int63 makes the tape gofuzz's source. gofuzz's own takes eight bytes a draw,
+// so that most mutations of an input would change nothing.
+func (t *tape) Int63() int64 { return int64(uint64(t.next()) * 0x0101010101010101 & math.MaxInt64) }
+
+func (t *tape) Seed(int64) {}
+
+// Draw returns a number from 0 to n-1 for the run's configuration. Shrinking
+// moves it towards 0, which should be the simplest choice. Only Setup may draw.
+func (r *Run) Draw(n int) int {
+	value := int(r.tape.next())
+	for span := (n - 1) >> 8; span > 0; span >>= 8 {
+		value = value<<8 | int(r.tape.next())
+	}
+	return value % n
+}
+
+// Fill has gofuzz fill the exported fields of what plan points to. A uint8 or a
+// bool takes one byte of the input, and a slice gets 1 to 4 elements.
+func (r *Run) Fill(plan any) {
+	t := &r.tape
+	if t.filler == nil {
+		t.filler = gofuzz.New().RandSource(t).NilChance(0).NumElements(1, 4).MaxDepth(8).Funcs(
+			func(b *uint8, _ gofuzz.Continue) { *b = t.next() },
+			func(b *bool, _ gofuzz.Continue) { *b = t.next()%2 == 1 },
+		)
+	}
+	t.filler.Fuzz(plan)
+}

@@ -1,0 +1,149 @@
+package fuzz
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// name describes a move that is about to be made.
+func (r *Run) name(m move) Step {
+	step := Step{Do: actionNames[m.do]}
+	switch {
+	case m.hasPacket():
+		p := r.flight[m.packet]
+		step.From, step.Node, step.Text = r.nodes[p.from].name, r.nodes[p.to].name, r.machines.messageText(p)
+		step.Behind, _ = r.ahead(m.packet)
+	case m.do != mend:
+		step.Node = r.nodes[m.node].name
+	}
+	if m.do == timeout {
+		step.Text = r.machines.timerText(m.node)
+	}
+	if m.do == cut && m.peer != nobody {
+		step.From = r.nodes[m.peer].name
+	}
+	step.noteCrash(m)
+	return step
+}
+
+func (s *Step) noteCrash(m move) {
+	s.CrashAt, s.Keep = 0, 0
+	if m.do != drop && m.do < cut {
+		s.Keep = m.keep
+		if m.do != crash {
+			s.CrashAt = m.crashAt
+		}
+	}
+}
+
+// stepScheduler plays the steps of a schedule, skipping those that are impossible.
+type stepScheduler struct {
+	steps []Step
+	taken int
+	// misfit is the number of the first step skipped, from 1.
+	misfit int
+}
+
+func (s *stepScheduler) next(r *Run) (move, bool) {
+	for s.taken < len(s.steps) {
+		s.taken++
+		if m, ok := r.resolve(s.steps[s.taken-1]); ok && r.legal(&m) {
+			return m, true
+		}
+		if s.misfit == 0 {
+			s.misfit = s.taken
+		}
+	}
+	return move{}, false
+}
+
+func (r *Run) resolve(step Step) (move, bool) {
+	do := slices.Index(actionNames, step.Do)
+	m := move{do: action(do), node: r.find(step.Node), peer: r.find(step.From), crashAt: step.CrashAt, keep: step.Keep}
+	switch {
+	case do < 0:
+		return m, false
+	case m.do == mend:
+		return move{do: mend}, true
+	case m.hasPacket():
+		m.packet = r.findPacket(m.peer, m.node, step)
+		return m, m.packet != nobody
+	default:
+		return m, m.node != nobody && (m.peer != nobody || step.From == "")
+	}
+}
+
+// findPacket goes by text first, which still finds a message when shrinking has
+// dropped the steps before it, and then by place, which still does when a
+// smaller configuration has changed its text.
+func (r *Run) findPacket(from, to int, step Step) int {
+	byText, byPlace, behind := nobody, nobody, 0
+	for i, p := range r.flight {
+		if int(p.from) != from || int(p.to) != to {
+			continue
+		}
+		if (byText == nobody || behind == step.Behind) && r.machines.messageText(p) == step.Text {
+			byText = i
+		}
+		if behind == step.Behind {
+			byPlace = i
+		}
+		behind++
+	}
+	if byText != nobody {
+		return byText
+	}
+	return byPlace
+}
+
+// schedule returns the run just played, which must have been naming its steps.
+func (r *Run) schedule() Schedule {
+	config := bytes.Clone(bytes.TrimRight(r.tape.bytes[:r.tape.read], "\x00"))
+	s := Schedule{System: r.system, Config: config, Steps: r.named}
+	if len(r.violations) > 0 {
+		s.Rule = r.violations[0].Rule
+	}
+	return s
+}
+
+// retell plays a run with its steps named and its story told.
+func (r *Run) retell(s scheduler) (Report, error) {
+	r.naming, r.telling = true, true
+	defer func() { r.naming, r.telling = false, false }()
+	verdict, err := r.play(s)
+	return r.report(verdict), err
+}
+
+func (r *Run) replay(schedule Schedule) (Report, error) {
+	r.tape.load(schedule.Config, nil)
+	steps := &stepScheduler{steps: schedule.Steps}
+	report, err := r.retell(steps)
+	if err == nil && steps.misfit != 0 {
+		step := schedule.Steps[steps.misfit-1]
+		err = fmt.Errorf("step %d (%s at %q) is impossible: the schedule was edited, or %s has changed since it was saved",
+			steps.misfit, step.Do, step.Node, r.system)
+	}
+	return report, err
+}
+
+// Replay repeats a schedule exactly. A step that is impossible is an error.
+func Replay(target Target, schedule Schedule) (Report, error) {
+	return using(target, func(r *Run) (Report, error) { return r.replay(schedule) })
+}
+
+// Play does the run that `go test -fuzz` makes of an input.
+func Play(target Target, input Input) (Report, error) {
+	return using(target, func(r *Run) (Report, error) { return r.retell(r.load(input)) })
+}
+
+// using opens a target for as long as work takes.
+func using[V any](target Target, work func(r *Run) (V, error)) (result V, err error) {
+	r, err := target.open()
+	if err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, r.close()) }()
+	return work(r)
+}

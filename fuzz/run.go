@@ -1,0 +1,182 @@
+package fuzz
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/lockstep/lockstep/model/story"
+	"github.com/lockstep/lockstep/spec"
+)
+
+const (
+	defaultLatency  = time.Millisecond
+	defaultPatience = 10_000
+)
+
+// Run is the part of a [Cluster] that does not depend on the protocol's types.
+// Its settings go back to their defaults before each Setup.
+type Run struct {
+	// Tolerates starts as the system's. Setup may change it for this run.
+	Tolerates Faults
+	// Latency is how long a message takes when nothing delays it: 1 ms.
+	Latency time.Duration
+	// Patience is how many steps the healed system may take to settle: 10,000.
+	Patience int
+	// Quiet is for systems with timers that never stop. If it is set, the healed
+	// system has also settled once this much time passes with no history event.
+	Quiet time.Duration
+
+	system    string
+	tolerates Faults
+	machines  machines
+	done      func() error
+
+	tape tape
+	network
+	turn     turn
+	trail    []move
+	able     []int
+	steps    int
+	aim      aimer
+	coverage *coverage
+
+	checker    spec.Checker
+	history    []spec.Event
+	lastEvent  time.Duration
+	violations []spec.Violation
+	atEnd      []func()
+	onEvent    []func(spec.Event)
+	counters   Counters
+	faults     [len(faultNames)]int64
+	seen       spec.Counts
+
+	// naming keeps the steps as a schedule, and telling as a story. Without
+	// them a run formats no text.
+	naming, telling bool
+	named           []Step
+	story           []story.Line
+}
+
+// machines is the typed half of a run: the nodes, and their messages and timers.
+type machines interface {
+	build()
+	boot(node int)
+	receive(p packet)
+	lose(p packet)
+	fire(node int)
+	crash(node, keep int)
+	unforced(node int) int
+	messageText(p packet) string
+	timerText(node int) string
+}
+
+func newRun(system string, tolerates Faults, counters []string) *Run {
+	if tolerates == 0 {
+		tolerates = AllFaults
+	}
+	r := &Run{system: system, tolerates: tolerates, counters: Counters{}}
+	for _, name := range counters {
+		r.counters[name] = 0
+	}
+	return r
+}
+
+func (r *Run) close() error {
+	if r.done == nil {
+		return nil
+	}
+	return r.done()
+}
+
+func (r *Run) reset() {
+	r.Tolerates, r.Latency, r.Patience, r.Quiet = r.tolerates, defaultLatency, defaultPatience, 0
+	r.network.reset()
+	r.checker.Reset()
+	r.turn, r.steps, r.lastEvent = turn{move: move{node: nobody}}, 0, 0
+	r.trail, r.history, r.atEnd, r.onEvent = r.trail[:0], r.history[:0], r.atEnd[:0], r.onEvent[:0]
+	r.violations, r.named, r.story = nil, nil, nil
+}
+
+// Now is the virtual time since the run began.
+func (r *Run) Now() time.Duration { return r.now }
+
+// Halted reports whether the node now running has crashed in mid-step. Its code
+// runs on to the end of the handler, but nothing that it does there happened.
+func (r *Run) Halted() bool { return r.turn.halted }
+
+// Count adds one to a named counter, to show what a search has reached.
+func (r *Run) Count(name string) {
+	if !r.Halted() {
+		r.counters[name]++
+		r.coverage.counted(name)
+	}
+}
+
+// Violate fails the run, for a check of the system's own.
+func (r *Run) Violate(rule spec.Rule, format string, args ...any) {
+	if !r.Halted() {
+		r.violations = append(r.violations, spec.Violation{Rule: rule, Lines: []int{}, Message: fmt.Sprintf(format, args...)})
+	}
+}
+
+// abandoned is the panic by which Abandon leaves a run.
+type abandoned struct{ err error }
+
+// Abandon does not return: it ends the run and its search with an error that is
+// no verdict on the protocol, as when an outside process has died.
+func (r *Run) Abandon(err error) { panic(abandoned{err}) }
+
+// AtEnd has check called once the run is over.
+func (r *Run) AtEnd(check func()) { r.atEnd = append(r.atEnd, check) }
+
+// OnEvent has observe called with each event of the history, as it happens.
+func (r *Run) OnEvent(observe func(spec.Event)) { r.onEvent = append(r.onEvent, observe) }
+
+// Checker is the judge of this run's history, for its counts and wait-for graph.
+func (r *Run) Checker() *spec.Checker { return &r.checker }
+
+// Telling reports whether this run's story is wanted.
+func (r *Run) Telling() bool { return r.telling }
+
+// Say adds a remark to the story, if one is being told.
+func (r *Run) Say(format string, args ...any) {
+	if r.telling {
+		r.tell(story.Note, "", "", fmt.Sprintf(format, args...))
+	}
+}
+
+// SayGraph adds the wait-for graph, as it is now, to the story.
+func (r *Run) SayGraph() {
+	if !r.telling {
+		return
+	}
+	lines := r.checker.Graph().Lines()
+	if len(lines) == 0 {
+		r.Say("wait-for graph: nobody waits")
+		return
+	}
+	r.Say("wait-for graph:")
+	for _, line := range lines {
+		r.Say("  %s", line)
+	}
+}
+
+func (r *Run) tell(kind story.Kind, node, peer spec.Node, text string) {
+	r.story = append(r.story, story.Line{Kind: kind, Node: node, Peer: peer, Text: text})
+}
+
+func (r *Run) emit(event spec.Event) {
+	r.history = append(r.history, event)
+	r.lastEvent = r.now
+	r.checker.Observe(event, len(r.history))
+	r.coverage.emitted(&event)
+	if r.telling && event.Kind != spec.EventCrash && event.Kind != spec.EventEnd {
+		r.tell(story.Event, event.Node, "", event.Action())
+	}
+	for _, observe := range r.onEvent {
+		observe(event)
+	}
+}
+
+// text puts a message, record or timer on one line.
+func text[V any](value V) string { return fmt.Sprintf("%+v", value) }

@@ -1,0 +1,148 @@
+package fuzz
+
+import (
+	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/google/renameio/v2/maybe"
+	"github.com/zeebo/xxh3"
+
+	"github.com/lockstep/lockstep/spec"
+)
+
+const (
+	scheduleFormat  = "lockstep-schedule"
+	scheduleVersion = 1
+)
+
+// Schedule is all that decides a run: the bytes of its configuration and the
+// steps of its faulty phase. The healed phase follows from them.
+type Schedule struct {
+	System string
+	// Rule is the rule that the run broke when it was saved.
+	Rule   spec.Rule
+	Config []byte
+	Steps  []Step
+}
+
+// Step is one step of a schedule.
+type Step struct {
+	// Do is deliver, repeat, drop, timeout, crash, restart, cut or mend.
+	Do string `json:"do"`
+	// From is a message's sender, or the far end of a link. A cut without it
+	// cuts Node off from all.
+	From spec.Node `json:"from,omitempty"`
+	Node spec.Node `json:"node,omitempty"`
+	// Text is the message or timer.
+	Text string `json:"text,omitempty"`
+	// Behind counts the older messages in flight on the same channel.
+	Behind int `json:"behind,omitempty"`
+	// CrashAt crashes Node before that effect of the step, counting from 1, or
+	// after the step if it has fewer.
+	CrashAt int `json:"crash_at,omitempty"`
+	// Keep is how many unforced records outlive the crash.
+	Keep int `json:"keep,omitempty"`
+}
+
+var actionNames = []string{"deliver", "repeat", "drop", "timeout", "crash", "restart", "cut", "mend"}
+
+type scheduleHeader struct {
+	Format  string    `json:"format"`
+	Version int       `json:"version"`
+	System  string    `json:"system"`
+	Rule    spec.Rule `json:"rule,omitempty"`
+	Config  string    `json:"config"`
+}
+
+// Bytes is the schedule's file: one JSON object, with a step on each line.
+func (s Schedule) Bytes() []byte {
+	var file bytes.Buffer
+	encoder := json.NewEncoder(&file)
+	encoder.SetEscapeHTML(false)
+	// Strings and integers always encode, and a buffer takes every write.
+	_ = encoder.Encode(scheduleHeader{scheduleFormat, scheduleVersion, s.System, s.Rule, hex.EncodeToString(s.Config)})
+	file.Truncate(file.Len() - len("}\n"))
+	file.WriteString(`,"steps":[`)
+	for i, step := range s.Steps {
+		if i > 0 {
+			file.WriteByte(',')
+		}
+		file.WriteString("\n  ")
+		_ = encoder.Encode(step)
+		file.Truncate(file.Len() - len("\n"))
+	}
+	file.WriteString("\n]}\n")
+	return file.Bytes()
+}
+
+var unsafeInFileName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+
+// Save writes the schedule into dir, under a name made from its contents.
+func (s Schedule) Save(dir string) (path string, err error) {
+	data := s.Bytes()
+	name := unsafeInFileName.ReplaceAllString(s.System+" "+string(s.Rule), "-")
+	path = filepath.Join(dir, fmt.Sprintf("%s-%08x.json", name, uint32(xxh3.Hash(data))))
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return "", err
+	}
+	return path, maybe.WriteFile(path, data, 0o666)
+}
+
+// ParseSchedule reads what [Schedule.Bytes] wrote.
+func ParseSchedule(data []byte) (Schedule, error) {
+	var file struct {
+		scheduleHeader
+		Steps []Step `json:"steps"`
+	}
+	// The header goes first, since another version may have other fields.
+	if err := json.Unmarshal(data, &file.scheduleHeader); err != nil {
+		return Schedule{}, locate(data, err)
+	}
+	if file.Format != scheduleFormat {
+		return Schedule{}, fmt.Errorf(`not a schedule: it lacks "format": %q`, scheduleFormat)
+	}
+	if file.Version != scheduleVersion {
+		return Schedule{}, fmt.Errorf("the schedule has version %d, and this lockstep reads version %d", file.Version, scheduleVersion)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&file); err != nil {
+		return Schedule{}, locate(data, err)
+	}
+	if file.Steps == nil {
+		return Schedule{}, errors.New(`the schedule lacks "steps"`)
+	}
+	config, err := hex.DecodeString(file.Config)
+	if err != nil {
+		return Schedule{}, fmt.Errorf(`"config": %w`, err)
+	}
+	for i, step := range file.Steps {
+		if !slices.Contains(actionNames, step.Do) {
+			return Schedule{}, fmt.Errorf(`step %d: "do" is %q, not one of %v`, i+1, step.Do, actionNames)
+		}
+		if min(step.Behind, step.CrashAt, step.Keep) < 0 {
+			return Schedule{}, fmt.Errorf("step %d: a count is negative", i+1)
+		}
+	}
+	return Schedule{file.System, file.Rule, config, file.Steps}, nil
+}
+
+// locate adds the line to an error from package json.
+func locate(data []byte, err error) error {
+	var offset int64
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		offset = syntax.Offset
+	} else if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		offset = mismatch.Offset
+	} else {
+		return err
+	}
+	return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:offset], []byte("\n")), err)
+}

@@ -1,0 +1,114 @@
+package fuzz
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/lockstep/lockstep/spec"
+)
+
+// Shrink makes a failing schedule as simple as it can while its rule stays
+// broken, and tells the result. No step of that schedule can be dropped, unless
+// ctx ended first.
+func Shrink(ctx context.Context, target Target, schedule Schedule) (Report, error) {
+	return using(target, func(r *Run) (Report, error) { return r.shrink(ctx, schedule) })
+}
+
+type shrinker struct {
+	ctx  context.Context
+	run  *Run
+	best Schedule
+	err  error
+}
+
+func (r *Run) shrink(ctx context.Context, schedule Schedule) (Report, error) {
+	s := shrinker{ctx: ctx, run: r, best: schedule}
+	r.naming = true
+	for s.dropSteps() || s.lowerConfig() || s.softenSteps() {
+	}
+	r.naming = false
+	if s.err != nil {
+		return Report{}, s.err
+	}
+	report, err := r.replay(s.best)
+	if err == nil && !report.Broke(schedule.Rule) || err != nil && len(report.Schedule.Steps) < len(s.best.Steps) {
+		return Report{}, r.unrepeatable(schedule.Rule)
+	}
+	report.Schedule.Rule = schedule.Rule
+	return report, err
+}
+
+func (r *Run) unrepeatable(rule spec.Rule) error {
+	return fmt.Errorf("%s is not deterministic: a run broke %s, and the same schedule then went another way; "+
+		"look for map iteration, clocks, randomness, goroutines, or state that outlives a run", r.system, rule)
+}
+
+// try adopts a candidate if it still fails, in the steps that it really took.
+func (s *shrinker) try(config []byte, steps []Step) bool {
+	if s.err != nil || s.ctx.Err() != nil {
+		return false
+	}
+	s.run.tape.load(config, nil)
+	if _, s.err = s.run.play(&stepScheduler{steps: steps}); s.err != nil || !breaks(s.run.violations, s.best.Rule) {
+		return false
+	}
+	rule := s.best.Rule
+	s.best = s.run.schedule()
+	s.best.Rule = rule
+	return true
+}
+
+// dropSteps tries without ever shorter stretches, down to every single step.
+func (s *shrinker) dropSteps() (shrunk bool) {
+	for size := len(s.best.Steps); size > 0; size /= 2 {
+		for end := len(s.best.Steps); end > 0; {
+			steps := s.best.Steps
+			start := max(end-size, 0)
+			shrunk = s.try(s.best.Config, slices.Concat(steps[:start], steps[end:])) || shrunk
+			end = min(start, len(s.best.Steps))
+		}
+	}
+	return shrunk
+}
+
+// smallValues is how many of the lowest values each byte is tried at. Draw takes
+// a byte modulo the number of choices, so these cover all choices of most draws.
+const smallValues = 8
+
+func (s *shrinker) lowerConfig() (shrunk bool) {
+	for i := 0; i < len(s.best.Config); i++ {
+		config := slices.Clone(s.best.Config)
+		for lower := range min(config[i], smallValues) {
+			if config[i] = lower; s.try(config, s.best.Steps) {
+				shrunk = true
+				break
+			}
+		}
+	}
+	return shrunk
+}
+
+// softenSteps tries each step without its fault.
+func (s *shrinker) softenSteps() (shrunk bool) {
+	softeners := []func(*Step){
+		func(step *Step) { step.CrashAt, step.Keep = 0, 0 },
+		func(step *Step) { step.Keep = 0 },
+		func(step *Step) {
+			if step.Do == actionNames[repeat] {
+				step.Do = actionNames[deliver]
+			}
+		},
+	}
+	for _, soften := range softeners {
+		for i := 0; i < len(s.best.Steps); i++ {
+			softer := s.best.Steps[i]
+			if soften(&softer); softer != s.best.Steps[i] {
+				steps := slices.Clone(s.best.Steps)
+				steps[i] = softer
+				shrunk = s.try(s.best.Config, steps) || shrunk
+			}
+		}
+	}
+	return shrunk
+}
