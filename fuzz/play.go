@@ -82,7 +82,7 @@ func (r *Run) heal() {
 func (r *Run) end() {
 	r.turn.node = nobody
 	r.emit(spec.Event{Kind: spec.EventEnd})
-	for _, check := range r.atEnd {
+	for _, check := range slices.Backward(r.atEnd) {
 		check()
 	}
 }

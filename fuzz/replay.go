@@ -128,16 +128,6 @@ func (r *Run) replay(schedule Schedule) (Report, error) {
 	return report, err
 }
 
-// Replay repeats a schedule exactly. A step that is impossible is an error.
-func Replay(target Target, schedule Schedule) (Report, error) {
-	return using(target, func(r *Run) (Report, error) { return r.replay(schedule) })
-}
-
-// Play does the run that `go test -fuzz` makes of an input.
-func Play(target Target, input Input) (Report, error) {
-	return using(target, func(r *Run) (Report, error) { return r.retell(r.load(input)) })
-}
-
 // using opens a target for as long as work takes.
 func using[V any](target Target, work func(r *Run) (V, error)) (result V, err error) {
 	r, err := target.open()

@@ -11,6 +11,7 @@ import (
 const (
 	defaultLatency  = time.Millisecond
 	defaultPatience = 10_000
+	defaultHorizon  = 300
 )
 
 // Run is the part of a [Cluster] that does not depend on the protocol's types.
@@ -20,6 +21,8 @@ type Run struct {
 	Tolerates Faults
 	// Latency is how long a message takes when nothing delays it: 1 ms.
 	Latency time.Duration
+	// Horizon is the most steps that a campaign gives the faulty phase: 300.
+	Horizon int
 	// Patience is how many steps the healed system may take to settle: 10,000.
 	Patience int
 	// Quiet is for systems with timers that never stop. If it is set, the healed
@@ -89,7 +92,7 @@ func (r *Run) close() error {
 }
 
 func (r *Run) reset() {
-	r.Tolerates, r.Latency, r.Patience, r.Quiet = r.tolerates, defaultLatency, defaultPatience, 0
+	r.Tolerates, r.Latency, r.Horizon, r.Patience, r.Quiet = r.tolerates, defaultLatency, defaultHorizon, defaultPatience, 0
 	r.network.reset()
 	r.checker.Reset()
 	r.turn, r.steps, r.lastEvent = turn{move: move{node: nobody}}, 0, 0
@@ -126,7 +129,7 @@ type abandoned struct{ err error }
 // no verdict on the protocol, as when an outside process has died.
 func (r *Run) Abandon(err error) { panic(abandoned{err}) }
 
-// AtEnd has check called once the run is over.
+// AtEnd has check called once the run is over. The last one added goes first.
 func (r *Run) AtEnd(check func()) { r.atEnd = append(r.atEnd, check) }
 
 // OnEvent has observe called with each event of the history, as it happens.

@@ -92,11 +92,13 @@ func (s Schedule) Save(dir string) (path string, err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err
 	}
-	return path, maybe.WriteFile(path, data, 0o666)
+	if err := maybe.WriteFile(path, data, 0o666); err != nil {
+		return "", err
+	}
+	return path, nil
 }
 
-// ParseSchedule reads what [Schedule.Bytes] wrote.
-func ParseSchedule(data []byte) (Schedule, error) {
+func parseSchedule(data []byte) (Schedule, error) {
 	var file struct {
 		scheduleHeader
 		Steps []Step `json:"steps"`

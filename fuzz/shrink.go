@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-
-	"github.com/lockstep/lockstep/spec"
 )
 
 // Shrink makes a failing schedule as simple as it can while its rule stays
@@ -33,15 +31,15 @@ func (r *Run) shrink(ctx context.Context, schedule Schedule) (Report, error) {
 	}
 	report, err := r.replay(s.best)
 	if err == nil && !report.Broke(schedule.Rule) || err != nil && len(report.Schedule.Steps) < len(s.best.Steps) {
-		return Report{}, r.unrepeatable(schedule.Rule)
+		return Report{}, r.nondeterministic()
 	}
 	report.Schedule.Rule = schedule.Rule
 	return report, err
 }
 
-func (r *Run) unrepeatable(rule spec.Rule) error {
-	return fmt.Errorf("%s is not deterministic: a run broke %s, and the same schedule then went another way; "+
-		"look for map iteration, clocks, randomness, goroutines, or state that outlives a run", r.system, rule)
+func (r *Run) nondeterministic() error {
+	return fmt.Errorf("%s is not deterministic: the same schedule went two ways; "+
+		"look for map iteration, clocks, randomness, goroutines, or state that outlives a run", r.system)
 }
 
 // try adopts a candidate if it still fails, in the steps that it really took.

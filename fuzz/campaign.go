@@ -1,0 +1,173 @@
+package fuzz
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockstep/lockstep/spec"
+)
+
+// Campaign is a seeded search. Its runs are numbered from 0, and each depends
+// only on the target, Seed, Without and its number.
+type Campaign struct {
+	Seed uint64
+	// Runs and Time each end the campaign, unless they are 0. Runs counts the
+	// runs of all shards together.
+	Runs int64
+	Time time.Duration
+	// Shard, from 0, says which of Shards parts of the campaign to do.
+	Shard, Shards int
+	// Workers is how many runs go on at once. 0 is one for each core.
+	Workers int
+	// Without switches techniques off, to measure them.
+	Without Techniques
+	// OnRun, if set, is called from the workers with each run's history, which it
+	// must not keep.
+	OnRun func(run int64, history []spec.Event) error
+	// OnProgress, if set, is called now and then with the totals so far.
+	OnProgress func(Totals)
+}
+
+// Totals is how much a campaign has done.
+type Totals struct {
+	Runs, Steps int64
+	// States counts the distinct abstract states reached.
+	States int
+}
+
+// Result is what a campaign found. Unless time ran out, it is the same on any
+// number of workers: the totals stop at the failing run with the lowest number.
+type Result struct {
+	// Verdict is Undecided if ctx ended first, or no run had anything to judge.
+	Verdict spec.Verdict
+	Totals
+	Counters Counters
+	// Failure is the run numbered FailedRun, shrunk from StepsFound faulty steps.
+	Failure    *Report
+	FailedRun  int64
+	StepsFound int
+}
+
+func (c *Campaign) includes(run int64) bool { return c.Runs == 0 || run < c.Runs }
+
+// Run searches until a run fails, the campaign is over or ctx ends.
+func (c Campaign) Run(ctx context.Context, target Target) (Result, error) {
+	c.Shards = cmp.Or(c.Shards, 1)
+	if c.Shard < 0 || c.Shard >= c.Shards {
+		return Result{}, fmt.Errorf("there is no shard %d of %d: shards count from 0", c.Shard, c.Shards)
+	}
+	if c.Runs < 0 || c.Time < 0 || c.Workers < 0 {
+		return Result{}, errors.New("runs, time and workers can't be negative")
+	}
+	books := ledger{result: Result{Counters: Counters{}}, waiting: map[int]*batch{}, onProgress: c.OnProgress}
+	books.lastWanted.Store(math.MaxInt64)
+	if err := c.search(ctx, target, &books); err != nil {
+		return Result{}, err
+	}
+	books.close()
+
+	result := books.result
+	switch {
+	case books.failure != nil:
+		report, err := Shrink(ctx, target, *books.failure)
+		if err != nil {
+			return Result{}, err
+		}
+		result.Verdict, result.Failure, result.StepsFound = spec.Invalid, &report, len(books.failure.Steps)
+	case books.judged > 0 && ctx.Err() == nil:
+		result.Verdict = spec.Valid
+	}
+	return result, nil
+}
+
+func (c *Campaign) search(ctx context.Context, target Target, books *ledger) error {
+	if c.Time > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.Time)
+		defer cancel()
+	}
+	workers, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	work := func(r *Run) (none struct{}, err error) {
+		for w := newWorker(c, r); ; {
+			turn := taken.Add(1) - 1
+			number := c.Shard + int(turn)*c.Shards
+			wanted := func() bool { return turn <= books.lastWanted.Load() && ctx.Err() == nil }
+			if first, _ := batchSpan(number); !c.includes(first) || !wanted() {
+				return none, nil
+			}
+			b, err := w.do(number, wanted)
+			if err != nil {
+				return none, err
+			}
+			books.enter(int(turn), b)
+		}
+	}
+	for range cmp.Or(c.Workers, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() error {
+			_, err := using(target, work)
+			return err
+		})
+	}
+	return workers.Wait()
+}
+
+// ledger adds up batches in their order, whatever order they finish in.
+type ledger struct {
+	// lastWanted is the earliest batch known to fail.
+	lastWanted atomic.Int64
+	onProgress func(Totals)
+
+	mutex   sync.Mutex
+	waiting map[int]*batch
+	added   int
+	result  Result
+	judged  int64
+	states  stateSet
+	failure *Schedule
+}
+
+func (l *ledger) enter(turn int, b *batch) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if b.failure != nil {
+		l.lastWanted.Store(min(l.lastWanted.Load(), int64(turn)))
+	}
+	for l.waiting[turn] = b; l.waiting[l.added] != nil; l.added++ {
+		l.add(l.waiting[l.added])
+		delete(l.waiting, l.added)
+	}
+	if l.onProgress != nil {
+		l.onProgress(l.result.Totals)
+	}
+}
+
+// close adds the batches behind a gap that an early stop has left.
+func (l *ledger) close() {
+	for _, turn := range slices.Sorted(maps.Keys(l.waiting)) {
+		l.add(l.waiting[turn])
+	}
+}
+
+func (l *ledger) add(b *batch) {
+	if l.failure != nil {
+		return
+	}
+	l.result.Runs += b.runs
+	l.result.Steps += b.steps
+	l.result.States = l.states.merge(&b.states)
+	l.result.Counters.Add(b.counters)
+	l.judged += b.judged
+	l.failure, l.result.FailedRun = b.failure, b.failedRun
+}

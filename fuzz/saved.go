@@ -1,0 +1,108 @@
+package fuzz
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/spec"
+)
+
+// MaxFileSize is the most that is read of a schedule: several hundred thousand steps.
+const MaxFileSize = 64 << 20
+
+const corpusHeader = "go test fuzz v1"
+
+// Saved is a run in a file: a schedule, or if that is nil, an input of
+// `go test -fuzz`.
+type Saved struct {
+	Schedule *Schedule
+	Input    Input
+}
+
+// ReadFile reads a schedule or a file of Go's fuzz corpus.
+func ReadFile(path string) (Saved, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Saved{}, err
+	}
+	defer file.Close()
+	data, err := ReadText(file)
+	var saved Saved
+	if err == nil {
+		saved, err = Parse(data)
+	}
+	if err != nil {
+		return Saved{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return saved, nil
+}
+
+// ReadText returns the text of a saved run, however an editor has encoded it.
+func ReadText(file io.Reader) ([]byte, error) {
+	decoded, err := spec.Decode(file)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(decoded, MaxFileSize+1))
+	if len(data) > MaxFileSize {
+		return nil, fmt.Errorf("larger than the %d MiB that a schedule may be", MaxFileSize>>20)
+	}
+	return data, err
+}
+
+// Parse reads the text of a schedule or of a file of Go's fuzz corpus.
+func Parse(data []byte) (Saved, error) {
+	switch start := bytes.TrimSpace(data); {
+	case len(start) == 0:
+		return Saved{}, errors.New("the file is empty")
+	case bytes.HasPrefix(start, []byte("go test fuzz")):
+		input, err := parseInput(string(data))
+		return Saved{Input: input}, err
+	default:
+		schedule, err := parseSchedule(data)
+		return Saved{Schedule: &schedule}, err
+	}
+}
+
+func parseInput(file string) (Input, error) {
+	var values [][]byte
+	headed := false
+	for i, line := range strings.Split(file, "\n") {
+		switch line = strings.TrimSpace(line); {
+		case line == "":
+		case !headed && line != corpusHeader:
+			return Input{}, fmt.Errorf("line %d: want %q", i+1, corpusHeader)
+		case !headed:
+			headed = true
+		default:
+			literal, opened := strings.CutPrefix(line, "[]byte(")
+			literal, closed := strings.CutSuffix(literal, ")")
+			value, err := strconv.Unquote(literal)
+			if !opened || !closed || err != nil {
+				return Input{}, fmt.Errorf(`line %d: want []byte("...")`, i+1)
+			}
+			values = append(values, []byte(value))
+		}
+	}
+	if len(values) != 2 {
+		return Input{}, fmt.Errorf("an input has 2 values, a configuration and a schedule, and this has %d", len(values))
+	}
+	return Input{values[0], values[1]}, nil
+}
+
+// Replay repeats a saved run exactly. A schedule's step that is impossible is an error.
+func (s Saved) Replay(target Target) (Report, error) {
+	return using(target, func(r *Run) (Report, error) { return r.replaySaved(s) })
+}
+
+func (r *Run) replaySaved(s Saved) (Report, error) {
+	if s.Schedule != nil {
+		return r.replay(*s.Schedule)
+	}
+	return r.retell(r.load(s.Input))
+}

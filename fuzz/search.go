@@ -1,0 +1,240 @@
+package fuzz
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/model/host"
+)
+
+// Techniques is a set of ways to search better than chance. With none of them,
+// each step is picked uniformly from all that are possible.
+type Techniques uint8
+
+// The techniques.
+const (
+	// Swarm switches some faults off in each run, and skews the rest.
+	Swarm Techniques = 1 << iota
+	// Priority delivers by random priorities that seldom change, so that one
+	// message, channel or node can fall far behind the others.
+	Priority
+	// Aim puts crashes at the moments around a write to the log.
+	Aim
+	// Feedback starts runs from where an earlier run of the same batch reached
+	// a new abstract state.
+	Feedback
+
+	AllTechniques = Swarm | Priority | Aim | Feedback
+)
+
+var techniqueNames = []string{"swarm", "priority", "aim", "feedback"}
+
+// ParseTechniques reads the names of techniques, or "all".
+func ParseTechniques(names ...string) (Techniques, error) {
+	var set Techniques
+	for _, name := range names {
+		switch i := slices.Index(techniqueNames, name); {
+		case i >= 0:
+			set |= 1 << i
+		case name == "all":
+			set = AllTechniques
+		default:
+			return 0, fmt.Errorf("unknown technique %q: choose from %s, all", name, strings.Join(techniqueNames, ", "))
+		}
+	}
+	return set, nil
+}
+
+// certain is the weight of a delivery, and the odds of what always happens.
+const certain = 1 << 12
+
+// search is the scheduler of a campaign.
+type search struct {
+	uses   Techniques
+	random *rand.Rand
+	// prefix is played before any choice is made.
+	prefix trailScheduler
+	// scripted means that the step under way is from the prefix.
+	scripted bool
+	left     int
+	weights  [mend + 1]int
+	// crashOdds is the chance, out of certain, of a crash between two effects.
+	crashOdds int
+	ranking   ranking
+}
+
+// begin draws the character of a run.
+func (s *search) begin(r *Run) {
+	s.left = 1 + s.random.IntN(max(r.Horizon, 1))
+	for do := range s.weights {
+		s.weights[do] = certain
+	}
+	s.crashOdds = certain / 16
+	if s.uses&Swarm != 0 {
+		s.weights[repeat] = s.sometimes(2, 1, 5)
+		s.weights[drop] = s.sometimes(2, 2, 5)
+		s.weights[timeout] = s.sometimes(4, 1, 5)
+		s.weights[crash] = s.sometimes(2, 3, 6)
+		s.weights[restart] = s.skewed(0, 5)
+		s.weights[cut] = s.sometimes(2, 4, 7)
+		s.weights[mend] = s.skewed(2, 6)
+		s.crashOdds = s.sometimes(2, 4, 7)
+	}
+	if s.uses&Priority != 0 {
+		s.ranking.begin(s.random)
+	}
+}
+
+// skewed is certain, halved from least to most times.
+func (s *search) skewed(least, most int) int { return certain >> (least + s.random.IntN(most-least+1)) }
+
+// sometimes is 0 in one run out of offIn, and otherwise skewed.
+func (s *search) sometimes(offIn, least, most int) int {
+	if s.random.IntN(offIn) == 0 {
+		return 0
+	}
+	return s.skewed(least, most)
+}
+
+// maxRefusals ends the faulty phase when the moves picked keep being impossible.
+const maxRefusals = 32
+
+func (s *search) next(r *Run) (move, bool) {
+	if len(r.trail) == 0 {
+		s.begin(r)
+	}
+	m, scripted := s.prefix.next(r)
+	if s.scripted = scripted; scripted {
+		return m, true
+	}
+	if s.left--; s.left < 0 {
+		return move{}, false
+	}
+	for range maxRefusals {
+		do, ok := s.pickAction(r)
+		if !ok {
+			break
+		}
+		if m, ok := s.pickMove(r, do); ok && r.legal(&m) {
+			// Most crashes lose every unforced record.
+			m.keep = max(int(s.random.Uint64()%8)-4, 0)
+			return m, true
+		}
+	}
+	return move{}, false
+}
+
+// choices counts the possible moves of each kind.
+func (r *Run) choices() (count [mend + 1]int) {
+	for i := range r.nodes {
+		switch node := &r.nodes[i]; {
+		case !node.up:
+			count[restart]++
+		case !node.steady && r.may(Crashes):
+			count[crash]++
+		}
+		if r.nodes[i].alarm != never {
+			count[timeout]++
+		}
+	}
+	count[deliver], count[mend] = len(r.flight), min(len(r.cuts), 1)
+	if r.may(Repeats) {
+		count[repeat] = len(r.flight)
+	}
+	if r.may(Loss) {
+		count[drop] = len(r.flight)
+	}
+	if r.may(Partitions) && len(r.nodes) > 1 {
+		count[cut] = 1
+	}
+	return count
+}
+
+// restOdds is the chance, out of certain, that a system at rest gets one more fault.
+const restOdds = certain * 3 / 4
+
+func (s *search) pickAction(r *Run) (action, bool) {
+	count := r.choices()
+	idle := count[deliver]+count[timeout]+count[restart] == 0
+	if idle && s.random.IntN(certain) >= restOdds {
+		return 0, false
+	}
+	if s.uses&Swarm != 0 {
+		// A fault's rate is the run's, however large the cluster. And "deliver"
+		// stands for progress, which may be a timeout.
+		count[deliver] += count[timeout]
+		for do := range count {
+			count[do] = min(count[do], 1)
+		}
+	}
+	total := 0
+	for do := range count {
+		total += count[do] * s.weights[do]
+		count[do] = total
+	}
+	if total == 0 {
+		return 0, false
+	}
+	lot, do := s.random.IntN(total), deliver
+	for lot >= count[do] {
+		do++
+	}
+	return do, true
+}
+
+func (s *search) pickMove(r *Run, do action) (move, bool) {
+	switch do {
+	case deliver, repeat:
+		return s.pickProgress(r, do)
+	case drop:
+		return move{do: drop, packet: s.random.IntN(len(r.flight))}, true
+	case cut:
+		return move{do: cut, node: s.random.IntN(len(r.nodes)), peer: s.random.IntN(len(r.nodes)+1) - 1}, true
+	case mend:
+		return move{do: mend}, true
+	default:
+		return r.nthLegal(do, int(s.random.Uint32()>>1))
+	}
+}
+
+func (s *search) pickProgress(r *Run, do action) (move, bool) {
+	packet := nobody
+	if s.uses&Priority != 0 {
+		packet = s.ranking.first(r, s.random, do == repeat)
+	} else if len(r.flight) > 0 {
+		packet = s.random.IntN(len(r.flight))
+	}
+	if packet != nobody {
+		return move{do: do, packet: packet}, true
+	}
+	m, due := r.earliest(len(r.flight))
+	if due == never && s.uses&Priority != 0 {
+		s.ranking.change(s.random)
+	}
+	return m, due != never
+}
+
+func (s *search) strikes(r *Run, next host.Effect) bool {
+	odds := s.crashOdds
+	if s.uses&Aim != 0 {
+		odds = aimed(odds, r.turn.last, next, r.machines.unforced(r.turn.node))
+	}
+	return !s.scripted && odds > 0 && int(s.random.Uint64()%certain) < odds
+}
+
+// aimed moves the odds of a crash to where the log and the world disagree: a
+// record not yet forced though a message has left, or forced and not yet acted on.
+func aimed(odds int, last, next host.Effect, unforced int) int {
+	switch {
+	case last == host.Send && (next == host.Force || next == host.Append):
+		return odds * 16
+	case last == host.Send && next == 0 && unforced > 0:
+		return odds * 4
+	case last == host.Force || next == host.Force:
+		return odds
+	default:
+		return odds / 4
+	}
+}
