@@ -169,8 +169,10 @@ func (t *txn) facts() [11]*int {
 	}
 }
 
-func (b *branch) facts() [9]*int {
-	return [...]*int{&b.listed, &b.consent, &b.prepared, &b.commit, &b.applied, &b.resolved, &b.abort, &b.no, &b.lost}
+func (b *branch) facts() [10]*int {
+	return [...]*int{
+		&b.listed, &b.consent, &b.prepared, &b.commit, &b.applied, &b.resolved, &b.abort, &b.no, &b.lost, &b.vanished,
+	}
 }
 
 // appendFacts writes a bit for each fact that is known, then its distance from base.

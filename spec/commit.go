@@ -1,6 +1,9 @@
 package spec
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // This file holds the seven rules of atomic commitment.
 
@@ -193,8 +196,8 @@ func (c *Checker) relist(n *node, prepared []Txn) {
 		b := t.branchAt(n)
 		b.relisted = c.line
 		first(&b.consent, c.line)
-		if b.applied != 0 && c.breaks(Durability, t) {
-			c.report(Durability, t, n, []int{b.applied}, "%s had committed %s, but finds it prepared again after a restart", n.name, t.name)
+		if finished := cmp.Or(b.applied, b.vanished); finished != 0 && c.breaks(Durability, t) {
+			c.report(Durability, t, n, []int{finished}, "%s had committed %s, but finds it prepared again after a restart", n.name, t.name)
 		}
 		c.enterDoubt(t, b)
 	}
@@ -206,7 +209,7 @@ func (c *Checker) relist(n *node, prepared []Txn) {
 		}
 		c.leaveDoubt(b)
 		if t.decided != 0 {
-			first(&b.applied, c.line)
+			first(&b.vanished, c.line)
 		} else if t.killed == 0 {
 			first(&b.lost, c.line)
 		}

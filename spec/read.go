@@ -71,20 +71,29 @@ func (r *Reader) Next() (entry Entry, err error) {
 	}
 }
 
-// ObserveAll observes every event of a history's text. After an error the
-// violations found still stand, but a verdict of Valid means nothing.
-func (c *Checker) ObserveAll(text io.Reader) error {
-	reader := NewReader(text)
+// Each passes every remaining event to visit, up to the first error of either.
+func (r *Reader) Each(visit func(Entry) error) error {
 	for {
-		entry, err := reader.Next()
-		if err == io.EOF { //nolint:errorlint // Only the reader's own EOF is a clean end.
+		entry, err := r.Next()
+		if errors.Is(err, io.EOF) {
 			return nil
+		}
+		if err == nil {
+			err = visit(entry)
 		}
 		if err != nil {
 			return err
 		}
-		c.Observe(entry.Event, entry.Line)
 	}
+}
+
+// ObserveAll observes every event of a history's text. After an error the
+// violations found still stand, but a verdict of Valid means nothing.
+func (c *Checker) ObserveAll(text io.Reader) error {
+	return NewReader(text).Each(func(entry Entry) error {
+		c.Observe(entry.Event, entry.Line)
+		return nil
+	})
 }
 
 var (

@@ -42,8 +42,9 @@ type branch struct {
 	consent, prepared, no int
 	// commit and abort are the outcomes that the node reached, in any role.
 	commit, abort int
-	// applied is when the branch itself finished as committed.
-	applied int
+	// applied is when the branch itself finished as committed. vanished is a
+	// restart that did not find it, after the decision: it finished unrecorded.
+	applied, vanished int
 	// doubt is since when it is in doubt; resolved, when that last ended.
 	doubt, resolved int
 	// lost is a restart that did not find it, before the decision.

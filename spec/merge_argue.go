@@ -1,0 +1,193 @@
+package spec
+
+import (
+	"context"
+	"slices"
+)
+
+// argue sorts the violations of the order just checked into those that no
+// allowed order escapes, and the rest, for which it asks for a better order.
+//
+// Whether a branch is in doubt, and who holds and waits for a lock, follow from
+// one node's events alone. So the arguments need only that those have one order.
+func (m *merger) argue(ctx context.Context) (certain, open []Violation) {
+	m.learnt = false
+	violations := m.checker.Violations()
+	if len(violations) == 0 {
+		return nil, nil
+	}
+	m.findUnorderedNodes()
+	a := &argument{merger: m}
+	a.index(violations)
+	for _, v := range violations {
+		if ctx.Err() == nil && a.inescapable(v) {
+			certain = append(certain, v)
+		} else {
+			open = append(open, v)
+		}
+	}
+	return certain, open
+}
+
+func (m *merger) findUnorderedNodes() {
+	if m.unordered != nil {
+		return
+	}
+	m.unordered = map[Node]bool{}
+	latest := map[Node]*moment{}
+	for _, e := range m.order {
+		if previous := latest[e.Node]; previous != nil && e.Kind != EventEnd && !previous.before(e) {
+			m.unordered[e.Node] = true
+		}
+		latest[e.Node] = e
+	}
+}
+
+// argument looks events up for one round.
+type argument struct {
+	*merger
+	// mentions holds the events of each transaction that breaks a rule.
+	mentions map[Txn]moments
+	restarts map[Node]moments
+	spans    *spanIndex
+}
+
+// moments are in the order just checked.
+type moments []*moment
+
+func (ms moments) where(keep func(*moment) bool) moments {
+	return slices.DeleteFunc(slices.Clone(ms), func(e *moment) bool { return !keep(e) })
+}
+
+// find returns the first match, or nil.
+func (ms moments) find(match func(*moment) bool) *moment {
+	if i := slices.IndexFunc(ms, match); i >= 0 {
+		return ms[i]
+	}
+	return nil
+}
+
+// allAfter reports whether every order has all of them after e.
+func (ms moments) allAfter(e *moment) bool {
+	return ms.find(func(other *moment) bool { return !e.before(other) }) == nil
+}
+
+// anyBefore reports whether every order has one of them before e.
+func (ms moments) anyBefore(e *moment) bool {
+	return ms.find(func(other *moment) bool { return other.before(e) }) != nil
+}
+
+func (m *moment) commits() bool { return m.Outcome == Commit }
+func (m *moment) consents() bool {
+	return m.Vote == Yes || m.Vote == ReadOnly || m.Kind == EventRecover
+}
+func (m *moment) finishes() bool { return m.Kind == EventFinish || m.Vote == No }
+func (m *moment) kills() bool {
+	return m.Kind == EventVictim || m.Kind == EventDecide && m.Outcome == Abort
+}
+
+func (a *argument) index(violations []Violation) {
+	a.mentions, a.restarts = map[Txn]moments{}, map[Node]moments{}
+	for _, v := range violations {
+		a.mentions[v.Txn] = nil
+	}
+	mention := func(t Txn, e *moment) {
+		if events, wanted := a.mentions[t]; wanted {
+			a.mentions[t] = append(events, e)
+		}
+	}
+	for _, e := range a.order {
+		mention(e.Txn, e)
+		for _, t := range e.Prepared {
+			mention(t, e)
+		}
+		if e.Prepared != nil {
+			a.restarts[e.Node] = append(a.restarts[e.Node], e)
+		}
+	}
+}
+
+// prefer asks for one event to go before another, if the logs leave that open.
+func (m *merger) prefer(early, late *moment) {
+	if early != late && !early.before(late) && !late.before(early) && !slices.Contains(late.after, early) {
+		late.after = append(late.after, early)
+		m.learnt = true
+	}
+}
+
+// preferFirsts asks for each node's first early event to go before all the late.
+func (m *merger) preferFirsts(early, late moments) {
+	seen := map[Node]bool{}
+	for _, e := range early {
+		if !seen[e.Node] {
+			seen[e.Node] = true
+			for _, l := range late {
+				m.prefer(e, l)
+			}
+		}
+	}
+}
+
+func (a *argument) inescapable(v Violation) bool {
+	events := a.mentions[v.Txn]
+	proof := make(moments, len(v.Lines))
+	for i, line := range v.Lines {
+		proof[i] = a.order[line-1]
+	}
+	ordered := !a.unordered[v.Node]
+	switch v.Rule {
+	case Agreement, Stability, ClientOutcome:
+		return true
+	case Validity:
+		return a.neverConsents(v.Node, events) && ordered
+	case Durability:
+		return a.neverDurable(v.Txn, proof, events) && ordered
+	case Forgetting:
+		return a.alwaysForgets(v, proof, events) && ordered
+	case FalseDeadlock:
+		return a.neverOnCycle(v.Txn)
+	case MissedDeadlock:
+		return !slices.ContainsFunc(v.Graph, func(e Edge) bool { return a.unordered[e.Node] })
+	default:
+		// Every order has the same events before an end.
+		return ordered
+	}
+}
+
+func (a *argument) neverConsents(node Node, events moments) bool {
+	commits := events.where((*moment).commits)
+	a.preferFirsts(events.where((*moment).consents), commits)
+	consent := events.find(func(e *moment) bool { return e.Node == node && e.consents() })
+	no := events.find(func(e *moment) bool { return e.Node == node && e.Vote == No })
+	return consent == nil || commits.anyBefore(consent) || no != nil && (no.before(consent) || commits.allAfter(no))
+}
+
+func (a *argument) neverDurable(t Txn, proof, events moments) bool {
+	if proof[0].Kind == EventFinish {
+		return true
+	}
+	missing := proof.find(func(e *moment) bool { return e.Kind == EventRecover && !slices.Contains(e.Prepared, t) })
+	decisions := events.where(func(e *moment) bool { return e.commits() && e.Kind != EventReply })
+	if missing == proof[0] {
+		// The branch was missing and came back.
+		return decisions.anyBefore(missing)
+	}
+	if decision := decisions.find(func(e *moment) bool { return !missing.before(e) }); decision != nil {
+		a.prefer(decision, missing)
+		return false
+	}
+	return missing.before(proof[len(proof)-1]) && events.where((*moment).kills).allAfter(missing)
+}
+
+func (a *argument) alwaysForgets(v Violation, proof, events moments) bool {
+	forget := proof.find(func(e *moment) bool { return e.Kind == EventForget })
+	doubt := proof.find((*moment).consents)
+	a.preferFirsts(events.where((*moment).finishes), moments{forget})
+	resolutions := slices.Concat(
+		events.where(func(e *moment) bool { return e.Node == v.Node && e.finishes() }),
+		a.restarts[v.Node].where(func(e *moment) bool { return !slices.Contains(e.Prepared, v.Txn) }),
+	).where(func(e *moment) bool { return e.line > doubt.line })
+	slices.SortFunc(resolutions, func(x, y *moment) int { return x.line - y.line })
+	a.preferFirsts(resolutions, moments{forget})
+	return doubt.before(forget) && resolutions.allAfter(forget) && events.where((*moment).commits).anyBefore(forget)
+}
