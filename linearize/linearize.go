@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/lockstep/lockstep/linearize/internal/search"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -38,6 +39,10 @@ type Op[T any] struct {
 	Value                T
 }
 
+func (op *Op[T]) witness(index int) Witness {
+	return Witness{Index: index, Process: op.Process, CallLine: op.CallLine, ReturnLine: op.ReturnLine, Status: op.Status}
+}
+
 // Engine names a way to search.
 type Engine uint8
 
@@ -61,19 +66,20 @@ func ParseEngine(name string) (Engine, error) {
 // Options tune a check. The zero value is ready to use.
 type Options struct {
 	Engine Engine
-	// Memory is the most heap, in bytes, that the process may reach before the
-	// check gives up. Zero means DefaultMemory.
+	// Memory is how far, in bytes, the heap may grow before the check gives up. Zero
+	// means a third of the machine's or the container's memory.
 	Memory int64
+	// Brief leaves out the explanation of an invalid history.
+	Brief bool
 	// Progress, if set, is kept up to date while the check runs.
 	Progress *Progress
-}
 
-// DefaultMemory is the limit on the heap when Options.Memory is zero.
-const DefaultMemory = 2 << 30
+	tuning search.Tuning
+}
 
 // Progress may be read from any goroutine.
 type Progress struct {
-	Done, Total atomic.Int64 // operations
+	Done, Total atomic.Int64 // operations; while a file is read, Total grows and Done is 0
 }
 
 // Result is the outcome of a check.
@@ -81,6 +87,8 @@ type Result struct {
 	Verdict    spec.Verdict
 	Violations []Violation // one, if the verdict is Invalid
 	Reason     string      // why the verdict is Undecided
+
+	picture picture
 }
 
 // Violation says why no order exists.

@@ -1,0 +1,78 @@
+// Package search finds an order for the operations on one object, or a small
+// window of them that has no order whatever came before it.
+//
+// The search walks the calls and returns in time order and places an operation
+// only when a return forces it to, as in Lowe's just-in-time linearization. It
+// works a segment at a time, so its memory does not grow with the history.
+package search
+
+import "math"
+
+// Effect is what the search may assume about an operation in every state.
+type Effect uint8
+
+// The effects.
+const (
+	Updates    Effect = iota // nothing is assumed
+	Reads                    // it never changes the object
+	Succeeds                 // it is allowed in every state
+	Overwrites               // it is allowed in every state, and always leads to the same one
+)
+
+// Need says whether an order must hold an operation.
+type Need uint8
+
+// The needs.
+const (
+	Required Need = iota
+	Optional      // may be left out; if present, it lies between its call and its return
+	Spare         // may be left out, and never returns
+)
+
+// Never is the Return of a Spare operation.
+const Never = math.MaxInt64
+
+// Op is an operation. A slice of them is always in order of Call, and holds only
+// those reads that are Required.
+type Op[T any] struct {
+	Call, Return int64
+	Index        int32 // the caller's name for it
+	Need         Need
+	Effect       Effect
+	Value        T
+}
+
+// Model is an object's sequential behaviour.
+type Model[S, T comparable] struct {
+	Init S
+	Step func(S, T) (S, bool)
+	// Wildcard, if set, stands for every state: from it, Step must allow each
+	// sequence that it allows from any state.
+	Wildcard *S
+	// Focus, if set, may rewrite the values of ops, and returns a Step for them that
+	// allows the same sequences but merges states that ops can't tell apart.
+	Focus func(ops []Op[T]) func(S, T) (S, bool)
+	// Planner, if set, makes a guide for a search of ops.
+	Planner func(ops []Op[T]) Planner[S]
+}
+
+// Certify reports whether order, a list of places in ops, holds every Required
+// operation, repeats none, respects real time and is allowed by the model.
+func (m *Model[S, T]) Certify(ops []Op[T], order []int32) bool {
+	placed := make([]bool, len(ops))
+	state, latestCall := m.Init, int64(math.MinInt64)
+	for _, i := range order {
+		op := &ops[i]
+		next, allowed := m.Step(state, op.Value)
+		if !allowed || placed[i] || op.Return < latestCall {
+			return false
+		}
+		state, latestCall, placed[i] = next, max(latestCall, op.Call), true
+	}
+	for i := range ops {
+		if ops[i].Need == Required && !placed[i] {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,118 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+)
+
+// move is an operation that could come next. Lower ranks are tried first.
+type move struct {
+	op   int32
+	rank int64
+}
+
+// open queues what can be done at a new node.
+func (s *searcher[S, T]) open(n int32, lag int) {
+	if s.planner != nil && !s.followsPlan(n) {
+		s.makePlan(n, 0, lag)
+	} else {
+		s.offer(n, lag)
+	}
+}
+
+// offer queues the likeliest steps from node n, and under them tasks that will
+// work out the rest if it comes to that.
+func (s *searcher[S, T]) offer(n int32, lag int) {
+	from := s.visit(n)
+	usable, owed := s.sets(n)
+	if len(s.pool.live) > 0 {
+		penalty := s.penalty
+		if from.plan != 0 {
+			penalty *= offPlanFactor
+		}
+		s.queue.push(lag+penalty, task{node: n, action: offerSpares})
+	}
+	s.queue.push(lag, task{node: n, action: offerOthers})
+	returning := ^s.events[from.at]
+	slot := s.spans[returning].slot
+	if from.plan != 0 {
+		s.offerPlanned(n, lag)
+	} else if usable.has(slot) {
+		s.queue.push(lag, task{node: n, op: returning, action: place})
+	}
+	if !owed.has(slot) && !from.mustPlace {
+		s.queue.push(lag, task{node: n, op: returning, action: leaveOut})
+	}
+}
+
+func (s *searcher[S, T]) offerOthers(n int32, lag int) {
+	from := s.visit(n)
+	usable, owed := s.sets(n)
+	for op := range s.in(usable) {
+		offered := op == ^s.events[from.at]
+		if from.plan != 0 {
+			offered = s.onPlan(from.plan, op, owed)
+		}
+		if !offered {
+			s.consider(n, op, int64(s.spans[op].Return))
+		}
+	}
+	if from.vague {
+		for read := range s.in(owed) {
+			if !usable.has(s.spans[read].slot) {
+				s.moves = append(s.moves, move{read, int64(s.spans[read].Return) - unblocks})
+			}
+		}
+	}
+	s.queueMoves(n, lag)
+}
+
+func (s *searcher[S, T]) offerSpares(n int32, lag int) {
+	for class := range s.pool.unused(s.visit(n).at, s.spans) {
+		// An overwrite is of use in more places than an update, so it is kept longer.
+		s.consider(n, class[0], int64(s.ops[class[0]].Effect))
+	}
+	s.queueMoves(n, lag)
+}
+
+// unblocks is taken off the rank of a move after which the returning operation is allowed.
+const unblocks = 1 << 32
+
+// consider adds op to the moves from node n, if it is allowed and worth trying.
+func (s *searcher[S, T]) consider(n, op int32, rank int64) {
+	s.comparisons += 4
+	from := &s.nodes[n]
+	if from.idle && s.ops[op].Effect == Overwrites || s.hasStandIn(n, op) {
+		return
+	}
+	next, allowed := s.step(from.state, s.ops[op].Value)
+	if !allowed {
+		return
+	}
+	if _, allowed := s.step(next, s.ops[^s.events[from.at]].Value); allowed {
+		rank -= unblocks
+	}
+	s.moves = append(s.moves, move{op, rank})
+}
+
+// hasStandIn reports whether an equal operation returns sooner than op, and can
+// change places with it in any order that starts with op.
+func (s *searcher[S, T]) hasStandIn(n, op int32) bool {
+	usable, owed := s.sets(n)
+	debt := s.ops[op].Need != Spare && owed.has(s.spans[op].slot) && s.ops[op].Effect != Overwrites
+	for other := range s.in(usable) {
+		if s.spans[other].Return < s.spans[op].Return && s.ops[other].Value == s.ops[op].Value &&
+			(!debt || owed.has(s.spans[other].slot)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *searcher[S, T]) queueMoves(n int32, lag int) {
+	slices.SortFunc(s.moves, func(a, b move) int { return cmp.Compare(b.rank, a.rank) })
+	for _, m := range s.moves {
+		s.queue.push(lag, task{node: n, op: m.op, action: place})
+	}
+	s.moves = s.moves[:0]
+}

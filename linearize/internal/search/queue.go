@@ -1,0 +1,58 @@
+package search
+
+type action uint8
+
+const (
+	place       action = iota // put op next in the order
+	leaveOut                  // let the returning operation go
+	makePlan                  // ask the planner, with op as the effort
+	offerOthers               // queue the open operations that were not first choices
+	offerSpares               // queue the Spare operations
+)
+
+// task is something left to try at a node.
+type task struct {
+	node, op int32
+	below    int32 // the next task of the same lag, counted from 1
+	action   action
+}
+
+// queue hands out the task of least lag, and among those the newest. A task's lag
+// is the number of events still ahead of it, plus a penalty for each Spare used on
+// the way: so the search runs depth first, but backs up a little before it spends
+// an operation that a later read may need.
+type queue struct {
+	tasks []task
+	top   []int32 // by lag
+	free  int32
+	least int
+}
+
+func (q *queue) reset() {
+	q.tasks, q.top, q.free, q.least = q.tasks[:0], q.top[:0], 0, 0
+}
+
+func (q *queue) push(lag int, t task) {
+	if lag >= len(q.top) {
+		q.top = append(q.top, make([]int32, lag+1-len(q.top))...)
+	}
+	id := q.free
+	if id == 0 {
+		q.tasks = append(q.tasks, task{})
+		id = int32(len(q.tasks))
+	}
+	t.below = q.top[lag]
+	q.free, q.tasks[id-1] = q.tasks[id-1].below, t
+	q.top[lag], q.least = id, min(q.least, lag)
+}
+
+func (q *queue) pop() (t task, lag int, ok bool) {
+	for ; q.least < len(q.top); q.least++ {
+		if id := q.top[q.least]; id != 0 {
+			t = q.tasks[id-1]
+			q.top[q.least], q.tasks[id-1].below, q.free = t.below, q.free, id
+			return t, q.least, true
+		}
+	}
+	return task{}, 0, false
+}

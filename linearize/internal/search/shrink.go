@@ -1,0 +1,150 @@
+package search
+
+import (
+	"slices"
+	"sort"
+)
+
+// Proof is a window that has no order.
+type Proof[S, T any] struct {
+	Window[T]
+	// Culprit is the place in Ops of the Required operation that returns last.
+	Culprit int
+	// States are all that the object can be in while the culprit is open. They are
+	// nil if there are too many to find.
+	States []S
+}
+
+// shrinker weakens a proof for as long as it stays one.
+type shrinker[S, T comparable] struct {
+	*Decision[S, T]
+	patience, budget int
+}
+
+// Proof cuts the evidence down, once Continue has returned Invalid. It spends a
+// bounded multiple of what the verdict cost, and is a proof wherever it stops.
+func (d *Decision[S, T]) Proof() Proof[S, T] {
+	s := shrinker[S, T]{d, 2*d.cost + 1<<14, 8*d.cost + 1<<19}
+	s.endEarly()
+	s.startLate()
+	s.excuse()
+	s.startLate()
+	proof := Proof[S, T]{Window: d.proof, Culprit: d.proof.culprit()}
+	proof.States = s.states(proof.Culprit)
+	return proof
+}
+
+func (s *shrinker[S, T]) refutes(w Window[T]) bool {
+	if s.budget <= 0 {
+		return false
+	}
+	search, result := s.try(s.model, w, min(s.patience, s.budget))
+	s.budget -= search.effort() + len(w.Ops)/4
+	return result == exhausted
+}
+
+// adoptFirst makes the proof the first of n ever stronger windows that is one, if any.
+func (s *shrinker[S, T]) adoptFirst(n int, window func(int) Window[T]) {
+	best := s.proof
+	holds := func(i int) bool {
+		w := window(i)
+		refuted := s.refutes(w)
+		if refuted {
+			best = w
+		}
+		return refuted
+	}
+	low, high := 0, 0
+	for high < n && s.budget > 0 && !holds(high) {
+		low, high = high+1, 2*high+1
+	}
+	sort.Search(max(min(high, n)-low, 0), func(i int) bool { return s.budget > 0 && holds(low+i) })
+	s.proof = best
+}
+
+func (s *shrinker[S, T]) endEarly() {
+	var ends []int64
+	for _, i := range s.proof.required() {
+		if end := s.proof.Ops[i].Return; end >= s.dies {
+			ends = append(ends, end)
+		}
+	}
+	slices.Sort(ends)
+	s.adoptFirst(len(ends), func(i int) Window[T] { return s.proof.between(beginning, ends[i]) })
+}
+
+func (s *shrinker[S, T]) startLate() {
+	if s.model.Wildcard == nil {
+		return
+	}
+	culprit := s.proof.culprit()
+	starts := slices.DeleteFunc(s.proof.required(), func(i int) bool { return i > culprit })
+	slices.Reverse(starts)
+	s.adoptFirst(len(starts), func(i int) Window[T] {
+		return s.proof.between(s.proof.Ops[starts[i]].Call, s.proof.Ops[culprit].Return)
+	})
+}
+
+// excuse makes Optional whatever the proof can do without, in ever smaller runs.
+func (s *shrinker[S, T]) excuse() {
+	for run := len(s.proof.required()) / 2; run > 0; run /= 2 {
+		for kept := 0; s.budget > 0; {
+			culprit := s.proof.culprit()
+			others := slices.DeleteFunc(s.proof.required(), func(i int) bool { return i == culprit })
+			if kept >= len(others) {
+				break
+			}
+			first, last := others[kept], others[min(kept+run, len(others))-1]
+			weaker := Window[T]{FromStart: s.proof.FromStart, Ops: make([]Op[T], 0, len(s.proof.Ops))}
+			for i := range s.proof.Ops {
+				weaker.add(&s.proof.Ops[i], first <= i && i <= last && i != culprit)
+			}
+			if s.refutes(weaker) {
+				s.proof = weaker
+			} else {
+				kept += run
+			}
+		}
+	}
+}
+
+// states searches the proof with the plain model, which merges and skips no state.
+func (s *shrinker[S, T]) states(culprit int) []S {
+	plain := Model[S, T]{Init: s.model.Init, Step: s.model.Step, Wildcard: s.model.Wildcard}
+	search, result := s.try(&plain, s.proof, 1<<12)
+	if result != exhausted {
+		return nil
+	}
+	var states []S
+	seen := map[S]bool{}
+	span := search.spans[culprit]
+	for i, n := range search.nodes {
+		if _, owed := search.sets(int32(i)); n.at > span.Call && n.at <= span.Return && !owed.has(span.slot) {
+			return nil // the culprit alone is possible, so the states are not the reason
+		}
+		if n.at > span.Call && !seen[n.state] {
+			seen[n.state], states = true, append(states, n.state)
+		}
+	}
+	return states
+}
+
+func (w Window[T]) required() []int {
+	var places []int
+	for i := range w.Ops {
+		if w.Ops[i].Need == Required {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+func (w Window[T]) culprit() int {
+	last := -1
+	for i := range w.Ops {
+		if w.Ops[i].Need == Required && (last < 0 || w.Ops[i].Return >= w.Ops[last].Return) {
+			last = i
+		}
+	}
+	return last
+}

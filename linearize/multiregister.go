@@ -1,0 +1,261 @@
+package linearize
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/linearize/internal/jepsen"
+	"github.com/lockstep/lockstep/linearize/internal/search"
+)
+
+// maxNames is the most accounts in a bank, and the most registers that
+// transactions may tie together: each step copies them all.
+const maxNames = 10_000
+
+// registers holds the ID of each register's value, packed so that it compares with ==.
+type registers string
+
+func (r registers) at(place int) jepsen.Token {
+	return jepsen.Token(binary.LittleEndian.Uint32([]byte(r[4*place:][:4])))
+}
+
+// access is one read or write of a transaction.
+type access struct {
+	register int // counted over the file, and once objects are formed, within one
+	value    jepsen.Token
+	writes   bool
+}
+
+// transaction is compared by identity, so equal ones share a pointer.
+type transaction struct{ accesses []access }
+
+func stepTransaction(state registers, t *transaction) (registers, bool) {
+	for _, a := range t.accesses {
+		switch held := state.at(a.register); {
+		case held == a.value:
+		case a.writes || held == anyValue:
+			value := binary.LittleEndian.AppendUint32(make([]byte, 0, 4), uint32(a.value))
+			state = state[:4*a.register] + registers(value) + state[4*a.register+4:]
+		default:
+			return state, false
+		}
+	}
+	return state, true
+}
+
+func (t *transaction) effect() Effect {
+	switch {
+	case !slices.ContainsFunc(t.accesses, func(a access) bool { return a.writes }):
+		return Reads
+	case !slices.ContainsFunc(t.accesses, func(a access) bool { return !a.writes }):
+		return Succeeds
+	default:
+		return Updates
+	}
+}
+
+// registerFile is the registers of a file, in groups that transactions tie together.
+type registerFile struct {
+	source
+	numbers map[[2]jepsen.Token]int // by key, if any, and name
+	names   []jepsen.Value
+	leader  []int
+}
+
+func (f *registerFile) group(register int) int {
+	for f.leader[register] != register {
+		f.leader[register] = f.leader[f.leader[register]]
+		register = f.leader[register]
+	}
+	return register
+}
+
+func (f *registerFile) parse(op *jepsen.Op, value jepsen.Value) ([]access, error) {
+	key := f.Key(op).ID()
+	if first, rest, isPair := value.Pair(); isPair && first.Kind() != jepsen.List {
+		key, value = first.ID(), rest
+	}
+	if value.Kind() != jepsen.List {
+		return nil, errors.New("a txn needs a list such as [[:r :x 1] [:w :y 2]]; found " + value.Brief())
+	}
+	var accesses []access
+	for item := range value.Items() {
+		parts := slices.AppendSeq(make([]jepsen.Value, 0, 3), item.Items())
+		if item.Kind() != jepsen.List || len(parts) != 3 || !slices.Contains([]string{"r", "read", "w", "write"}, parts[0].Word()) {
+			return nil, errors.New("want [:r register value] or [:w register value] in a txn; found " + item.Brief())
+		}
+		id, err := datum(parts[2])
+		if err != nil {
+			return nil, err
+		}
+		name := [2]jepsen.Token{key, parts[1].ID()}
+		register, known := f.numbers[name]
+		if !known {
+			register = len(f.names)
+			f.numbers[name], f.names, f.leader = register, append(f.names, parts[1]), append(f.leader, register)
+		}
+		accesses = append(accesses, access{register, id, parts[0].Word()[0] == 'w'})
+	}
+	return accesses, nil
+}
+
+// interpret returns what is known of op: all that it did if it is OK, or else its writes.
+func (f *registerFile) interpret(op *jepsen.Op) ([]access, error) {
+	invoked, err := f.parse(op, f.Argument(op))
+	if err != nil {
+		return nil, atLine(op.CallLine, err)
+	}
+	writes := slices.DeleteFunc(slices.Clone(invoked), func(a access) bool { return !a.writes })
+	if op.Outcome != jepsen.OK || f.Result(op).Kind() == jepsen.Nil && len(writes) == len(invoked) {
+		return writes, nil
+	}
+	done, err := f.parse(op, f.Result(op))
+	if err == nil && !slices.EqualFunc(invoked, done, func(a, b access) bool {
+		return a == b || a.register == b.register && !a.writes && !b.writes
+	}) {
+		err = fmt.Errorf("this txn does %s, but was invoked on line %d with %s", f.Result(op).Brief(), op.CallLine, f.Argument(op).Brief())
+	}
+	return done, atLine(op.ReturnLine, err)
+}
+
+func loadMultiRegister(s source) (runner, error) {
+	f := &registerFile{source: s, numbers: map[[2]jepsen.Token]int{}}
+	all := make([][]access, len(s.Ops))
+	for i := range s.Ops {
+		accesses, err := f.interpret(&s.Ops[i])
+		if err != nil {
+			return nil, err
+		}
+		if s.Ops[i].Outcome != jepsen.Fail {
+			all[i] = accesses
+		}
+		for _, a := range all[i] {
+			f.leader[f.group(a.register)] = f.group(accesses[0].register)
+		}
+	}
+	members, places := make([][]jepsen.Value, len(f.names)), make([]int, len(f.names))
+	for register, name := range f.names {
+		group := f.group(register)
+		places[register], members[group] = len(members[group]), append(members[group], name)
+	}
+	initOf, err := f.inits()
+	if err != nil {
+		return nil, err
+	}
+
+	c, objects, shared := newCheck[registers, *transaction](s), map[int]int{}, map[string]*transaction{}
+	for i, accesses := range all {
+		if len(accesses) == 0 {
+			continue
+		}
+		op, group := &s.Ops[i], f.group(accesses[0].register)
+		if len(members[group]) > maxNames {
+			return nil, jepsen.Errorf(op.CallLine, "transactions tie this one to more than the limit of %d registers", maxNames)
+		}
+		o := objectFor(c, objects, group, nil)
+		if o.workload == nil {
+			o.workload = multiRegisterWorkload(transactionWords{registerWords{s.Store}, members[group]}, initOf)
+		}
+		for j := range accesses {
+			accesses[j].register = places[accesses[j].register]
+		}
+		t := share(shared, accesses)
+		o.add(i, int64(op.Call), int64(op.Return), statusOf(op), t.effect(), t)
+	}
+	return c.run, nil
+}
+
+func share(shared map[string]*transaction, accesses []access) *transaction {
+	key := make([]byte, 0, 64)
+	for _, a := range accesses {
+		register := uint32(a.register) << 1
+		if a.writes {
+			register++
+		}
+		key = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(key, register), uint32(a.value))
+	}
+	t := shared[string(key)]
+	if t == nil {
+		t = &transaction{accesses}
+		shared[string(key)] = t
+	}
+	return t
+}
+
+// inits reads --init, which is one value for all the registers or a map of some of them.
+func (f *registerFile) inits() (func(name jepsen.Value) jepsen.Token, error) {
+	init, err := f.initValue()
+	if err != nil || init.Kind() != jepsen.Map {
+		common, err := f.initDatum()
+		return func(jepsen.Value) jepsen.Token { return common }, err
+	}
+	byName := map[string]jepsen.Token{}
+	for name, value := range init.Entries() {
+		byName[name.Name()] = value.ID()
+	}
+	return func(name jepsen.Value) jepsen.Token { return byName[name.Name()] }, nil
+}
+
+func multiRegisterWorkload(w transactionWords, initOf func(jepsen.Value) jepsen.Token) *workload[registers, *transaction] {
+	var init, wildcard []byte
+	for _, name := range w.names {
+		init = binary.LittleEndian.AppendUint32(init, uint32(initOf(name)))
+		wildcard = binary.LittleEndian.AppendUint32(wildcard, uint32(anyValue))
+	}
+	return &workload[registers, *transaction]{
+		Model: search.Model[registers, *transaction]{Init: registers(init), Step: stepTransaction, Wildcard: new(registers(wildcard))},
+		words: w,
+	}
+}
+
+type transactionWords struct {
+	values registerWords
+	names  []jepsen.Value
+}
+
+func (w transactionWords) state(state registers) string {
+	var parts []string
+	for place, name := range w.names {
+		if value := state.at(place); value != anyValue {
+			parts = append(parts, name.Name()+"="+w.values.state(value))
+		}
+	}
+	return jepsen.Brief("{" + strings.Join(parts, " ") + "}")
+}
+
+func (w transactionWords) op(t *transaction) string {
+	parts := make([]string, len(t.accesses))
+	for i, a := range t.accesses {
+		verb := "read "
+		if a.writes {
+			verb = "write "
+		}
+		parts[i] = verb + w.names[a.register].Name() + "=" + w.values.state(a.value)
+	}
+	return jepsen.Brief("txn [" + strings.Join(parts, ", ") + "]")
+}
+
+func (w transactionWords) blame(t *transaction, where string, states []registers) string {
+	for i, a := range t.accesses {
+		if a.writes {
+			continue
+		}
+		possible := make([]jepsen.Token, len(states))
+		for j, state := range states {
+			possible[j] = state.at(a.register)
+			for _, earlier := range t.accesses[:i] {
+				if earlier.writes && earlier.register == a.register {
+					possible[j] = earlier.value
+				}
+			}
+		}
+		if !slices.Contains(possible, a.value) && !slices.Contains(possible, anyValue) {
+			return fmt.Sprintf("the txn %s saw %s in %s, but only %s was possible",
+				where, w.values.state(a.value), w.names[a.register].Brief(), alternatives(possible, w.values.state))
+		}
+	}
+	return fmt.Sprintf("%s %s saw values that the registers never held together", w.op(t), where)
+}
