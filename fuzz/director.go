@@ -192,6 +192,13 @@ func (d *Director) RunToCrash(node spec.Node) {
 	d.RunUntil(func() bool { return !d.run.nodes[i].up })
 }
 
+// Offstage leaves what happens in script out of the story. It is still judged.
+func (d *Director) Offstage(script func()) {
+	told := len(d.run.story)
+	script()
+	d.run.story = d.run.story[:told]
+}
+
 // Freeze has the history end as things stand, with nothing healed: for a story
 // of what is stuck for as long as a fault lasts.
 func (d *Director) Freeze() { d.frozen = true }
