@@ -72,7 +72,7 @@ func TestSafetyAgreesWithBruteForce(t *testing.T) {
 			}
 			if length++; g.image(level)&bad != 0 {
 				broken = "Good"
-			} else if g.image(level&tails)&heads != 0 {
+			} else if slices.ContainsFunc(g.Arcs, func(a arc) bool { return a.From != a.To && (level & tails).has(a.From) && heads.has(a.To) }) {
 				broken = "Allowed"
 			}
 			level = g.image(level) &^ seen

@@ -1,10 +1,10 @@
 package model
 
 import (
-	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
 	"reflect"
+	"runtime"
 	"unsafe"
 )
 
@@ -44,30 +44,55 @@ type hasher[S comparable] struct {
 	seed    maphash.Seed
 }
 
-const wordSize = 8
+const (
+	wordSize = 8
+	// unalignedLoads says that a word can be read wherever a state happens to lie.
+	unalignedLoads = runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64"
+)
 
 func newHasher[S comparable]() hasher[S] {
 	t := reflect.TypeFor[S]()
-	return hasher[S]{byWords: layoutOf(t).dense && t.Size() >= wordSize, seed: maphash.MakeSeed()}
+	return hasher[S]{byWords: layoutOf(t).dense && t.Size()%wordSize == 0 && unalignedLoads, seed: maphash.MakeSeed()}
 }
 
 func (h *hasher[S]) hash(state *S) uint32 {
-	if !h.byWords {
-		return uint32(maphash.Comparable(h.seed, *state))
+	if h.byWords {
+		return hashWords(unsafe.Pointer(state), unsafe.Sizeof(*state))
 	}
-	// The size is a constant in each instance, so this is a few loads and
-	// multiplications, several times faster than a call to a general hash.
-	bytes := unsafe.Slice((*byte)(unsafe.Pointer(state)), unsafe.Sizeof(*state))
-	sum := fold(binary.LittleEndian.Uint64(bytes[len(bytes)-wordSize:]))
-	for i := 0; i+wordSize < len(bytes); i += wordSize {
-		sum = fold(sum ^ binary.LittleEndian.Uint64(bytes[i:]))
+	return uint32(maphash.Comparable(h.seed, *state))
+}
+
+// hashAll is hash for a batch, with no call in the loop that most models take.
+func (h *hasher[S]) hashAll(edges []edge[S], lookups []lookup) {
+	if h.byWords {
+		for i := range lookups {
+			state := &edges[lookups[i].edge].to
+			lookups[i].hash = hashWords(unsafe.Pointer(state), unsafe.Sizeof(*state))
+		}
+		return
+	}
+	for i := range lookups {
+		lookups[i].hash = h.hash(&edges[lookups[i].edge].to)
+	}
+}
+
+// equal is ==, which for a small struct would branch at each field.
+func (h *hasher[S]) equal(a, b *S) bool {
+	if unsafe.Sizeof(*a) == wordSize && h.byWords {
+		return *(*uint64)(unsafe.Pointer(a)) == *(*uint64)(unsafe.Pointer(b))
+	}
+	return *a == *b
+}
+
+// hashWords is inlined with a constant size, which makes it several times faster
+// than a call to a general hash.
+func hashWords(words unsafe.Pointer, size uintptr) uint32 {
+	var sum uint64
+	for i := uintptr(0); i < size; i += wordSize {
+		high, low := bits.Mul64(sum^*(*uint64)(unsafe.Add(words, i))^0xa0761d6478bd642f, goldenRatio)
+		sum = high ^ low
 	}
 	return uint32(sum * goldenRatio >> 32)
 }
 
 const goldenRatio = 0x9e3779b97f4a7c15
-
-func fold(word uint64) uint64 {
-	high, low := bits.Mul64(word^0xa0761d6478bd642f, goldenRatio)
-	return high ^ low
-}

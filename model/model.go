@@ -50,7 +50,7 @@ type Model[S comparable] struct {
 
 	// Invariants hold in every state.
 	Invariants []Predicate[S]
-	// StepInvariants hold of every step, as a refinement does.
+	// StepInvariants hold of every step that changes the state, as [][A]_vars does.
 	StepInvariants []StepPredicate[S]
 	// Sometimes each hold in some state, which shows that a pass is not vacuous.
 	Sometimes []Predicate[S]
@@ -99,16 +99,19 @@ type Fairness struct {
 // Successors collects the steps from one state.
 type Successors[S comparable] struct {
 	edges []edge[S]
+	// from is the state being expanded, when the steps of several are collected.
+	from stateID
 }
 
 type edge[S comparable] struct {
-	step Step
 	to   S
+	step Step
+	from stateID
 }
 
 // Add records that step leads to next.
 func (s *Successors[S]) Add(step Step, next S) {
-	s.edges = append(s.edges, edge[S]{step, next})
+	s.edges = append(s.edges, edge[S]{next, step, s.from})
 }
 
 // Each calls visit for every step from a state.

@@ -92,8 +92,9 @@ func (m *Model[S]) judgeEnd(p path[S]) *Violation {
 			return &Violation{Property: property.Name, Kind: Invariant}
 		}
 	}
+	from := p.states[max(0, len(p.steps)-1)]
 	for _, property := range m.StepInvariants {
-		if len(p.steps) > 0 && !property.Holds(p.states[len(p.steps)-1], p.last()) {
+		if from != p.last() && !property.Holds(from, p.last()) {
 			return &Violation{Property: property.Name, Kind: StepInvariant}
 		}
 	}

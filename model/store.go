@@ -70,9 +70,9 @@ func following(i int, slots []uint64) int {
 // lookup is a question for the store: the id of the state that a step leads to.
 type lookup struct {
 	// edge is the step's index in its batch.
-	edge       uint32
-	hash       uint32
-	id, parent stateID
+	edge uint32
+	hash uint32
+	id   stateID
 }
 
 // guess gives each state of a batch its id if that is in its home
@@ -84,7 +84,7 @@ func (s *store[S]) guess(edges []edge[S], lookups []lookup) {
 	states := s.states.items
 	for i := range lookups {
 		l := &lookups[i]
-		l.id *= stateID(oneIf(states[l.id] == edges[l.edge].to))
+		l.id *= stateID(oneIf(s.equal(&states[l.id], &edges[l.edge].to)))
 	}
 }
 
@@ -116,7 +116,7 @@ func (s *store[S]) find(state *S, hash uint32) (stateID, *uint64) {
 		if slot == 0 {
 			return 0, &slots[i]
 		}
-		if uint32(slot>>32) == hash && s.states.items[stateID(slot)] == *state {
+		if uint32(slot>>32) == hash && s.equal(&s.states.items[stateID(slot)], state) {
 			return stateID(slot), nil
 		}
 	}

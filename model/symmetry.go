@@ -65,7 +65,7 @@ func (m *Model[S]) futures(state S) map[future[S]]bool {
 	m.Each(state, func(_ Step, next S) {
 		allowed := true
 		for _, property := range m.StepInvariants {
-			allowed = allowed && property.Holds(state, next)
+			allowed = allowed && (next == state || property.Holds(state, next))
 		}
 		futures[future[S]{m.Canonical(next), allowed}] = true
 	})

@@ -106,7 +106,7 @@ func (s *search[S]) pathTo(b breach) (path[S], error) {
 		ok = ok && !m.Invariants[b.rank].Holds(p.last())
 	} else {
 		holds, from := m.StepInvariants[b.rank-len(m.Invariants)].Holds, p.last()
-		ok = ok && m.follow(&p, func(e edge[S]) bool { return !holds(from, e.to) })
+		ok = ok && m.follow(&p, func(e edge[S]) bool { return e.to != from && !holds(from, e.to) })
 	}
 	if !ok {
 		return p, fmt.Errorf("model %s: a counterexample can't be retraced: Next or a property "+

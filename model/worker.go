@@ -100,8 +100,11 @@ func (w *worker[S]) expandSpan(ctx context.Context, states span) error {
 			return err
 		}
 		for ; id < states.end && len(w.out.edges) < batchSize; id++ {
-			w.gather(id)
+			w.out.from = id
+			w.model.Next(w.seen.states.items[id], &w.out)
 		}
+		w.pickChanges()
+		w.checkSteps()
 		w.sift()
 		if err := w.flush(); err != nil {
 			return err
@@ -117,33 +120,29 @@ func (w *worker[S]) publishCounts() {
 	w.added, w.steps = 0, 0
 }
 
-// gather adds a state's steps to the batch, and checks them.
-func (w *worker[S]) gather(id stateID) {
-	from := &w.seen.states.items[id]
-	firstEdge, firstLookup := len(w.out.edges), len(w.lookups)
-	w.model.Next(*from, &w.out)
-	edges, taken := w.out.edges, w.taken
-
-	// Every lookup is written and only some are kept, which needs no branch.
-	lookups, end := slices.Grow(w.lookups, len(edges)-firstEdge), firstLookup
-	lookups = lookups[:cap(lookups)]
-	for i := firstEdge; i < len(edges); i++ {
-		taken[edges[i].step.Action]++
-		lookups[end] = lookup{edge: uint32(i), parent: id}
-		end += oneIf(edges[i].to != *from)
+// pickChanges counts the batch's steps, and starts a lookup for each that changes
+// its state. Like the passes after it, it writes every item and keeps only some,
+// which needs no branch.
+func (w *worker[S]) pickChanges() {
+	edges, seen, states, taken := w.out.edges, w.seen, w.seen.states.items, w.taken
+	lookups, moves := slices.Grow(w.lookups, len(edges))[:len(edges)], 0
+	for i := range edges {
+		e := &edges[i]
+		taken[e.step.Action]++
+		lookups[moves].edge = uint32(i)
+		moves += oneIf(!seen.equal(&e.to, &states[e.from]))
 	}
-	w.lookups = lookups[:end]
+	w.lookups = lookups[:moves]
+}
 
-	moves := lookups[firstLookup:end]
+func (w *worker[S]) checkSteps() {
+	edges, states := w.out.edges, w.seen.states.items
 	for i := range w.model.StepInvariants {
 		holds := w.model.StepInvariants[i].Holds
-		// All the steps that change nothing are one pair of states.
-		ok := len(moves) == len(edges)-firstEdge || holds(*from, *from)
-		for j := 0; ok && j < len(moves); j++ {
-			ok = holds(*from, edges[moves[j].edge].to)
-		}
-		if !ok {
-			w.note(breach{len(w.model.Invariants) + i, id})
+		for _, l := range w.lookups {
+			if e := &edges[l.edge]; !holds(states[e.from], e.to) {
+				w.note(breach{len(w.model.Invariants) + i, e.from})
+			}
 		}
 	}
 }
@@ -157,13 +156,11 @@ func (w *worker[S]) sift() {
 			edges[l.edge].to = w.model.Canonical(edges[l.edge].to)
 		}
 	}
-	for i := range lookups {
-		lookups[i].hash = seen.hash(&edges[lookups[i].edge].to)
-	}
+	seen.hashAll(edges, lookups)
 	for _, l := range lookups {
 		state, met := &edges[l.edge].to, &recent[int(l.hash)&(len(recent)-1)]
 		lookups[kept] = l
-		kept += oneIf(*met != *state)
+		kept += oneIf(!seen.equal(met, state))
 		*met = *state
 	}
 	w.lookups = lookups[:kept]
@@ -193,8 +190,8 @@ func (w *worker[S]) flush() error {
 			if err := w.takeBlock(); err != nil {
 				return err
 			}
-		case w.seen.claim(slot, state, l.hash, w.spare.first, l.parent):
-			w.check(w.spare.first, state)
+		case w.seen.claim(slot, state, l.hash, w.spare.first, edges[l.edge].from):
+			w.checkState(w.spare.first, state)
 			w.spare.first++
 			w.added++
 			rest = rest[1:]
@@ -237,7 +234,7 @@ func (w *worker[S]) handIn(spans []span) []span {
 	return spans
 }
 
-func (w *worker[S]) check(id stateID, state *S) {
+func (w *worker[S]) checkState(id stateID, state *S) {
 	for i := range w.model.Invariants {
 		if !w.model.Invariants[i].Holds(*state) {
 			w.note(breach{i, id})

@@ -104,16 +104,15 @@ func (p protocol[Set]) agreement(s state[Set]) bool {
 // refinesAtomicCommit is [Next]_state of tla/AtomicCommit.tla.
 func (p protocol[Set]) refinesAtomicCommit(from, to state[Set]) bool {
 	moved := ((from.willing ^ to.willing) | (from.finished ^ to.finished)) & p.participants
-	switch {
-	case moved != lowest(moved):
-		return false
-	case moved&to.aborted() != 0:
-		return moved&from.finished == 0 && p.none(from.committed())
-	case moved&to.committed() != 0:
-		return moved&from.prepared() != 0 && p.none(from.working()|from.aborted())
-	default:
-		return moved&^from.working() == 0
+	var mayCommit, mayAbort Set
+	if p.none(from.working() | from.aborted()) {
+		mayCommit = from.prepared()
 	}
+	if p.none(from.committed()) {
+		mayAbort = ^from.finished
+	}
+	allowed := from.working()&to.prepared() | mayCommit&to.committed() | mayAbort&to.aborted()
+	return moved == lowest(moved)&allowed
 }
 
 // canonical sorts the participants by everything that the state says of them.
