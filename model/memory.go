@@ -5,27 +5,15 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"runtime/metrics"
-	"sync"
 	"unsafe"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
+
+	"github.com/lockstep/lockstep/internal/memory"
 )
 
 // ErrTooLarge says that a graph does not fit in the memory allowed.
 var ErrTooLarge = errors.New("out of memory")
-
-var defaultMemory = sync.OnceValue(func() uint64 {
-	total, err := memlimit.FromSystem()
-	if err != nil {
-		total = 4 << 30
-	}
-	if container, err := memlimit.FromCgroup(); err == nil {
-		total = min(total, container)
-	}
-	return total / 3 * 2
-})
 
 // budget is a search's memory limit. It counts the growth of the Go heap too,
 // since a model may keep tables of its own there.
@@ -35,22 +23,16 @@ type budget struct {
 
 func newBudget(limit uint64) budget {
 	if limit == 0 {
-		limit = defaultMemory()
+		limit = memory.Total() / 3 * 2
 	}
-	return budget{limit: int64(min(limit, math.MaxInt)), heapAtStart: heapSize()}
+	return budget{limit: int64(min(limit, math.MaxInt)), heapAtStart: memory.Heap()}
 }
 
 // left is what remains for memory outside the heap.
-func (b budget) left() int64 { return b.limit - max(0, heapSize()-b.heapAtStart) }
+func (b budget) left() int64 { return b.limit - max(0, memory.Heap()-b.heapAtStart) }
 
 func (b budget) exceeded() error {
 	return fmt.Errorf("%w (the limit is %s)", ErrTooLarge, humanize.Bytes(uint64(b.limit)))
-}
-
-func heapSize() int64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return int64(sample[0].Value.Uint64())
 }
 
 const hugePage = 2 << 20

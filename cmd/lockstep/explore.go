@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"sync/atomic"
 	"text/tabwriter"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/catalog"
@@ -21,12 +21,12 @@ import (
 func init() { commands = append(commands, newExploreCommand) }
 
 type exploreFlags struct {
-	size        int
-	settings    map[string]int
-	options     model.Options
-	memory, out string
-	timeout     time.Duration
-	json        bool
+	size     int
+	settings map[string]int
+	options  model.Options
+	limits   limitFlags
+	out      string
+	json     bool
 }
 
 func newExploreCommand() *cobra.Command {
@@ -62,9 +62,8 @@ Models, with their settings:
 	set.BoolVar(&flags.options.Symmetry, "symmetry", false, "keep one of the states that differ only in the names of processes")
 	set.BoolVar(&flags.options.SafetyOnly, "safety-only", false, "leave out the liveness properties")
 	set.IntVar(&flags.options.Workers, "workers", 0, "search with `N` goroutines (default one a core)")
-	set.StringVar(&flags.memory, "memory", "", "give up beyond this `SIZE`, such as 8GB (default two thirds of the machine's)")
-	set.DurationVar(&flags.timeout, "timeout", 0, "give up after this `TIME`, such as 90s or 10m")
-	set.StringVar(&flags.out, "out", "", "save a counterexample in `DIR`, for lockstep replay")
+	flags.limits.add(cmd, "two thirds")
+	set.StringVar(&flags.out, "out", ".", "save a counterexample in `DIR`, for lockstep replay; \"\" saves none")
 	set.BoolVar(&flags.json, "json", false, "print the result as one JSON object")
 	return cmd
 }
@@ -83,15 +82,19 @@ func modelTable() string {
 }
 
 func (f *exploreFlags) explore(cmd *cobra.Command, name string) error {
-	settings, err := f.modelSettings(name, cmd.Flags().Changed("size"))
+	settings := catalog.Settings{}
+	maps.Copy(settings, f.settings)
+	if cmd.Flags().Changed("size") {
+		if _, twice := settings[catalog.SizeSetting]; twice {
+			return errors.New("-n and --set n= are the same setting: give one")
+		}
+		settings[catalog.SizeSetting] = f.size
+	}
+	m, err := catalog.NewInstance(name, settings)
 	if err != nil {
 		return err
 	}
-	m, err := catalog.NewModel(name, settings)
-	if err != nil {
-		return err
-	}
-	if err := f.parseLimits(); err != nil {
+	if err := f.limits.parse(); err != nil {
 		return err
 	}
 	// A folder that can't be made should not come to light after hours of search.
@@ -104,10 +107,10 @@ func (f *exploreFlags) explore(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	report := exploreReport{name: name, settings: settings, options: f.options, Result: result}
+	report := exploreReport{instance: m, options: f.options, Result: result}
 	var unsaved error
 	if result.Violation != nil && f.out != "" {
-		report.saved, unsaved = saveModelSchedule(f.out, catalog.NewModelSchedule(name, settings, result.Violation))
+		report.saved, unsaved = saveModelSchedule(f.out, m.Schedule(result.Violation))
 	}
 	if f.json {
 		err = report.printJSON(cmd.OutOrStdout())
@@ -120,46 +123,13 @@ func (f *exploreFlags) explore(cmd *cobra.Command, name string) error {
 	return statusOf(result.Verdict)
 }
 
-func (f *exploreFlags) modelSettings(name string, sized bool) (catalog.Settings, error) {
-	m, err := catalog.FindModel(name)
-	if err != nil {
-		return nil, err
-	}
-	if f.settings == nil {
-		f.settings = catalog.Settings{}
-	}
-	if sized {
-		if _, twice := f.settings[catalog.SizeSetting]; twice {
-			return nil, errors.New("-n and --set n= are the same setting: give one")
-		}
-		f.settings[catalog.SizeSetting] = f.size
-	}
-	return m.Complete(f.settings)
-}
-
-func (f *exploreFlags) parseLimits() (err error) {
-	if f.timeout < 0 {
-		return fmt.Errorf("--timeout is %v: want a time such as 90s", f.timeout)
-	}
-	if f.memory == "" {
-		return nil
-	}
-	// Less is a unit left out, as in --memory 8.
-	if f.options.Memory, err = humanize.ParseBytes(f.memory); err != nil || f.options.Memory < humanize.MByte {
-		return fmt.Errorf("--memory is %q: want a size of 1MB or more, such as 8GB", f.memory)
-	}
-	return nil
-}
-
 func (f *exploreFlags) search(ctx context.Context, m model.Explorable) (model.Result, error) {
-	if f.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, f.timeout)
-		defer cancel()
-	}
+	ctx, cancel := f.limits.start(ctx)
+	defer cancel()
 	var latest atomic.Pointer[model.Progress]
 	latest.Store(new(model.Progress))
 	options, start := f.options, time.Now()
+	options.Memory = f.limits.memory
 	options.Progress = func(p model.Progress) { latest.Store(&p) }
 	defer terminal.ShowProgress(func() string {
 		return fmt.Sprint(time.Since(start).Truncate(time.Second), "  ", progressText(*latest.Load()))

@@ -41,7 +41,7 @@ func replayExplored(cmd *cobra.Command, path string, data []byte, asJSON bool) e
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	m, err := catalog.NewModel(schedule.Model, schedule.Settings)
+	m, err := catalog.NewInstance(schedule.Model, schedule.Settings)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
@@ -63,8 +63,7 @@ func replayExplored(cmd *cobra.Command, path string, data []byte, asJSON bool) e
 			Violation *exploredViolation `json:"violation,omitempty"`
 		}{path, schedule.Model, verdict, len(trace.Moves), newExploredViolation(violation)})
 	} else {
-		printTrace(out, trace)
-		_, err = fmt.Fprintf(out, "\n%s (%s): %s: %s\n", schedule.Model, schedule.Settings, terminal.Verdict(verdict), outcome)
+		_, err = fmt.Fprintf(out, "%s\n%s: %s: %s\n", traceText(trace), m.Title, terminal.Verdict(verdict), outcome)
 	}
 	if err != nil {
 		return err

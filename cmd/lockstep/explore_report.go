@@ -5,22 +5,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/lockstep/lockstep/internal/catalog"
 	"github.com/lockstep/lockstep/internal/terminal"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/model/value"
 	"github.com/lockstep/lockstep/spec"
 )
 
 type exploreReport struct {
 	model.Result
-	name     string
-	settings catalog.Settings
+	instance catalog.Instance
 	options  model.Options
 	// saved is the path of the counterexample's schedule, if it was saved.
 	saved string
@@ -57,7 +53,7 @@ func (r exploreReport) printJSON(w io.Writer) error {
 		Violation   *exploredViolation      `json:"violation,omitempty"`
 		Schedule    string                  `json:"schedule,omitempty"`
 	}{
-		r.name, r.Verdict, r.States, r.Transitions, r.Depth, r.Complete, r.Reason, r.settings, r.options.Symmetry,
+		r.instance.Name, r.Verdict, r.States, r.Transitions, r.Depth, r.Complete, r.Reason, r.instance.Settings, r.options.Symmetry,
 		r.Properties, r.Actions, r.NeverTaken(), newExploredViolation(r.Violation), r.saved,
 	})
 }
@@ -78,10 +74,9 @@ func (r exploreReport) print(w io.Writer) error {
 		fmt.Fprintln(&text, "warning: never taken:", strings.Join(idle, ", "))
 	}
 	if r.Violation != nil {
-		fmt.Fprintln(&text)
-		printTrace(&text, r.Violation.Trace)
+		fmt.Fprint(&text, "\n", traceText(r.Violation.Trace))
 	}
-	fmt.Fprintf(&text, "\n%s (%s): %s%s\n", r.name, r.configuration(), terminal.Verdict(r.Verdict), r.qualification())
+	fmt.Fprintf(&text, "\n%s: %s%s\n", r.title(), terminal.Verdict(r.Verdict), r.qualification())
 	if !r.Complete {
 		fmt.Fprint(&text, "stopped after ")
 	}
@@ -93,11 +88,15 @@ func (r exploreReport) print(w io.Writer) error {
 	return err
 }
 
-func (r exploreReport) configuration() string {
+func (r exploreReport) title() string {
+	title := r.instance.Title
 	if r.options.Symmetry {
-		return r.settings.String() + ", symmetry"
+		title += " --symmetry"
 	}
-	return r.settings.String()
+	if r.options.SafetyOnly {
+		title += " --safety-only"
+	}
+	return title
 }
 
 func (r exploreReport) propertyText(p model.PropertyVerdict) string {
@@ -123,8 +122,6 @@ func (r exploreReport) qualification() string {
 		return ": " + violationText(r.Violation)
 	case r.Reason != "":
 		return ": " + r.Reason
-	case r.options.SafetyOnly:
-		return ", liveness apart"
 	default:
 		return ""
 	}
@@ -138,42 +135,10 @@ func violationText(v *model.Violation) string {
 	case steps == 0:
 		return fmt.Sprintf("a first state breaks %s", v.Property)
 	default:
-		return fmt.Sprintf("step %d breaks %s", steps, v.Property)
+		return fmt.Sprintf("step %d, the last, breaks %s", steps, v.Property)
 	}
 }
 
 func countsText(c model.Counts) string {
 	return fmt.Sprintf("%s states, %s transitions, depth %d", terminal.Count(c.States), terminal.Count(c.Transitions), c.Depth)
-}
-
-// printTrace lists a trace's steps, each with the variables that it changes.
-func printTrace(w io.Writer, trace model.Trace) {
-	before := trace.Start
-	if before != nil {
-		fmt.Fprintln(w, "     at first")
-		printChanges(w, nil, before)
-	}
-	for i, move := range trace.Moves {
-		fmt.Fprintf(w, "%3d. %s\n", i+1, terminal.Text(move.Description))
-		printChanges(w, before, move.After)
-		before = move.After
-	}
-	if trace.Loop != nil {
-		fmt.Fprintln(w, "    ", loopText(trace))
-	}
-}
-
-func loopText(trace model.Trace) string {
-	if *trace.Loop == len(trace.Moves) {
-		return "and nothing more need ever happen"
-	}
-	return fmt.Sprintf("and steps %d to %d repeat for ever", *trace.Loop+1, len(trace.Moves))
-}
-
-func printChanges(w io.Writer, before, after value.State) {
-	for _, name := range slices.Sorted(maps.Keys(after)) {
-		if after[name] != before[name] {
-			fmt.Fprintf(w, "       %s = %s\n", name, terminal.Text(after[name]))
-		}
-	}
 }

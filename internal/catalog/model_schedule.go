@@ -22,9 +22,9 @@ type ModelSchedule struct {
 	model.Schedule
 }
 
-// NewModelSchedule records a violation of the model with this name and settings.
-func NewModelSchedule(name string, settings Settings, violation *model.Violation) ModelSchedule {
-	return ModelSchedule{modelScheduleVersion, name, settings, violation.Property, violation.Trace.Schedule()}
+// Schedule records a violation that was found in the instance.
+func (i Instance) Schedule(violation *model.Violation) ModelSchedule {
+	return ModelSchedule{modelScheduleVersion, i.Name, i.Settings, violation.Property, violation.Trace.Schedule()}
 }
 
 // Encode writes the schedule with a step a line, for people to read and edit.

@@ -17,20 +17,6 @@ const SizeSetting = "n"
 // Settings gives values to a model's settings, by name.
 type Settings map[string]int
 
-// String writes the settings in order of name, but for the size, which is first.
-func (s Settings) String() string {
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(s)) {
-		pair := fmt.Sprintf("%s=%d", name, s[name])
-		if name == SizeSetting {
-			pairs = slices.Insert(pairs, 0, pair)
-		} else {
-			pairs = append(pairs, pair)
-		}
-	}
-	return strings.Join(pairs, ", ")
-}
-
 // Setting is a whole number that configures a model, from Min to Max.
 type Setting struct {
 	Name, Summary     string
@@ -59,33 +45,53 @@ func Models() []Model {
 	return slices.SortedFunc(maps.Values(models), func(a, b Model) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// FindModel looks a model up by name.
-func FindModel(name string) (Model, error) {
-	m, ok := models[name]
-	if !ok {
-		return m, fmt.Errorf("no model is named %q; there are: %s", name, strings.Join(slices.Sorted(maps.Keys(models)), ", "))
-	}
-	return m, nil
+// Instance is a model that has been built from its settings.
+type Instance struct {
+	model.Explorable
+	Name string
+	// Settings has a value for every setting.
+	Settings Settings
+	// Title is the arguments that make `lockstep explore` build the same model.
+	Title string
 }
 
-// NewModel builds a model by name. Settings left out take their defaults.
+// NewInstance builds a model by name. Settings left out take their defaults.
+func NewInstance(name string, given Settings) (Instance, error) {
+	m, ok := models[name]
+	if !ok {
+		return Instance{}, fmt.Errorf("no model is named %q; there are: %s", name, strings.Join(slices.Sorted(maps.Keys(models)), ", "))
+	}
+	settings, err := m.complete(given)
+	if err != nil {
+		return Instance{}, err
+	}
+	built, err := m.New(settings[SizeSetting], settings)
+	return Instance{built, name, settings, m.title(settings)}, err
+}
+
+// NewModel is NewInstance for callers that need only the model.
 func NewModel(name string, given Settings) (model.Explorable, error) {
-	m, err := FindModel(name)
-	if err != nil {
-		return nil, err
-	}
-	settings, err := m.Complete(given)
-	if err != nil {
-		return nil, err
-	}
-	return m.New(settings[SizeSetting], settings)
+	instance, err := NewInstance(name, given)
+	return instance.Explorable, err
 }
 
 // AllSettings is Size followed by Settings.
 func (m Model) AllSettings() []Setting { return append([]Setting{m.Size}, m.Settings...) }
 
-// Complete checks the settings given, and adds the defaults of the others.
-func (m Model) Complete(given Settings) (Settings, error) {
+func (m Model) title(settings Settings) string {
+	title := m.Name
+	for _, setting := range m.AllSettings() {
+		if value := settings[setting.Name]; setting.Name == SizeSetting {
+			title += fmt.Sprint(" -n ", value)
+		} else if value != setting.Default {
+			title += fmt.Sprintf(" --set %s=%d", setting.Name, value)
+		}
+	}
+	return title
+}
+
+// complete checks the settings given, and adds the defaults of the others.
+func (m Model) complete(given Settings) (Settings, error) {
 	settings := Settings{}
 	var names []string
 	for _, setting := range m.AllSettings() {
