@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"encoding/binary"
 	"hash/maphash"
 	"math"
@@ -16,12 +15,11 @@ type txnTable struct {
 	spare  pool[txn]
 	// busy is how many the latest sweep left, at line swept.
 	busy, swept int
-	// slack is how many may gather between sweeps, if not defaultSlack.
-	slack   int
-	archive archive
+	archive     archive
 }
 
-const defaultSlack = 1024
+// slack is the fewest transactions that gather between two sweeps.
+const slack = 1024
 
 func (tt *txnTable) empty() bool { return len(tt.live) == 0 && len(tt.archive.places) == 0 }
 
@@ -41,7 +39,7 @@ func (tt *txnTable) named(name Txn, line int) *txn {
 }
 
 func (tt *txnTable) archiveIdle(line int) {
-	if len(tt.live) > tt.busy+max(tt.busy/2, cmp.Or(tt.slack, defaultSlack)) {
+	if len(tt.live) > tt.busy+max(tt.busy/2, slack) {
 		tt.sweep(line)
 	}
 }

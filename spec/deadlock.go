@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -72,17 +73,18 @@ func (c *Checker) reportInnocent(t *txn) {
 
 func (c *Checker) checkMissedDeadlocks() {
 	c.search.settle()
+	var stuck []*txn
 	for _, t := range c.txns.live {
 		if t.openWaitSawCycle() {
+			stuck = append(stuck, t)
 			c.search.suspect(t)
 		}
 	}
-	if len(c.search.suspects) == 0 {
-		return
-	}
 	c.search.settle()
+	// A deadlock goes by its first name, whatever the order in which it formed.
+	slices.SortFunc(stuck, func(a, b *txn) int { return cmp.Compare(a.name, b.name) })
 	seen := map[mark]bool{}
-	for _, t := range c.txns.live {
+	for _, t := range stuck {
 		if !c.search.onCycle(t) || seen[t.component] {
 			continue
 		}

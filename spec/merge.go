@@ -238,7 +238,7 @@ func (m *merger) tryEveryOrder(ctx context.Context, violations []Violation, budg
 			valid = order
 		}
 		always = slices.DeleteFunc(always, func(v Violation) bool {
-			return !slices.ContainsFunc(found, func(w Violation) bool { return w.Rule == v.Rule && w.Txn == v.Txn })
+			return !slices.ContainsFunc(found, v.sameAs)
 		})
 		budget -= m.size
 		return valid == nil && budget > 0
@@ -247,4 +247,12 @@ func (m *merger) tryEveryOrder(ctx context.Context, violations []Violation, budg
 		return nil, valid, false
 	}
 	return always, nil, true
+}
+
+// sameAs matches violations across orders, where either holder of a lock may come second.
+func (v Violation) sameAs(other Violation) bool {
+	if v.Rule == MutualExclusion {
+		return other.Rule == v.Rule && other.Node == v.Node
+	}
+	return other.Rule == v.Rule && other.Txn == v.Txn
 }

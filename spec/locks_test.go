@@ -1,0 +1,130 @@
+package spec
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+func TestMutualExclusion(t *testing.T) {
+	const held = "A grant t x X;"
+	checkExamples(t, []example{
+		{"names are local to a node", held + "B grant u x X", "valid"},
+		{"an upgrade alone", "A grant t x S; A wait t x X; A grant t x X; end", "valid"},
+		{"intentions", "A grant t x IX; A grant u x IS; A grant v x IX; A grant w x S", "mutual-exclusion [3 4]"},
+		{"cancel keeps what is held", held + "A cancel t x; A grant u x S", "mutual-exclusion [1 3]"},
+		{"release on another node", held + "B release t; A grant u x S", "mutual-exclusion [1 3]"},
+		{"a crash drops it", held + "A crash; A recover; A grant u x X", "valid"},
+		{"a recover implies a crash", held + "A recover; A grant u x X", "valid"},
+		{"a prepared branch keeps it", held + "A vote t yes; A crash; A recover; A grant u x X", "mutual-exclusion [1 5]"},
+		{"prepared unrecorded", held + "A crash; A crash; A recover [t]; A grant u x X", "mutual-exclusion [1 5]"},
+		{"finished unrecorded", held + "A vote t yes; A crash; A recover []; A grant u x X", "valid"},
+		{"retaken in recovery", held + "A vote t yes; A crash; A grant t x X; A recover [t]; A release t; A grant u x X", "valid"},
+		{"gaps are shared", "A grant t x gap; A grant u x X+gap; A grant v x gap", "valid"},
+		{"an insert into a locked gap", "A grant t x insert; A grant u x gap; A grant t x insert", "mutual-exclusion [2 3]"},
+	})
+}
+
+func TestFalseAndMissedDeadlock(t *testing.T) {
+	const cycle = "A grant t x X; B grant u y X; B wait t y X; A wait u x X;"
+	checkExamples(t, []example{
+		{"never waited", "A victim t", "false-deadlock [1]"},
+		{"a lone upgrade is no cycle", "A grant t x S; A wait t x X; A victim t", "false-deadlock [2 3]"},
+		{"both killed: the second is stale", cycle + "A victim u; B victim t; end", "valid"},
+		{"cancelled first", cycle + "A cancel u x; A victim u; end", "valid"},
+		{"the cycle was in an earlier wait", cycle + "A cancel u x; B cancel t y; A wait u x X; A victim u", "false-deadlock [1 7 8]"},
+		{"a retried wait is the same wait", cycle + "B cancel t y; A wait u x X; A victim u", "valid"},
+		{"the cycle had a dead edge", "A grant t x X; B grant u y X; B wait t y X; tc decide t abort; A wait u x X; A victim u", "false-deadlock [5 6]"},
+		{"a grant closes it", "B grant u y X; A wait u x X; B wait t y X; A grant t x X; end", "missed-deadlock [1 2 3 4 5]"},
+		{"two upgrades", "A grant t x S; A grant u x S; A wait t x X; A wait u x X; end", "missed-deadlock [2 3 4 5]"},
+		{"a crash ends it", cycle + "A crash; end", "valid"},
+		{"no end, no promise", cycle, "valid"},
+	})
+}
+
+// shapes are histories of n transactions that a careless search makes quadratic.
+var shapes = map[string]func(n int, emit func(format string, i int)){
+	"hot lock": func(n int, emit func(string, int)) {
+		emit("A grant t$ x X", 0)
+		for i := range n {
+			emit("A grant t+ own+ X; A wait w+ own+ X; A wait t+ x X; A release other", i)
+		}
+		for i := range n {
+			emit("A release t$; A grant t+ x X", i)
+		}
+	},
+	"readers and writers": func(n int, emit func(string, int)) {
+		for _, step := range []string{"A grant r$ x S", "A wait w$ x X; A wait s$ x S; A grant o y X; A release o", "A release r$"} {
+			for i := range n {
+				emit(step, i)
+			}
+		}
+	},
+	"upgrades": func(n int, emit func(string, int)) {
+		for i := range n + 1 {
+			emit("A grant t$ x S", i)
+		}
+		emit("A wait t$ x X", 0)
+		for i := range n {
+			emit("A wait t+ x X; A victim t+; A release t+", i)
+		}
+	},
+	"chain forwards":  chain(func(n int) []int { return sequence(n, 0, 1) }),
+	"chain backwards": chain(func(n int) []int { return sequence(n, n-1, -1) }),
+	"chain shuffled":  chain(rand.New(rand.NewPCG(3, 0)).Perm),
+}
+
+func sequence(n, from, step int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = from + i*step
+	}
+	return numbers
+}
+
+// chain links the transactions in some order, then closes the ring and breaks it.
+func chain(order func(n int) []int) func(int, func(string, int)) {
+	return func(n int, emit func(string, int)) {
+		for i := range n + 1 {
+			emit("A grant t$ x$ X", i)
+		}
+		for _, i := range order(n) {
+			emit("A wait t$ x+ X; A grant o y X; A release o", i)
+		}
+		emit("A wait t$ x0 X; A victim t$", n)
+	}
+}
+
+func shaped(name string, n int) (events []Event) {
+	shapes[name](n, func(format string, i int) {
+		format = strings.ReplaceAll(format, "$", fmt.Sprint(i))
+		events = append(events, history(strings.ReplaceAll(format, "+", fmt.Sprint(i+1)))...)
+	})
+	return append(events, Event{Kind: EventEnd})
+}
+
+func TestCycleSearchIsNearLinear(t *testing.T) {
+	for name := range shapes {
+		small, large := Check(shaped(name, 1000)), Check(shaped(name, 10_000))
+		if large.Verdict() != Valid {
+			t.Errorf("%s: %v", name, large.Violations())
+		}
+		if large.search.visits > 15*small.search.visits {
+			t.Errorf("%s: %d visits for 1,000, but %d for 10,000", name, small.search.visits, large.search.visits)
+		}
+	}
+}
+
+func BenchmarkLockRules(b *testing.B) {
+	for name := range shapes {
+		for _, n := range []int{1000, 10_000} {
+			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
+				events := shaped(name, n)
+				for b.Loop() {
+					Check(events)
+				}
+			})
+		}
+	}
+}
