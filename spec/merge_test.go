@@ -144,7 +144,7 @@ func violationSet(violations []Violation) map[string]bool {
 	for _, v := range violations {
 		subject := string(v.Txn)
 		if v.Rule == MutualExclusion {
-			subject = string(v.Node)
+			subject = "" // Either holder may come second.
 		}
 		set[fmt.Sprint(v.Rule, " ", subject)] = true
 	}

@@ -71,6 +71,13 @@ func (r *Reader) Next() (entry Entry, err error) {
 	}
 }
 
+// SkipTo passes over lines, unchecked, so that Next starts at the one given.
+func (r *Reader) SkipTo(line int) {
+	for r.line+1 < line && r.lines.Scan() {
+		r.line++
+	}
+}
+
 // Each passes every remaining event to visit, up to the first error of either.
 func (r *Reader) Each(visit func(Entry) error) error {
 	for {
