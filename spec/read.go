@@ -115,5 +115,5 @@ func IsProtocol(head []byte) bool {
 	if _, err := ParseEvent(firstLine); err == nil {
 		return true
 	}
-	return protocolField.Match(head) && !clientField.Match(head)
+	return !clientField.Match(head) && protocolField.Match(head)
 }

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/check"
+	"github.com/lockstep/lockstep/internal/memory"
+	"github.com/lockstep/lockstep/linearize"
+)
+
+func init() { commands = append(commands, newCheckCommand) }
+
+type checkFlags struct {
+	options      check.Options
+	limits       limitFlags
+	engine, html string
+	merge, json  bool
+}
+
+func newCheckCommand() *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:   "check FILE...",
+		Short: "Judge protocol histories and clients' histories",
+		Long: `Judge each history; - is standard input. A protocol history (JSON Lines of votes,
+decisions, locks and victims) is held to the rules of commitment and deadlock
+detection. A history of clients' operations, in any of Jepsen's forms, is checked
+for linearizability. The kind, form and workload are inferred, and files may be
+gzipped. The time limit is for each history.
+
+Exit status: 0 all are valid, 1 a rule is broken, 2 a file can't be read,
+3 undecided. With several files, 2 beats 1 beats 3.`,
+		Example: `  lockstep check run.jsonl
+  lockstep check --json store/*/history.edn
+  lockstep check --html failure.html jepsen.log
+  lockstep check --merge --skew 50ms coordinator.jsonl shard-*.jsonl`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := flags.parse(cmd, paths); err != nil {
+				return err
+			}
+			return flags.check(cmd, paths)
+		},
+	}
+	set := cmd.Flags()
+	set.BoolVar(&flags.json, "json", false, "print one JSON object for each history")
+	set.StringVar(&flags.html, "html", "", "draw the history, or the first invalid one of several, as a page in `FILE`")
+	set.BoolVar(&flags.merge, "merge", false, "take the files as the protocol logs of one run")
+	set.DurationVar(&flags.options.Skew, "skew", 0, "with --merge, the most `TIME` by which two files' clocks differ, such as 50ms")
+	set.BoolVar(&flags.options.StartsLate, "starts-late", false, "accept commits whose begin came before the protocol log starts")
+	set.StringVar(&flags.options.Workload, "workload", "", "the clients' workload, by `NAME`: "+strings.Join(linearize.Workloads(), ", "))
+	set.StringVar(&flags.options.Init, "init", "", "the first `STATE` of the clients' object, in EDN or JSON")
+	set.StringVar(&flags.engine, "engine", "fast", "the search for clients' histories, by `NAME`: fast, or porcupine for plain Porcupine alone")
+	flags.limits.add(cmd, "a third")
+	return cmd
+}
+
+func (f *checkFlags) parse(cmd *cobra.Command, paths []string) (err error) {
+	f.options.Workload = strings.ToLower(strings.TrimSpace(f.options.Workload))
+	stdin := slices.Index(paths, check.Stdin)
+	switch {
+	case len(paths) == 0:
+		return errors.New("check takes one or more files, or - for standard input: see `lockstep check --help`")
+	case stdin >= 0 && slices.Contains(paths[stdin+1:], check.Stdin):
+		return errors.New("standard input can be read only once")
+	case cmd.Flags().Changed("skew") && !f.merge:
+		return errors.New("--skew needs --merge: within one file, line order is real order")
+	case f.options.Skew < 0:
+		return fmt.Errorf("--skew is %v: want a time such as 50ms", f.options.Skew)
+	case f.options.Workload != "" && !slices.Contains(linearize.Workloads(), f.options.Workload):
+		return fmt.Errorf("--workload is %q: want one of %s", f.options.Workload, strings.Join(linearize.Workloads(), ", "))
+	}
+	if f.options.Engine, err = linearize.ParseEngine(f.engine); err != nil {
+		return err
+	}
+	if err := f.limits.parse(); err != nil {
+		return err
+	}
+	f.options.Timeout, f.options.Memory = f.limits.timeout, cmp.Or(f.limits.memory, memory.Total()/3)
+	return checkPagePath(f.html, paths)
+}
+
+// checkPagePath refuses what `--html *.jsonl` would destroy, and a missing
+// folder before the check rather than after it.
+func checkPagePath(page string, histories []string) error {
+	if page == "" {
+		return nil
+	}
+	existing, err := os.Stat(page)
+	if err != nil {
+		if _, err := os.Stat(filepath.Dir(page)); err != nil {
+			return fmt.Errorf("--html: %w", err)
+		}
+		return nil
+	}
+	isHistory := slices.ContainsFunc(histories, func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && os.SameFile(info, existing)
+	})
+	isPage := slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(page)))
+	if isHistory || !isPage && existing.Size() > 0 {
+		return fmt.Errorf("--html would overwrite %s: name a new file, or an .html file that is not being checked", page)
+	}
+	return nil
+}
+
+func (f *checkFlags) check(cmd *cobra.Command, paths []string) error {
+	ctx, run := cmd.Context(), &check.Run{Options: f.options}
+	results := run.Each(ctx, paths)
+	if f.merge {
+		results = func(yield func(*check.Result) bool) { yield(run.Merge(ctx, paths)) }
+	}
+	report := newCheckReport(cmd, f.json, run.Status)
+	defer func() { report.stopProgress() }()
+	var drawn *check.Result
+	for result := range results {
+		if err := report.add(result); err != nil {
+			return err
+		}
+		if f.html != "" && result.WritePage != nil && (drawn == nil || len(drawn.Violations) == 0 && len(result.Violations) > 0) {
+			drawn = result
+		}
+	}
+	if err := report.finish(); err != nil {
+		return err
+	}
+	if drawn != nil {
+		if err := writePage(ctx, f.html, drawn); err != nil {
+			return fmt.Errorf("--html: %w", err)
+		}
+		report.pageWritten(drawn, f.html)
+	}
+	return report.status
+}
+
+func writePage(ctx context.Context, path string, result *check.Result) error {
+	var page bytes.Buffer
+	if err := result.WritePage(ctx, &page); err != nil {
+		return err
+	}
+	return os.WriteFile(path, page.Bytes(), 0o666)
+}

@@ -1,0 +1,70 @@
+// Package check judges history files of either kind, within limits of time and
+// memory: the work behind `lockstep check`.
+package check
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/lockstep/lockstep/linearize"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// Options are the command's flags. Those for one kind of history mean nothing to the other.
+type Options struct {
+	Workload, Init string
+	Engine         linearize.Engine
+	spec.MergeOptions
+	// Timeout is for each history, and Memory for the process. Zero is no limit.
+	Timeout time.Duration
+	Memory  uint64
+}
+
+// Result is the judgement of one history, as --json prints it.
+type Result struct {
+	File       string       `json:"file"`
+	Verdict    spec.Verdict `json:"verdict"`
+	Violations []Violation  `json:"violations"`
+	// Reason says why the history was not judged to its end, and Error why it
+	// could not be read. The violations found until then still stand.
+	Reason string `json:"reason,omitzero"`
+	Error  string `json:"error,omitzero"`
+	// Note says what made the check weaker than it might have been.
+	Note string `json:"note,omitzero"`
+
+	Files      []string     `json:"files,omitzero"`
+	Counts     *spec.Counts `json:"counts,omitzero"`
+	Workload   string       `json:"workload,omitzero"`
+	Operations int          `json:"operations,omitzero"`
+
+	// WritePage draws the history as HTML. It is nil if the file's kind is unknown.
+	WritePage func(context.Context, io.Writer) error `json:"-"`
+}
+
+// Violation is a broken rule, with its lines quoted.
+type Violation struct {
+	spec.Violation
+	// Files gives the file of each line, for merged logs.
+	Files  []string `json:"files,omitzero"`
+	Quotes []Quote  `json:"-"`
+}
+
+// Quote is a line of a proof. Text is empty if the line can't be read again.
+type Quote struct {
+	Where, Text string
+	Culprit     bool
+}
+
+// stopped records why a history was not read to its end.
+func (r *Result) stopped(ctx context.Context, err error) {
+	if cause := context.Cause(ctx); cause != nil && (errors.Is(err, cause) || errors.Is(err, ctx.Err())) {
+		r.Reason = cause.Error()
+	} else {
+		r.Reason, r.Error = "", err.Error()
+	}
+	if r.Verdict == spec.Valid {
+		r.Verdict = spec.Undecided
+	}
+}

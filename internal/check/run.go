@@ -1,0 +1,164 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/lockstep/lockstep/internal/memory"
+	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/linearize"
+	"github.com/lockstep/lockstep/spec"
+)
+
+const (
+	// smallFile is the size up to which files are checked side by side.
+	smallFile  = 1 << 20
+	memoryPoll = 10 * time.Millisecond
+)
+
+var errOutOfTime = errors.New("out of time")
+
+// Run checks histories. Its Status may be asked from another goroutine.
+type Run struct {
+	Options
+	// machine is held alone by a check that may need all the memory.
+	machine sync.RWMutex
+	latest  atomic.Pointer[job]
+}
+
+// job is one input being checked.
+type job struct {
+	*input
+	// checking says that a client history has been read, and progress counts.
+	checking atomic.Bool
+	progress linearize.Progress
+}
+
+func (r *Run) start(in *input) *job {
+	j := &job{input: in}
+	r.latest.Store(j)
+	return j
+}
+
+// Status says how far the latest check has come.
+func (r *Run) Status() string {
+	j := r.latest.Load()
+	switch {
+	case j == nil:
+		return ""
+	case j.checking.Load():
+		return fmt.Sprintf("%s of %s operations checked  %s",
+			terminal.Count(j.progress.Done.Load()), terminal.Count(j.progress.Total.Load()), j.path)
+	case j.regular:
+		return fmt.Sprintf("%s of %s read  %s", humanize.Bytes(uint64(j.read.Load())), humanize.Bytes(uint64(j.size)), j.path)
+	default:
+		return fmt.Sprintf("%s read  %s", humanize.Bytes(uint64(j.read.Load())), j.path)
+	}
+}
+
+// Each judges every file as a history of its own, and yields the results in order.
+func (r *Run) Each(ctx context.Context, paths []string) iter.Seq[*Result] {
+	return func(yield func(*Result) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		// The one being waited for is running too.
+		pending := make(chan chan *Result, runtime.GOMAXPROCS(0)-1)
+		go func() {
+			defer close(pending)
+			for _, path := range paths {
+				result := make(chan *Result, 1)
+				pending <- result
+				go func() { result <- r.file(ctx, newInput(path), len(paths) > 1) }()
+			}
+		}()
+		wanted := true
+		for result := range pending {
+			if wanted = wanted && yield(<-result); !wanted {
+				cancel()
+			}
+		}
+	}
+}
+
+// file tries a small file beside others, and again alone if their memory may
+// be what left it undecided.
+func (r *Run) file(ctx context.Context, in *input, share bool) *Result {
+	if share && in.regular && in.size <= smallFile {
+		r.machine.RLock()
+		result, limit := r.judge(ctx, in)
+		r.machine.RUnlock()
+		if result.Reason == "" || errors.Is(limit, errOutOfTime) {
+			return result
+		}
+	}
+	r.machine.Lock()
+	defer r.machine.Unlock()
+	result, _ := r.judge(ctx, in)
+	return result
+}
+
+// judge also returns the limit that was met, if any.
+func (r *Run) judge(ctx context.Context, in *input) (*Result, error) {
+	result := &Result{File: in.path, Violations: []Violation{}}
+	limited, stop := r.limit(ctx)
+	defer stop()
+	if limited.Err() != nil {
+		result.stopped(limited, limited.Err())
+		return result, limited.Err()
+	}
+	j := r.start(in)
+	text, closeText := in.open(limited)
+	defer closeText()
+	switch protocol, err := isProtocol(text); {
+	case err != nil:
+		result.stopped(limited, err)
+	case protocol:
+		result.Violations = in.quote(ctx, r.protocol(limited, j, text, result))
+	default:
+		r.client(limited, j, text, result)
+	}
+	return result, context.Cause(limited)
+}
+
+// limit returns a context that ends when time or memory runs out.
+func (o Options) limit(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var deadline, poll <-chan time.Time
+	if o.Timeout > 0 {
+		deadline = time.After(o.Timeout)
+	}
+	if o.Memory > 0 {
+		poll = time.Tick(memoryPoll)
+	}
+	go func() {
+		for ctx.Err() == nil {
+			select {
+			case <-deadline:
+				cancel(fmt.Errorf("%w (the limit is %v)", errOutOfTime, o.Timeout))
+			case <-poll:
+				if outOfMemory(o.Memory) {
+					cancel(fmt.Errorf("out of memory (the limit is %s)", humanize.Bytes(o.Memory)))
+				}
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+// outOfMemory does not count garbage, but gives up before collecting it is all that gets done.
+func outOfMemory(limit uint64) bool {
+	if uint64(memory.Heap()) <= limit {
+		return false
+	}
+	runtime.GC()
+	return uint64(memory.Heap()) > limit/10*9
+}
