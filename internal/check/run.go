@@ -15,7 +15,6 @@ import (
 	"github.com/lockstep/lockstep/internal/memory"
 	"github.com/lockstep/lockstep/internal/terminal"
 	"github.com/lockstep/lockstep/linearize"
-	"github.com/lockstep/lockstep/spec"
 )
 
 const (

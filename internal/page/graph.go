@@ -85,7 +85,9 @@ func curve(e spec.Edge, from, to complex128, bend float64) arrow {
 		Edge: e, Path: fmt.Sprintf("M %s Q %d %d %s", rim(from), cx, cy, rim(to)),
 		Label: shorten(string(e.Lock), 14) + " at " + shorten(string(e.Node), 8),
 	}
-	a.X, a.Y = round((from+to)/4 + control/2)
+	// Short of the middle, so that it clears the label of an edge coming back.
+	const along = 0.4
+	a.X, a.Y = round((1-along)*(1-along)*from + 2*along*(1-along)*control + along*along*to)
 	return a
 }
 
