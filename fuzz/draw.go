@@ -11,8 +11,10 @@ import (
 // its own bytes, so changing one byte changes one value. Past its end the tape
 // reads as zeros, or grows at random if it has a source.
 type tape struct {
-	bytes  []byte
-	read   int
+	bytes []byte
+	read  int
+	// again means that gofuzz's next draw is of the same byte.
+	again  bool
 	source *rand.Rand
 	filler *gofuzz.Fuzzer
 }
@@ -33,9 +35,15 @@ func (t *tape) next() byte {
 	return t.bytes[t.read-1]
 }
 
-// Int63 makes the tape gofuzz's source. gofuzz's own takes eight bytes a draw,
-// so that most mutations of an input would change nothing.
-func (t *tape) Int63() int64 { return int64(uint64(t.next()) * 0x0101010101010101 & math.MaxInt64) }
+// Int63 makes the tape gofuzz's source. gofuzz's own takes sixteen bytes for any
+// number, so that most mutations of an input would change nothing. gofuzz draws
+// twice for a number and keeps bits 31 and up, so here both draws spell one byte.
+func (t *tape) Int63() int64 {
+	if t.again = !t.again; t.again {
+		t.next()
+	}
+	return int64(uint64(t.bytes[t.read-1]) * 0x8080808080808080 & math.MaxInt64)
+}
 
 func (t *tape) Seed(int64) {}
 
@@ -49,15 +57,16 @@ func (r *Run) Draw(n int) int {
 	return value % n
 }
 
-// Fill has gofuzz fill the exported fields of what plan points to. A uint8 or a
+// Fill has gofuzz fill the exported fields of what plan points to. A number or a
 // bool takes one byte of the input, and a slice gets 1 to 4 elements.
 func (r *Run) Fill(plan any) {
 	t := &r.tape
 	if t.filler == nil {
 		t.filler = gofuzz.New().RandSource(t).NilChance(0).NumElements(1, 4).MaxDepth(8).Funcs(
-			func(b *uint8, _ gofuzz.Continue) { *b = t.next() },
+			// gofuzz would make a zero byte true.
 			func(b *bool, _ gofuzz.Continue) { *b = t.next()%2 == 1 },
 		)
 	}
+	t.again = false
 	t.filler.Fuzz(plan)
 }
