@@ -43,7 +43,9 @@ type turn struct {
 	move
 	effects int
 	last    host.Effect
-	halted  bool
+	// did has a bit for each kind of effect so far.
+	did    uint8
+	halted bool
 }
 
 // aimer picks the moment of a crash while a step unfolds.
@@ -139,6 +141,7 @@ func (r *Run) deliver() {
 	p := r.flight[r.turn.packet]
 	if r.turn.do == repeat {
 		r.faults[messagesRepeated]++
+		r.flight[r.turn.packet].repeated = true
 	} else {
 		r.land(r.turn.packet)
 	}
@@ -183,7 +186,7 @@ func (r *Run) survives(next host.Effect) bool {
 		r.faults[crashesInMidStep]++
 		return false
 	}
-	t.last = next
+	t.last, t.did = next, t.did|1<<next
 	r.coverage.effect(next)
 	return true
 }

@@ -20,6 +20,8 @@ type packet struct {
 	// message indexes the cluster's messages, which are in order of sending.
 	message  int32
 	reliable bool
+	// repeated means that it has been delivered before.
+	repeated bool
 }
 
 type place struct {

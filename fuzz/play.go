@@ -99,10 +99,14 @@ func (r *Run) judge(body func()) (spec.Verdict, error) {
 	if verdict == spec.Invalid {
 		r.violations = slices.Concat(r.checker.Violations(), r.violations)
 	}
-	if len(r.violations) > 0 {
-		verdict = spec.Invalid
+	switch {
+	case len(r.violations) > 0:
+		return spec.Invalid, nil
+	case r.judged:
+		return spec.Valid, nil
+	default:
+		return verdict, nil
 	}
-	return verdict, nil
 }
 
 // guard turns a node's panic into a violation. Any other panic is a fault in

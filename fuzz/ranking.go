@@ -19,9 +19,8 @@ type ranking struct {
 	span int
 	// patient keeps messages for a node that is down or cut off, instead of losing them.
 	patient bool
-	// echo is the last message repeated since the priorities changed. Its copy
-	// is starved, since a repeat does most harm when it comes late.
-	echo int32
+	// skewed ranks the timers of different nodes too, instead of going by virtual time.
+	skewed bool
 }
 
 type rankBy uint8
@@ -43,10 +42,11 @@ func (k *ranking) begin(random *rand.Rand) {
 	k.starved = math.MaxUint64 / 10 * random.Uint64N(4)
 	k.span = 8 << random.IntN(4)
 	k.patient = random.IntN(2) == 0
+	k.skewed = random.IntN(2) == 0
 	k.change(random)
 }
 
-func (k *ranking) change(random *rand.Rand) { k.salt, k.echo = random.Uint64(), nobody }
+func (k *ranking) change(random *rand.Rand) { k.salt = random.Uint64() }
 
 func (k *ranking) priority(p packet) uint64 {
 	key := uint64(p.message)
@@ -58,23 +58,42 @@ func (k *ranking) priority(p packet) uint64 {
 	case bySender:
 		key = uint64(p.from)
 	}
-	return mix(mix(0, k.salt^key), key)
+	return k.rank(key)
 }
 
-// first returns the packet to deliver, or nobody if all must wait.
-func (k *ranking) first(r *Run, random *rand.Rand, repeating bool) int {
-	if random.IntN(k.span) == 0 {
+func (k *ranking) rank(key uint64) uint64 { return mix(mix(0, k.salt^key), key) }
+
+// repeatedBelow starves most copies of a message: a repeat does most harm when it comes late.
+const repeatedBelow = math.MaxUint64 / 2
+
+// firstPacket returns the packet to deliver, or nobody if all must wait.
+func (k *ranking) firstPacket(r *Run, random *rand.Rand) int {
+	// What a node has forgotten shows when old messages reach it after a restart.
+	if random.IntN(k.span) == 0 || r.turn.do == restart && random.IntN(2) == 0 {
 		k.change(random)
 	}
 	best, highest := nobody, k.starved
 	for i, p := range r.flight[:min(len(r.flight), rankWindow)] {
 		priority := k.priority(p)
-		if priority > highest && p.message != k.echo && (r.reaches(p) || !k.patient && r.mayLose(p)) {
+		if priority > highest && (!p.repeated || priority > repeatedBelow) && (r.reaches(p) || !k.patient && r.mayLose(p)) {
 			best, highest = i, priority
 		}
 	}
-	if repeating && best != nobody {
-		k.echo = r.flight[best].message
+	return best
+}
+
+// firstAlarm returns the node whose timer is to run out, or nobody if there is no timer.
+func (k *ranking) firstAlarm(r *Run) int {
+	best, highest := nobody, uint64(0)
+	for i := range r.nodes {
+		alarm := r.nodes[i].alarm
+		priority := uint64(never - alarm)
+		if k.skewed && alarm != never {
+			priority = k.rank(uint64(alarm) + uint64(i))
+		}
+		if priority > highest {
+			best, highest = i, priority
+		}
 	}
 	return best
 }

@@ -47,6 +47,7 @@ type Run struct {
 	history    []spec.Event
 	lastEvent  time.Duration
 	violations []spec.Violation
+	judged     bool
 	atEnd      []func()
 	onEvent    []func(spec.Event)
 	counters   Counters
@@ -97,7 +98,7 @@ func (r *Run) reset() {
 	r.checker.Reset()
 	r.turn, r.steps, r.lastEvent = turn{move: move{node: nobody}}, 0, 0
 	r.trail, r.history, r.atEnd, r.onEvent = r.trail[:0], r.history[:0], r.atEnd[:0], r.onEvent[:0]
-	r.violations, r.named, r.story = nil, nil, nil
+	r.violations, r.judged, r.named, r.story = nil, false, nil, nil
 }
 
 // Now is the virtual time since the run began.
@@ -121,6 +122,10 @@ func (r *Run) Violate(rule spec.Rule, format string, args ...any) {
 		r.violations = append(r.violations, spec.Violation{Rule: rule, Lines: []int{}, Message: fmt.Sprintf(format, args...)})
 	}
 }
+
+// Judged says that a check of the system's own has judged the run, so that it is
+// valid if nothing is broken, even though its history has no events.
+func (r *Run) Judged() { r.judged = true }
 
 // abandoned is the panic by which Abandon leaves a run.
 type abandoned struct{ err error }

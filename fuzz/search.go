@@ -73,11 +73,11 @@ func (s *search) begin(r *Run) {
 	}
 	s.crashOdds = certain / 16
 	if s.uses&Swarm != 0 {
-		s.weights[repeat] = s.sometimes(2, 1, 5)
+		s.weights[repeat] = s.sometimes(2, 0, 4)
 		s.weights[drop] = s.sometimes(2, 2, 5)
 		s.weights[timeout] = s.sometimes(4, 1, 5)
 		s.weights[crash] = s.sometimes(2, 3, 6)
-		s.weights[restart] = s.skewed(0, 5)
+		s.weights[restart] = s.skewed(0, 5) * 4
 		s.weights[cut] = s.sometimes(2, 4, 7)
 		s.weights[mend] = s.skewed(2, 6)
 		s.crashOdds = s.sometimes(2, 4, 7)
@@ -200,41 +200,41 @@ func (s *search) pickMove(r *Run, do action) (move, bool) {
 }
 
 func (s *search) pickProgress(r *Run, do action) (move, bool) {
-	packet := nobody
-	if s.uses&Priority != 0 {
-		packet = s.ranking.first(r, s.random, do == repeat)
-	} else if len(r.flight) > 0 {
-		packet = s.random.IntN(len(r.flight))
+	if s.uses&Priority == 0 {
+		if len(r.flight) == 0 {
+			return s.pickMove(r, timeout)
+		}
+		return move{do: do, packet: s.random.IntN(len(r.flight))}, true
 	}
-	if packet != nobody {
+	if packet := s.ranking.firstPacket(r, s.random); packet != nobody {
 		return move{do: do, packet: packet}, true
 	}
-	m, due := r.earliest(len(r.flight))
-	if due == never && s.uses&Priority != 0 {
+	node := s.ranking.firstAlarm(r)
+	if node == nobody {
 		s.ranking.change(s.random)
 	}
-	return m, due != never
+	return move{do: timeout, node: node}, node != nobody
 }
 
 func (s *search) strikes(r *Run, next host.Effect) bool {
 	odds := s.crashOdds
 	if s.uses&Aim != 0 {
-		odds = aimed(odds, r.turn.last, next, r.machines.unforced(r.turn.node))
+		odds = s.aimedOdds(r, next)
 	}
 	return !s.scripted && odds > 0 && int(s.random.Uint64()%certain) < odds
 }
 
-// aimed moves the odds of a crash to where the log and the world disagree: a
-// record not yet forced though a message has left, or forced and not yet acted on.
-func aimed(odds int, last, next host.Effect, unforced int) int {
+// aimedOdds moves crashes to where the log and the world disagree: a message has
+// left before its record is durable, or a record is durable and not yet acted on.
+func (s *search) aimedOdds(r *Run, next host.Effect) int {
+	t := &r.turn
+	sent, appended := t.did&(1<<host.Send) != 0, t.did&(1<<host.Append) != 0
 	switch {
-	case last == host.Send && (next == host.Force || next == host.Append):
-		return odds * 16
-	case last == host.Send && next == 0 && unforced > 0:
-		return odds * 4
-	case last == host.Force || next == host.Force:
-		return odds
+	case sent && next == host.Force, sent && appended && next == 0 && r.machines.unforced(t.node) > 0:
+		return certain / 3
+	case t.last == host.Force || next == host.Force:
+		return s.crashOdds
 	default:
-		return odds / 4
+		return s.crashOdds / 4
 	}
 }
