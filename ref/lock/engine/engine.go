@@ -60,7 +60,7 @@ func (e *Engine) Execute(txn spec.Txn, statement Statement, out lock.Emitter) []
 	e.out = out
 	s := e.sessions[txn]
 	if s == nil {
-		s = &session{name: txn, kinds: map[kind]bool{}, strength: map[spec.Lock]spec.Mode{}}
+		s = &session{name: txn, kinds: map[kind]bool{}, gaps: map[gap]bool{}}
 		e.sessions[txn] = s
 	}
 	if s.waiting {
@@ -132,7 +132,7 @@ func (e *Engine) reply(s *session, status Status) {
 func (e *Engine) absorb(changes lock.Changes) {
 	for _, granted := range changes.Granted {
 		if s := e.sessions[granted.Txn]; s.waiting && s.request == granted {
-			s.kinds[s.wanted] = true
+			s.note(granted.Lock, s.wanted)
 			e.wake(s)
 		}
 	}
@@ -180,14 +180,26 @@ func (e *Engine) undoTo(s *session, savepoint int) {
 
 func (e *Engine) removeRow(owner *session, x *index, key int) {
 	x.remove(key)
-	next := x.seek(key)
-	changes := e.locks.Remove(owner.name, x.recordLock(key), x.recordLock(next), e.out)
-	for _, granted := range changes.Granted {
-		if heir := e.sessions[granted.Txn]; granted.Mode == spec.Gap {
-			strength := heir.strength[x.recordLock(key)]
-			heir.strength[granted.Lock] = strength
-			heir.add(kind{x, strength, gapOnly}.on(next), e.locks.Contended(granted.Lock))
+	row, next := x.recordLock(key), x.seek(key)
+	for _, claim := range append(e.locks.Holders(row), e.locks.Waiters(row)...) {
+		heir := e.sessions[claim.Txn]
+		if heir.waiting && heir.request == claim && claim.Mode != spec.Insert {
+			heir.gaps[gap{row, heir.wanted.strength}] = true
+		}
+		if heir != owner {
+			e.weighInheritance(heir, x, key, next)
+		}
+		delete(heir.gaps, gap{row, spec.S})
+		delete(heir.gaps, gap{row, spec.X})
+	}
+	e.absorb(e.locks.Remove(owner.name, row, x.recordLock(next), e.out))
+}
+
+// weighInheritance weighs the copies of a session's locks on one gap in another.
+func (e *Engine) weighInheritance(s *session, x *index, from, to int) {
+	for _, strength := range []spec.Mode{spec.S, spec.X} {
+		if s.gaps[gap{x.recordLock(from), strength}] {
+			s.add(x.recordLock(to), kind{x, strength, gapOnly}.on(to), e.locks.Contended(x.recordLock(to)))
 		}
 	}
-	e.absorb(changes)
 }

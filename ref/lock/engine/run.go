@@ -87,7 +87,8 @@ func (e *Engine) insertRow(s *session, x *index, key, next int) {
 	e.locks.Acquire(s.name, x.recordLock(key), spec.X, e.out)
 	// The row splits a gap. Had another locked it, this insert would have waited.
 	if e.locks.Holds(s.name, x.recordLock(next), spec.Gap) {
-		e.lockRecord(s, key, kind{x, s.strength[x.recordLock(next)], gapOnly})
+		e.locks.Acquire(s.name, x.recordLock(key), spec.Gap, e.out)
+		e.weighInheritance(s, x, next, key)
 	}
 }
 
@@ -108,19 +109,16 @@ func (e *Engine) lockTable(s *session, x *index, mode spec.Mode) (granted bool) 
 }
 
 func (e *Engine) lockRecord(s *session, key int, k kind) (granted bool) {
+	record := k.index.recordLock(key)
 	if inserter := k.index.implicit[key]; inserter != nil && inserter != s && k.shape != insertIntention {
 		delete(k.index.implicit, key)
-		inserter.add(kind{k.index, spec.X, recordOnly}, false)
-	}
-	record := k.index.recordLock(key)
-	if k.shape != insertIntention {
-		s.strength[record] = max(s.strength[record], k.strength)
+		inserter.add(record, kind{k.index, spec.X, recordOnly}, false)
 	}
 	return e.acquire(s, lock.Request{Txn: s.name, Lock: record, Mode: k.mode(key)}, k.on(key))
 }
 
 func (e *Engine) acquire(s *session, r lock.Request, k kind) (granted bool) {
-	if e.locks.Holds(r.Txn, r.Lock, r.Mode) {
+	if e.locks.Holds(r.Txn, r.Lock, r.Mode) && (r.Mode != spec.Gap || s.hasGap(r.Lock, k.strength)) {
 		return true
 	}
 	s.request, s.wanted = r, k
@@ -131,7 +129,7 @@ func (e *Engine) acquire(s *session, r lock.Request, k kind) (granted bool) {
 		return false
 	}
 	if r.Mode != spec.Insert {
-		s.add(k, e.locks.Contended(r.Lock))
+		s.add(r.Lock, k, e.locks.Contended(r.Lock))
 	}
 	return true
 }

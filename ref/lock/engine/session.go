@@ -13,9 +13,9 @@ type session struct {
 	// any number of locks of one kind, so kinds are those that it has one for.
 	structures int
 	kinds      map[kind]bool
-	// strength says whether it asked for S or X on a record or its gap. A gap is
-	// the same to the lock table either way, but not to the count of structures.
-	strength map[spec.Lock]spec.Mode
+	// gaps tells S from X on the gaps that it has locked. They are the same to the
+	// lock table, but need a structure each.
+	gaps map[gap]bool
 
 	statement Statement
 	// cursor is the key from which a scan goes on.
@@ -33,6 +33,11 @@ type change struct {
 	index    *index
 	key      int
 	inserted bool
+}
+
+type gap struct {
+	before   spec.Lock
+	strength spec.Mode
 }
 
 // shape says what a lock covers.
@@ -80,9 +85,20 @@ func (k kind) mode(key int) spec.Mode {
 
 // add weighs a lock that was granted with no wait. It can't join an older
 // structure if others wait for the record, since that would jump their queue.
-func (s *session) add(k kind, contended bool) {
+func (s *session) add(name spec.Lock, k kind, contended bool) {
 	if !s.kinds[k] || contended {
-		s.kinds[k] = true
 		s.structures++
 	}
+	s.note(name, k)
+}
+
+func (s *session) note(name spec.Lock, k kind) {
+	s.kinds[k] = true
+	if k.shape == gapOnly || k.shape == nextKey {
+		s.gaps[gap{name, k.strength}] = true
+	}
+}
+
+func (s *session) hasGap(before spec.Lock, strength spec.Mode) bool {
+	return s.gaps[gap{before, strength}] || s.gaps[gap{before, spec.X}]
 }
