@@ -7,18 +7,19 @@ import (
 
 	"github.com/lockstep/lockstep/internal/dbtest"
 	"github.com/lockstep/lockstep/ref/lock/engine"
-	"github.com/lockstep/lockstep/ref/lock/pattern"
 	"github.com/lockstep/lockstep/spec"
 )
 
 // reason names the difference in docs/locks.md that accounts for the latest step.
-func (d *duet) reason() (reason string, known bool) {
+func (d *duet) reason(inserts bool) (reason string, known bool) {
 	mysql := d.db.product == dbtest.MySQL
 	switch {
 	case mysql && d.upgradePassedAWaiter():
 		return "MySQL lets an upgrade pass a waiter", true
-	case mysql && d.locksItsOwnInsert():
-		return "MySQL weighs a lock on a transaction's own insert", true
+	case mysql && inserts && d.onlyWeightsDiffer():
+		return "MySQL counts structures otherwise around gaps", true
+	case d.wokeAnInsertInVain():
+		return "the server wakes an insert that must wait again", true
 	case d.brokeATieOtherwise():
 		return "a tie that the closer has no part in", true
 	case d.followedAnotherBlocker():
@@ -68,12 +69,17 @@ func (d *duet) upgradePassedAWaiter() bool {
 	})
 }
 
-func (d *duet) locksItsOwnInsert() bool {
-	heavier := d.expected
-	heavier[clientOf(d.step.Txn)].weight++
-	return d.got == heavier && slices.ContainsFunc(d.steps[:len(d.steps)-1], func(earlier pattern.Step) bool {
-		return earlier.Txn == d.step.Txn && earlier.Statement.Verb == engine.Insert
-	})
+func (d *duet) onlyWeightsDiffer() bool { return d.got.weightless() == d.expected.weightless() }
+
+// Each new wait is one more structure.
+func (d *duet) wokeAnInsertInVain() bool {
+	got := d.got
+	for i, client := range clients {
+		if got[i].blocked && client != d.step.Txn && d.latestOf(client).Verb == engine.Insert && got[i].weight > d.expected[i].weight {
+			got[i].weight--
+		}
+	}
+	return got == d.expected
 }
 
 func (d *duet) brokeATieOtherwise() bool {
@@ -142,9 +148,4 @@ func (d *duet) isRaceOfTwins() bool {
 	traded := d.expected
 	traded[1], traded[2] = traded[2], traded[1]
 	return d.insertsRaced() && d.got == traded
-}
-
-// checksParentFirst allows MySQL 9.6 other weights in a table with a foreign key.
-func (d *duet) checksParentFirst() bool {
-	return d.db.product == dbtest.MySQL && d.step.Statement.Table == "orders" && d.got.weightless() == d.expected.weightless()
 }

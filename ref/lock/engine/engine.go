@@ -147,7 +147,7 @@ func (e *Engine) absorb(changes lock.Changes) {
 
 // wake ends a wait. Its lock structure is the session's for good.
 func (e *Engine) wake(s *session) {
-	s.waiting = false
+	s.waiting, s.kinds[s.wanted] = false, true
 	s.structures++
 	e.woken = append(e.woken, s)
 }

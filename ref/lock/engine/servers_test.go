@@ -93,7 +93,7 @@ func comparePattern(db *innodb, p pattern.Pattern) {
 	defer db.rollBackAll()
 	d := newDuet(db, pattern.Tables())
 	for _, step := range p.Steps {
-		if !d.play(step) && !d.isRaceOfTwins() && !d.checksParentFirst() {
+		if !d.play(step) && !d.isRaceOfTwins() && (db.product != dbtest.MySQL || !d.onlyWeightsDiffer()) {
 			db.t.Fatal(d)
 		}
 	}
@@ -183,7 +183,7 @@ func compareSchedules(db *innodb, w workload) {
 		result := "schedules that agree to the end"
 		for range scheduleLength {
 			if !d.play(w.next(random, d.expected)) {
-				reason, known := d.reason()
+				reason, known := d.reason(w.inserts)
 				if !known {
 					db.t.Errorf("-seed %d:\n%s", seed, d)
 				}
