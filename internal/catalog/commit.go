@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"github.com/lockstep/lockstep/internal/mirror"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/model/commit"
 )
@@ -36,4 +37,25 @@ func init() {
 		Size:    participants,
 		New:     func(n int, _ Settings) (model.Explorable, error) { return commit.Strawman(n) },
 	})
+}
+
+func init() {
+	for config, settings := range map[string]Settings{
+		"2pc-crash":          {},
+		"2pc-every-message":  {"crashes": 0, "every-message": 1},
+		"2pc-three-symmetry": {"n": 3},
+		"2pc-blocking":       {"read-only": 0, "stay-down": 1},
+		"2pc-careless-peer":  {"read-only": 0, "crashes": 0, "careless-peer": 1},
+	} {
+		registerMirror(config, mirror.Mirror{New: named("2pc", settings)})
+	}
+	for config, settings := range map[string]Settings{
+		"2pc-two-crashes": {"crashes": 2},
+		"2pc-loss":        {"read-only": 0, "losses": 1},
+		"2pc-three":       {"n": 3, "read-only": 0},
+		"2pc-four":        {"n": 4, "read-only": 0},
+	} {
+		registerMirror(config, mirror.Mirror{New: named("2pc", settings), Large: true})
+	}
+	registerMirror("strawman", mirror.Mirror{New: named("strawman", Settings{})})
 }

@@ -13,8 +13,8 @@ import (
 
 // fault changes what sound nodes write and send.
 type fault struct {
-	// unforced is a phase whose record is appended and not forced.
-	unforced twopc.Phase
+	// unforced is a phase whose record is not forced, and forced the reverse.
+	unforced, forced twopc.Phase
 	// incoming rewrites a message before its receiver sees it.
 	incoming func(m *message)
 	// deaf nodes ignore their timers.
@@ -29,22 +29,29 @@ type faultyNode struct {
 
 type faultyEffects struct {
 	effects
-	unforced twopc.Phase
+	fault
 }
 
-func (e faultyEffects) Force(r record) {
-	if r.Phase == e.unforced {
-		e.Append(r)
-	} else {
+func (e faultyEffects) Force(r record)  { e.write(r, r.Phase != e.unforced) }
+func (e faultyEffects) Append(r record) { e.write(r, r.Phase == e.forced) }
+
+func (e faultyEffects) write(r record, force bool) {
+	if force {
 		e.effects.Force(r)
+	} else {
+		e.effects.Append(r)
 	}
+}
+
+func withFault(options Options, f fault) (*model.Model[state], error) {
+	return twoPhaseCommit(options, func(name spec.Node) node { return faultyNode{newNode(name, false), name, f} })
 }
 
 func (n faultyNode) Receive(from spec.Node, m message, out effects) {
 	if n.fault.incoming != nil {
 		n.fault.incoming(&m)
 	}
-	n.node.Receive(from, m, faultyEffects{out, n.fault.unforced})
+	n.node.Receive(from, m, faultyEffects{out, n.fault})
 }
 
 func (n faultyNode) Timeout(timer twopc.Timer, out effects) {
@@ -88,9 +95,7 @@ func TestEachPropertyCanFail(t *testing.T) {
 			if test.fault.deaf != nil {
 				options = Options{Participants: 2, Losses: 2, Liveness: true}
 			}
-			m, err := twoPhaseCommit(options, func(name spec.Node) node {
-				return faultyNode{newNode(name, false), name, test.fault}
-			})
+			m, err := withFault(options, test.fault)
 			if err != nil {
 				t.Fatal(err)
 			}
