@@ -33,6 +33,9 @@ type Config struct {
 	// Retries is how often a transaction starts again after it was a victim, or
 	// lost its locks in a crash.
 	Retries int
+	// Backoff is the longest wait before a retry. Without it, transactions that
+	// time out together can go on doing so.
+	Backoff time.Duration
 	// Pause is the time that a transaction works after each lock but its last.
 	Pause time.Duration
 }

@@ -1,8 +1,10 @@
 package bank
 
 import (
+	"hash/crc32"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/lockstep/lockstep/ref/locking"
 	"github.com/lockstep/lockstep/ref/twopc"
@@ -19,13 +21,15 @@ type job struct {
 }
 
 func (j *job) timer() Timer {
-	return Timer{Part: Teller, Locking: locking.Timer{Kind: "work done", Request: locking.Request{Txn: j.txn}}}
+	return Timer{Part: Teller, Locking: locking.Timer{Kind: "proceed", Request: locking.Request{Txn: j.txn}}}
 }
 
 // Submit starts an order.
 func (s *Site) Submit(order Order, out Effects) {
 	s.out = out
-	s.begin(&job{Order: order, retries: s.config.Retries}, locking.Age(s.begun))
+	j := &job{Order: order, retries: s.config.Retries}
+	s.begin(j, locking.Age(s.begun))
+	s.proceed(j)
 	s.advance()
 }
 
@@ -34,7 +38,6 @@ func (s *Site) begin(j *job, age locking.Age) {
 	name := spec.Txn(string(s.name) + "-" + strconv.Itoa(int(s.epoch())+1) + "." + strconv.Itoa(s.begun))
 	j.txn, j.asked = s.home.Begin(name, age), 0
 	s.jobs[name] = j
-	s.proceed(j)
 }
 
 // proceed asks for the next lock, or with all in hand begins to commit.
@@ -100,6 +103,9 @@ func (s *Site) retry(j *job) {
 	}
 	j.retries--
 	s.begin(j, j.txn.Age)
+	// A node has no randomness, but a hash of the new name spreads retries as well.
+	share := crc32.ChecksumIEEE([]byte(j.txn.Name)) % 1000
+	s.out.SetTimer(j.timer(), s.config.Backoff*time.Duration(share)/1000)
 }
 
 // conclude frees the locks of branches that did not prepare. The others are freed

@@ -1,0 +1,5 @@
+package catalog
+
+import "github.com/lockstep/lockstep/internal/banksim"
+
+func init() { registerSystem(banksim.System) }
