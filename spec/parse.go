@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +34,9 @@ var fieldNames = []string{"", "node", "event", "txn", "lock", "mode", "vote", "o
 type parser struct {
 	// fields holds the JSON of each field of the latest line.
 	fields [preparedField + 1][]byte
-	err    error
+	// escaped says that some string on the line has an escape.
+	escaped bool
+	err     error
 	// recent spares allocating a name for every event. It may be empty.
 	recent []string
 }
@@ -95,11 +98,14 @@ func (p *parser) split(line []byte) {
 		return
 	}
 	for more := s.open('}'); more; more = s.more('}') {
-		key, value := s.member(1)
-		if s.err != nil {
-			break
+		key, value := s.plainMember()
+		if key == nil {
+			if key, value = s.member(1); s.err != nil {
+				break
+			}
 		}
-		f := field(lookUp(key, fieldNames))
+		p.escaped = s.escaped
+		f := p.fieldOf(key)
 		if f == ignoredField || value[0] == 'n' {
 			continue
 		}
@@ -114,17 +120,27 @@ func (p *parser) split(line []byte) {
 	p.err = s.err
 }
 
-// lookUp finds a JSON string among names, whatever its case, or returns 0.
-func lookUp(quoted []byte, names []string) int {
-	exact := quoted[1 : len(quoted)-1]
-	for i := 1; i < len(names); i++ {
-		if name := names[i]; len(name) == len(exact) && name[0] == exact[0] && name == string(exact) {
-			return i
-		}
+// fieldOf spares the commonest keys a search.
+func (p *parser) fieldOf(key []byte) field {
+	switch string(key) {
+	case `"node"`:
+		return nodeField
+	case `"event"`:
+		return eventField
+	case `"txn"`:
+		return txnField
+	default:
+		return field(p.lookUp(key, fieldNames))
 	}
-	text := unquote(quoted)
-	for i, name := range names {
-		if len(name) == len(text) && strings.EqualFold(name, string(text)) {
+}
+
+// lookUp finds a JSON string among names, whatever its case, or returns 0.
+func (p *parser) lookUp(quoted []byte, names []string) int {
+	text := p.unquote(quoted)
+	for i := 1; i < len(names); i++ {
+		const lower = 'a' - 'A'
+		if name := names[i]; len(name) == len(text) && name[0]|lower == text[0]|lower &&
+			(name == string(text) || strings.EqualFold(name, string(text))) {
 			return i
 		}
 	}
@@ -132,14 +148,20 @@ func lookUp(quoted []byte, names []string) int {
 }
 
 // unquote returns the text of a valid JSON string, without spaces around it.
-func unquote(quoted []byte) []byte {
-	if slices.Contains(quoted, '\\') {
-		var text string
-		_ = json.Unmarshal(quoted, &text) // The scanner has checked it.
-		return bytes.TrimSpace([]byte(text))
+func (p *parser) unquote(quoted []byte) []byte {
+	text := quoted[1 : len(quoted)-1]
+	if p.escaped && slices.Contains(text, '\\') {
+		var unescaped string
+		_ = json.Unmarshal(quoted, &unescaped) // The scanner has checked it.
+		text = []byte(unescaped)
 	}
-	return bytes.TrimSpace(quoted[1 : len(quoted)-1])
+	if len(text) > 0 && isVisible(text[0]) && isVisible(text[len(text)-1]) {
+		return text
+	}
+	return bytes.TrimSpace(text)
 }
+
+func isVisible(c byte) bool { return ' ' < c && c <= '~' }
 
 func (p *parser) fail(format string, args ...any) {
 	if p.err == nil {
@@ -162,7 +184,7 @@ func (p *parser) choice(f field, names []string) int {
 		return 0
 	}
 	if value[0] == '"' {
-		if i := lookUp(value, names); i != 0 {
+		if i := p.lookUp(value, names); i != 0 {
 			return i
 		}
 	}
@@ -184,7 +206,7 @@ func (p *parser) name(f field, value []byte) string {
 	case len(value) == 0:
 		return ""
 	case value[0] == '"':
-		return p.intern(unquote(value))
+		return p.intern(p.unquote(value))
 	case value[0] == '-' || value[0]-'0' <= 9:
 		return p.intern(value)
 	default:
@@ -203,11 +225,7 @@ func (p *parser) intern(name []byte) string {
 	if p.recent == nil || len(name) > maxRecentName {
 		return string(name)
 	}
-	var hash uint
-	for _, c := range name {
-		hash = hash*31 + uint(c)
-	}
-	cached := &p.recent[hash%recentNames]
+	cached := &p.recent[maphash.Bytes(hashSeed, name)%recentNames]
 	if *cached != string(name) {
 		*cached = string(name)
 	}
@@ -243,7 +261,7 @@ func (p *parser) time() (nanoseconds int64, given bool, err error) {
 	}
 	text := string(value)
 	if value[0] == '"' {
-		text = string(unquote(value))
+		text = string(p.unquote(value))
 	}
 	if nanoseconds, err = strconv.ParseInt(text, 10, 64); err == nil {
 		return nanoseconds, true, nil

@@ -48,7 +48,7 @@ func (r *Reader) Next() (entry Entry, err error) {
 		r.line++
 		// Files joined end to end keep their byte-order marks.
 		line := bytes.TrimPrefix(r.lines.Bytes(), []byte("\ufeff"))
-		if len(bytes.TrimSpace(line)) == 0 {
+		if len(line) == 0 || line[0] != '{' && len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		entry.Line = r.line
@@ -82,11 +82,10 @@ func (r *Reader) SkipTo(line int) {
 func (r *Reader) Each(visit func(Entry) error) error {
 	for {
 		entry, err := r.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
 		if err == nil {
 			err = visit(entry)
+		} else if errors.Is(err, io.EOF) {
+			return nil
 		}
 		if err != nil {
 			return err
@@ -94,13 +93,34 @@ func (r *Reader) Each(visit func(Entry) error) error {
 	}
 }
 
-// ObserveAll observes every event of a history's text. After an error the
-// violations found still stand, but a verdict of Valid means nothing.
-func (c *Checker) ObserveAll(text io.Reader) error {
-	return NewReader(text).Each(func(entry Entry) error {
-		c.Observe(entry.Event, entry.Line)
-		return nil
-	})
+// ObserveAll observes every event of a history's text, which it parses on a
+// second goroutine. After an error the violations found still stand, but a
+// verdict of Valid means nothing.
+func (c *Checker) ObserveAll(text io.Reader) (err error) {
+	const batches, batchSize = 4, 2048
+	full, empty := make(chan []Entry, batches), make(chan []Entry, batches)
+	for range batches - 1 {
+		empty <- nil
+	}
+	go func() {
+		defer close(full)
+		var batch []Entry
+		err = NewReader(text).Each(func(entry Entry) error {
+			if batch = append(batch, entry); len(batch) == batchSize {
+				full <- batch
+				batch = <-empty
+			}
+			return nil
+		})
+		full <- batch
+	}()
+	for batch := range full {
+		for i := range batch {
+			c.Observe(batch[i].Event, batch[i].Line)
+		}
+		empty <- batch[:0]
+	}
+	return err
 }
 
 var (

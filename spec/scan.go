@@ -1,8 +1,10 @@
 package spec
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strings"
 )
 
@@ -17,6 +19,8 @@ type scanner struct {
 	text []byte
 	at   int
 	err  error
+	// escaped says that some string so far has an escape.
+	escaped bool
 }
 
 // peek returns the next byte that is not a space, or 0 at the end.
@@ -119,30 +123,53 @@ func (s *scanner) word(word string) {
 	}
 }
 
-// plain tells the bytes that stand for themselves in a string.
-var plain = func() (table [256]bool) {
-	for c := range table {
-		table[c] = c >= ' ' && c != '"' && c != '\\'
+// plainEnd returns the place of the next quote, backslash or control character,
+// or the end of the text. It looks at eight bytes at a time.
+func plainEnd(text []byte, at int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; at+8 <= len(text); at += 8 {
+		word := binary.LittleEndian.Uint64(text[at:])
+		// A subtraction sets the high bit of the first byte that was too small for it.
+		if found := ((word - ' '*ones) | ((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones)) &^ word & highs; found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
 	}
-	return table
-}()
+	for at < len(text) && text[at] >= ' ' && text[at] != '"' && text[at] != '\\' {
+		at++
+	}
+	return at
+}
 
 func (s *scanner) string() {
-	for s.at++; s.err == nil; {
-		text, at := s.text, s.at
-		for at < len(text) && plain[text[at]] {
-			at++
-		}
-		if at < len(text) && text[at] == '"' {
-			s.at = at + 1
+	for s.at++; s.err == nil; s.escape() {
+		if s.at = plainEnd(s.text, s.at); s.at < len(s.text) && s.text[s.at] == '"' {
+			s.at++
 			return
 		}
-		s.at = at
-		s.escape()
 	}
 }
 
+// plainMember is a quick way through "key":"value", which most members are.
+// It returns nil, having moved nowhere, for anything else.
+func (s *scanner) plainMember() (key, value []byte) {
+	text, start := s.text, s.at
+	if start >= len(text) || text[start] != '"' {
+		return nil, nil
+	}
+	colon := plainEnd(text, start+1) + 1
+	if colon+2 > len(text) || string(text[colon-1:colon+2]) != `":"` {
+		return nil, nil
+	}
+	end := plainEnd(text, colon+2)
+	if end == len(text) || text[end] != '"' {
+		return nil, nil
+	}
+	s.at = end + 1
+	return text[start:colon], text[colon+1 : end+1]
+}
+
 func (s *scanner) escape() {
+	s.escaped = true
 	switch {
 	case !s.accept(`\`):
 		s.unexpected("the end of the string")

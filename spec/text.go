@@ -14,7 +14,7 @@ const gzipMagic = "\x1f\x8b"
 // Decode returns the UTF-8 text of a file that may be gzipped, start with a
 // byte-order mark, or be UTF-16 with one.
 func Decode(file io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(file)
+	buffered := bufio.NewReaderSize(file, 64<<10)
 	file = buffered
 	if magic, _ := buffered.Peek(len(gzipMagic)); string(magic) == gzipMagic {
 		var err error

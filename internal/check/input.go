@@ -89,6 +89,12 @@ func (in *input) copyTo(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if in.regular {
+		// A file never falls silent, so its text can go in fewer, larger pieces.
+		buffered := bufio.NewWriterSize(w, headSize)
+		defer buffered.Flush()
+		w = buffered
+	}
 	_, err = io.Copy(w, text)
 	return err
 }
