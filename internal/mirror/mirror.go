@@ -101,6 +101,8 @@ func (r Registry) Run(ctx context.Context, tlc tla.TLC, suite tla.Suite, name st
 
 func rerun(name string) string { return "`go run ./cmd/lockstep tlc " + name + "`" }
 
+const unfinished = "the explorer did not finish: "
+
 // finding is why a report is not valid.
 type finding struct {
 	verdict         spec.Verdict
@@ -142,12 +144,20 @@ func (r Registry) compare(ctx context.Context, report Report, specGraph *graph) 
 	if err != nil {
 		return err
 	}
-	if config.Compare == tla.Graph {
-		if err := compareGraphs(ctx, m, report, specGraph); err != nil {
-			return err
-		}
+	searched := compareSearches(ctx, m, config, record)
+	if config.Compare != tla.Graph {
+		return searched
 	}
-	return compareSearches(ctx, m, config, record)
+	var options model.Options
+	if searched != nil {
+		// Code that is known to be wrong may have a graph with no end.
+		options.Memory = 64<<20 + uint64(record.Graph.States)<<10
+	}
+	walked := compareGraphs(explored(ctx, m, options), report, specGraph)
+	if errors.Is(walked, model.ErrTooLarge) {
+		return cmp.Or(searched, error(&finding{spec.Undecided, unfinished + walked.Error(), ""}))
+	}
+	return cmp.Or(walked, searched)
 }
 
 func violation(property string) string {
@@ -178,8 +188,8 @@ func (m Mirror) model(config tla.Config) (model.Explorable, error) {
 	return picked, nil
 }
 
-func compareGraphs(ctx context.Context, m model.Explorable, report Report, specGraph *graph) error {
-	goGraph, err := build(explored(ctx, m))
+func compareGraphs(code source, report Report, specGraph *graph) error {
+	goGraph, err := build(code)
 	if err != nil {
 		return err
 	}
@@ -204,7 +214,7 @@ func compareSearches(ctx context.Context, m model.Explorable, config tla.Config,
 		return err
 	}
 	if result.Verdict == spec.Undecided {
-		return &finding{spec.Undecided, "the explorer did not finish: " + result.Reason, ""}
+		return &finding{spec.Undecided, unfinished + result.Reason, ""}
 	}
 	violated := ""
 	if result.Violation != nil {

@@ -145,3 +145,15 @@ func TestALargeMirrorIsExploredOnlyOnRequest(t *testing.T) {
 	report, err = registry.Check(t.Context(), tla.Open("testdata"), "holds", true)
 	wantReport(t, report, err, spec.Invalid, "Up steps")
 }
+
+func TestWrongCodeWithAnEndlessGraphFailsAllTheSame(t *testing.T) {
+	endless := editSteps(func(_ climb, _ *model.Step, to *climb) bool {
+		to.hidden++
+		if to.height[0] == top {
+			to.height[0]++
+		}
+		return true
+	})
+	report, err := climbMirrors(endless).Check(t.Context(), tla.Open("testdata"), "holds", false)
+	wantReport(t, report, err, spec.Invalid, "the explorer a violation of Bounded")
+}

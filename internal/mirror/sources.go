@@ -24,9 +24,9 @@ type (
 )
 
 // explored is the explorer's graph of a model.
-func explored(ctx context.Context, m model.Explorable) source {
+func explored(ctx context.Context, m model.Explorable, options model.Options) source {
 	return func(state stateFunc, edge edgeFunc) error {
-		return m.Walk(ctx, model.Options{}, func(node model.Node) error {
+		return m.Walk(ctx, options, func(node model.Node) error {
 			if node.Variables == nil {
 				return errors.New("the model has no Variables to compare with the spec's")
 			}
