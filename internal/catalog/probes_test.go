@@ -1,0 +1,46 @@
+package catalog
+
+import (
+	"testing"
+
+	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/spec"
+)
+
+func FuzzCMHStatic(f *testing.F) { fuzz.Native(f, cmhStaticSystem) }
+func FuzzCMHOr(f *testing.F)     { fuzz.Native(f, cmhOrSystem) }
+
+func TestProbesAreExactAndTheSearchIsNotVacuous(t *testing.T) {
+	for _, system := range []probeSystem{cmhStaticSystem, cmhOrSystem} {
+		t.Run(system.Name, func(t *testing.T) {
+			result, err := fuzz.Campaign{Seed: 1, Runs: 500, Workers: 1}.Run(t.Context(), system)
+			if err != nil || result.Verdict != spec.Valid {
+				t.Fatalf("got %v, %v\n%v", result.Verdict, err, result.Failure)
+			}
+			for _, counter := range system.Counters {
+				if result.Counters[counter] == 0 {
+					t.Errorf("no run reached %q", counter)
+				}
+			}
+		})
+	}
+}
+
+func TestProbeOraclesCatchAChannelThatIsWorseThanAssumed(t *testing.T) {
+	for _, test := range []struct {
+		system probeSystem
+		faults fuzz.Faults
+		breaks spec.Rule
+	}{
+		{cmhStaticSystem, fuzz.Loss, spec.MissedDeadlock},
+		{cmhOrSystem, fuzz.Reordering, spec.FalseDeadlock},
+	} {
+		t.Run(test.system.Name, func(t *testing.T) {
+			test.system.Tolerates = test.faults
+			result, err := fuzz.Campaign{Seed: 1, Runs: 20_000, Workers: 1}.Run(t.Context(), test.system)
+			if err != nil || result.Failure == nil || !result.Failure.Broke(test.breaks) {
+				t.Fatalf("got %v, %v; want %s broken\n%v", result.Verdict, err, test.breaks, result.Failure)
+			}
+		})
+	}
+}
