@@ -11,23 +11,23 @@ import (
 )
 
 // reason names the difference in docs/locks.md that accounts for the latest step.
-func (d *duet) reason(inserts bool) (reason string, known bool) {
+func (d *duet) reason(gaps bool) (reason string, known bool) {
 	mysql := d.db.product == dbtest.MySQL
 	switch {
 	case mysql && d.upgradePassedAWaiter():
 		return "MySQL lets an upgrade pass a waiter", true
-	case mysql && inserts && d.onlyWeightsDiffer():
+	case mysql && gaps && d.onlyWeightsDiffer():
 		return "MySQL counts structures otherwise around gaps", true
-	case d.wokeAnInsertInVain():
-		return "the server wakes an insert that must wait again", true
+	case d.wokeInVain():
+		return "the server wakes a statement that must wait again", true
 	case d.brokeATieOtherwise():
 		return "a tie that the closer has no part in", true
 	case d.followedAnotherBlocker():
 		return "the server follows one blocker of each waiter", true
 	case mysql && d.grantedOutOfTurn():
 		return "MySQL grants first to the waiter that blocks most", true
-	case d.insertsRaced():
-		return "inserts that wake together race", true
+	case d.raced():
+		return "statements that wake together race", true
 	}
 	return "unexplained", false
 }
@@ -55,6 +55,21 @@ func (d deadlock) onCycle(client int) bool {
 	return slices.ContainsFunc(d.graph, func(e spec.Edge) bool { return e.OnCycle && clientOf(e.Waiter) == client })
 }
 
+// allHaveAWayOut reports whether some path leads from each waiter to a
+// transaction that runs, or to one of the victims.
+func (d deadlock) allHaveAWayOut(victims []int) bool {
+	var stuck [len(clients)]bool
+	for _, e := range d.graph {
+		stuck[clientOf(e.Waiter)] = !slices.Contains(victims, clientOf(e.Waiter))
+	}
+	for range clients {
+		for _, e := range d.graph {
+			stuck[clientOf(e.Waiter)] = stuck[clientOf(e.Waiter)] && stuck[clientOf(e.Blocker)]
+		}
+	}
+	return !slices.Contains(stuck[:], true)
+}
+
 // Here the reference has a cycle of an upgrade and the writer queued before it.
 func (d *duet) upgradePassedAWaiter() bool {
 	if len(d.ref.deadlocks) == 0 {
@@ -72,10 +87,10 @@ func (d *duet) upgradePassedAWaiter() bool {
 func (d *duet) onlyWeightsDiffer() bool { return d.got.weightless() == d.expected.weightless() }
 
 // Each new wait is one more structure.
-func (d *duet) wokeAnInsertInVain() bool {
+func (d *duet) wokeInVain() bool {
 	got := d.got
 	for i, client := range clients {
-		if got[i].blocked && client != d.step.Txn && d.latestOf(client).Verb == engine.Insert && got[i].weight > d.expected[i].weight {
+		if (got[i].blocked || got[i].replied) && client != d.step.Txn && d.goesOn(client) && got[i].weight > d.expected[i].weight {
 			got[i].weight--
 		}
 	}
@@ -91,14 +106,15 @@ func (d *duet) brokeATieOtherwise() bool {
 	})
 }
 
-// The server may miss the cycle or find another, but only if somebody on it has
-// several blockers. It must never kill a transaction that is on none.
+// The server may miss a cycle or find another, if somebody on it has several
+// blockers. It must kill nobody who is on none, and leave each waiter some way out.
 func (d *duet) followedAnotherBlocker() bool {
 	if len(d.ref.deadlocks) == 0 || d.sameVictims() {
 		return false
 	}
 	first := d.ref.deadlocks[0]
-	if slices.ContainsFunc(d.got.victims(), func(victim int) bool { return !first.onCycle(victim) }) {
+	if slices.ContainsFunc(d.got.victims(), func(victim int) bool { return !first.onCycle(victim) }) ||
+		!first.allHaveAWayOut(d.got.victims()) {
 		return false
 	}
 	return slices.ContainsFunc(first.graph, func(e spec.Edge) bool {
@@ -121,31 +137,23 @@ func (d *duet) grantedOutOfTurn() bool {
 }
 
 // The reference runs woken statements in turn, and a server on a thread each.
-func (d *duet) insertsRaced() bool {
-	woken, inserts := 0, 0
-	for i, client := range clients {
-		if slices.Contains(d.ref.woken, i) {
-			woken++
-			if d.latestOf(client).Verb == engine.Insert {
-				inserts++
-			}
-		}
-	}
-	return woken > 1 && inserts > 0
+func (d *duet) raced() bool {
+	return len(d.ref.woken) > 1 && slices.ContainsFunc(d.ref.woken, func(i int) bool { return d.goesOn(clients[i]) })
 }
 
-func (d *duet) latestOf(client spec.Txn) engine.Statement {
+// goesOn reports whether a client's latest statement asks for more after a wait.
+func (d *duet) goesOn(client spec.Txn) bool {
 	for _, earlier := range slices.Backward(d.steps) {
-		if earlier.Txn == client {
-			return earlier.Statement
+		if s := earlier.Statement; earlier.Txn == client {
+			return s.Verb == engine.Insert || s.Through > s.Key
 		}
 	}
-	return engine.Statement{}
+	return false
 }
 
 // isRaceOfTwins allows B and C to trade places when both were woken to insert.
 func (d *duet) isRaceOfTwins() bool {
 	traded := d.expected
 	traded[1], traded[2] = traded[2], traded[1]
-	return d.insertsRaced() && d.got == traded
+	return d.raced() && d.got == traded
 }

@@ -131,7 +131,7 @@ func (db *innodb) observe(expected outcome) outcome {
 		now, atRest := db.look(replies)
 		if !atRest || now != last {
 			last, since = now, time.Now()
-		} else if now == expected || time.Since(since) > 150*time.Millisecond {
+		} else if now == expected || time.Since(since) > 400*time.Millisecond {
 			return now
 		}
 	}

@@ -114,6 +114,10 @@ func (e *Engine) lockRecord(s *session, key int, k kind) (granted bool) {
 		delete(k.index.implicit, key)
 		inserter.add(record, kind{k.index, spec.X, recordOnly}, false)
 	}
+	// Asking again for a record that it has would queue it behind its own waiters.
+	if k.shape == nextKey && e.locks.Holds(s.name, record, k.strength) {
+		k.shape = gapOnly
+	}
 	return e.acquire(s, lock.Request{Txn: s.name, Lock: record, Mode: k.mode(key)}, k.on(key))
 }
 

@@ -37,7 +37,9 @@ func TestServersLockAsTheReferenceDoes(t *testing.T) {
 			}
 			t.Run("timeout", func(t *testing.T) { compareTimeout(db.in(t)) })
 			for _, w := range workloads {
-				t.Run(w.name, func(t *testing.T) { compareSchedules(db.in(t), w) })
+				if product == dbtest.MariaDB || !w.ranges {
+					t.Run(w.name, func(t *testing.T) { compareSchedules(db.in(t), w) })
+				}
 			}
 		})
 	}
@@ -127,10 +129,12 @@ func compareTimeout(db *innodb) {
 
 // workload draws statements on the table "seats", whose keys are multiples of 10.
 type workload struct {
-	name    string
-	rows    int
-	inserts bool
-	draw    func(random *rand.Rand) engine.Statement
+	name string
+	rows int
+	// gaps says that it locks gaps, and ranges that it reads ranges, which MySQL
+	// ends sooner than MariaDB and the reference do.
+	gaps, ranges bool
+	draw         func(random *rand.Rand) engine.Statement
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -145,10 +149,17 @@ var workloads = []workload{
 			Key:  pick(random, 10, 20, 30, 40, 50),
 		}
 	}},
-	{name: "gaps-and-inserts", rows: 3, inserts: true, draw: func(random *rand.Rand) engine.Statement {
+	{name: "gaps-and-inserts", rows: 3, gaps: true, draw: func(random *rand.Rand) engine.Statement {
 		return engine.Statement{
 			Verb: pick(random, engine.Update, engine.SelectForShare, engine.Insert, engine.Insert),
 			Key:  pick(random, 10, 13, 16, 20, 25, 30, 35),
+		}
+	}},
+	{name: "ranges", rows: 5, ranges: true, draw: func(random *rand.Rand) engine.Statement {
+		key := pick(random, 10, 13, 20, 25, 30, 35, 40, 50)
+		return engine.Statement{
+			Verb: pick(random, engine.Update, engine.SelectForShare, engine.SelectForUpdate),
+			Key:  key, Through: key + pick(random, 0, 0, 4, 10),
 		}
 	}},
 }
@@ -176,14 +187,14 @@ func (w workload) next(random *rand.Rand, now outcome) pattern.Step {
 func compareSchedules(db *innodb, w workload) {
 	counts := map[string]int{}
 	for seed := *firstSeed; seed < *firstSeed+*schedules; seed++ {
-		if seed == *firstSeed || w.inserts {
+		if seed == *firstSeed || w.gaps {
 			db.create(w.tables())
 		}
 		d, random := newDuet(db, w.tables()), rand.New(rand.NewPCG(seed, 0))
 		result := "schedules that agree to the end"
 		for range scheduleLength {
 			if !d.play(w.next(random, d.expected)) {
-				reason, known := d.reason(w.inserts)
+				reason, known := d.reason(w.gaps)
 				if !known {
 					db.t.Errorf("-seed %d:\n%s", seed, d)
 				}
