@@ -45,7 +45,7 @@ func (s *step) detect(closer *transaction) {
 func (t *Table) lightest(cycle []*transaction) *transaction {
 	victim, least := cycle[0], math.MaxInt
 	for _, txn := range cycle {
-		weight := len(txn.holds)
+		weight := txn.holds.len()
 		if t.options.Weight != nil {
 			weight = t.options.Weight(txn.name)
 		}
@@ -75,7 +75,7 @@ func (t *Table) cycleThrough(start *transaction) []*transaction {
 		cycle, _ := t.searchForward(start, math.MaxInt)
 		return cycle
 	}
-	for budget := 16; ; budget *= 4 {
+	for budget := 8; ; budget *= 4 {
 		if nothingLeadsBack(start, budget) {
 			return nil
 		}

@@ -10,7 +10,7 @@ import (
 // Holds reports whether txn holds lock in mode, or in one that implies it.
 func (t *Table) Holds(txn spec.Txn, lock spec.Lock, mode spec.Mode) bool {
 	q := t.queues[lock]
-	return q != nil && q.holders[txn].imply(mode)
+	return q != nil && q.holders.get(txn).imply(mode)
 }
 
 // Waiting returns the request for which txn waits, if there is one.
@@ -32,8 +32,8 @@ func (t *Table) Holders(lock spec.Lock) []Request {
 		return nil
 	}
 	var held []Request
-	for _, txn := range slices.Sorted(maps.Keys(q.holders)) {
-		for mode := range q.holders[txn].all() {
+	for _, txn := range q.holders.sortedKeys() {
+		for mode := range q.holders.get(txn).all() {
 			held = append(held, Request{txn, lock, mode})
 		}
 	}
@@ -82,7 +82,7 @@ func (t *Table) BlockingWaiters(txn spec.Txn) []spec.Txn {
 
 func (w *waiter) blockingHolders() []spec.Txn {
 	var blockers []spec.Txn
-	for holder, held := range w.queue.holders {
+	for holder, held := range w.queue.holders.all {
 		if holder != w.txn.name && held.block(w.mode) {
 			blockers = append(blockers, holder)
 		}

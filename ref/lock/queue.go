@@ -5,7 +5,7 @@ import "github.com/lockstep/lockstep/spec"
 // queue is one lock: who holds it, and who waits, in order of arrival.
 type queue struct {
 	lock         spec.Lock
-	holders      map[spec.Txn]modes
+	holders      smallMap[spec.Txn, modes]
 	first, last  *waiter
 	held, wanted tally
 	// upgrades counts the waiters that are also holders.
@@ -23,7 +23,7 @@ type waiter struct {
 // upgrade is a request like any other, but does not wait for its own lock.
 func (q *queue) mustWait(txn *transaction, mode spec.Mode, ahead modes) bool {
 	others := q.held
-	others.add(q.holders[txn.name], -1)
+	others.add(q.holders.get(txn.name), -1)
 	blockedByHolder := others.modes().block(mode)
 	blockedByWaiter := ahead.block(mode)
 	return blockedByHolder || blockedByWaiter
@@ -44,20 +44,20 @@ func (q *queue) allMustWait(ahead modes) bool {
 
 func (q *queue) setHeld(txn *transaction, held modes) {
 	q.countUpgrade(txn, -1)
-	q.held.add(q.holders[txn.name], -1)
+	q.held.add(q.holders.get(txn.name), -1)
 	q.held.add(held, 1)
 	if held == 0 {
-		delete(q.holders, txn.name)
-		delete(txn.holds, q.lock)
+		q.holders.delete(txn.name)
+		txn.holds.delete(q.lock)
 	} else {
-		q.holders[txn.name] = held
-		txn.holds[q.lock] = q
+		q.holders.set(txn.name, held)
+		txn.holds.set(q.lock, q)
 	}
 	q.countUpgrade(txn, 1)
 }
 
 func (q *queue) countUpgrade(txn *transaction, n int) {
-	if txn.wait != nil && txn.wait.queue == q && q.holders[txn.name] != 0 {
+	if txn.wait != nil && txn.wait.queue == q && q.holders.get(txn.name) != 0 {
 		q.upgrades += n
 	}
 }

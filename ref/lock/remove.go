@@ -27,7 +27,7 @@ func (t *Table) Remove(owner spec.Txn, lock, heir spec.Lock, out Emitter) Change
 		t.forgetIfIdle(txn)
 	}
 	for _, held := range t.Holders(lock) {
-		if txn := t.txns[held.Txn]; q.holders[held.Txn] != 0 {
+		if txn := t.txns[held.Txn]; q.holders.get(held.Txn) != 0 {
 			q.setHeld(txn, 0)
 			s.emit(spec.EventRelease, Request{Txn: held.Txn, Lock: lock})
 			t.forgetIfIdle(txn)

@@ -27,8 +27,8 @@ func (t *Table) searchForward(start *transaction, budget int) (cycle []*transact
 	locks := 0
 	for i := 0; i < len(s.frontier); i++ {
 		txn := s.frontier[i]
-		locks += len(txn.holds)
-		if t.options.Limits.passed(i, locks-len(start.holds)) {
+		locks += txn.holds.len()
+		if t.options.Limits.passed(i, locks-start.holds.len()) {
 			return []*transaction{start}, true
 		}
 		if w := t.visibleWait(txn); w != nil {
@@ -57,7 +57,7 @@ func (s *search) followHolders(w *waiter) {
 	if w.txn != s.start {
 		s.sweptHolders[w.queue] |= only(w.mode)
 	}
-	if s.budget -= len(w.queue.holders); s.budget >= 0 {
+	if s.budget -= w.queue.holders.len(); s.budget >= 0 {
 		for _, holder := range w.blockingHolders() {
 			s.reach(s.txns[holder], w.txn)
 		}
@@ -112,11 +112,11 @@ func nothingLeadsBack(start *transaction, budget int) bool {
 	for len(pending) > 0 {
 		txn := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		if len(txn.holds) > budget {
+		if txn.holds.len() > budget {
 			return false
 		}
-		for _, q := range txn.holds {
-			sweep(q.first, txn, q.holders[txn.name])
+		for _, q := range txn.holds.all {
+			sweep(q.first, txn, q.holders.get(txn.name))
 		}
 		sweep(txn.wait.next, txn, only(txn.wait.mode))
 		if budget < 0 || seen[start] {

@@ -8,12 +8,7 @@
 // queues are equal field for field.
 package lock
 
-import (
-	"maps"
-	"slices"
-
-	"github.com/lockstep/lockstep/spec"
-)
+import "github.com/lockstep/lockstep/spec"
 
 // Emitter takes the events of the protocol history. Every ref.Effects is one.
 type Emitter interface{ Emit(event spec.Event) }
@@ -46,7 +41,7 @@ type Table struct {
 
 type transaction struct {
 	name  spec.Txn
-	holds map[spec.Lock]*queue
+	holds smallMap[spec.Lock, *queue]
 	wait  *waiter
 }
 
@@ -109,11 +104,11 @@ func (t *Table) Release(txn spec.Txn, out Emitter) Changes {
 	s := step{Table: t, out: out}
 	s.emit(spec.EventRelease, Request{Txn: txn})
 	if w := leaver.wait; w != nil {
-		leaver.holds[w.queue.lock] = w.queue
+		leaver.holds.set(w.queue.lock, w.queue)
 		w.queue.dequeue(w)
 	}
-	for _, lock := range slices.Sorted(maps.Keys(leaver.holds)) {
-		q := leaver.holds[lock]
+	for _, lock := range leaver.holds.sortedKeys() {
+		q := leaver.holds.get(lock)
 		q.setHeld(leaver, 0)
 		s.wake(q)
 		t.dropIfIdle(q)
@@ -123,7 +118,7 @@ func (t *Table) Release(txn spec.Txn, out Emitter) Changes {
 }
 
 func (s *step) grant(to *transaction, q *queue, mode spec.Mode) {
-	q.setHeld(to, q.holders[to.name].adding(mode))
+	q.setHeld(to, q.holders.get(to.name).adding(mode))
 	request := Request{to.name, q.lock, mode}
 	s.emit(spec.EventGrant, request)
 	s.Granted = append(s.Granted, request)
@@ -159,7 +154,7 @@ func (s *step) emit(kind spec.Kind, r Request) {
 func (t *Table) transaction(name spec.Txn) *transaction {
 	txn := t.txns[name]
 	if txn == nil {
-		txn = &transaction{name: name, holds: map[spec.Lock]*queue{}}
+		txn = &transaction{name: name}
 		t.txns[name] = txn
 	}
 	return txn
@@ -168,20 +163,20 @@ func (t *Table) transaction(name spec.Txn) *transaction {
 func (t *Table) queue(lock spec.Lock) *queue {
 	q := t.queues[lock]
 	if q == nil {
-		q = &queue{lock: lock, holders: map[spec.Txn]modes{}}
+		q = &queue{lock: lock}
 		t.queues[lock] = q
 	}
 	return q
 }
 
 func (t *Table) dropIfIdle(q *queue) {
-	if len(q.holders) == 0 && q.first == nil {
+	if q.holders.len() == 0 && q.first == nil {
 		delete(t.queues, q.lock)
 	}
 }
 
 func (t *Table) forgetIfIdle(txn *transaction) {
-	if len(txn.holds) == 0 && txn.wait == nil {
+	if txn.holds.len() == 0 && txn.wait == nil {
 		delete(t.txns, txn.name)
 	}
 }
