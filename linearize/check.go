@@ -15,6 +15,8 @@ type workload[S, T comparable] struct {
 	words words[S, T]
 	// screen, if set, looks for a failure that needs no search, and words it.
 	screen func(ops []search.Op[T], where func(*search.Op[T]) string) (proof []search.Op[T], message string)
+	// fallback, if set, words a proof that has too many states to list.
+	fallback func(proof search.Proof[S, T], where func(*search.Op[T]) string) string
 }
 
 // object is the operations that bear on one another. A history is linearizable if

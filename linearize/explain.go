@@ -33,6 +33,9 @@ func (c *check[S, T]) explain(o *object[S, T], proof search.Proof[S, T], message
 	if message == "" && proof.States != nil {
 		message = o.words.blame(culprit.Value, c.where(culprit), proof.States)
 	}
+	if message == "" && o.fallback != nil {
+		message = o.fallback(proof, c.where)
+	}
 	if message == "" {
 		message = fmt.Sprintf("%s %s fits in no order of the operations around it", o.words.op(culprit.Value), c.where(culprit))
 	}

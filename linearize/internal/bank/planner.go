@@ -24,7 +24,7 @@ type planner struct {
 
 type account struct {
 	lacks   int64 // what must still come in, or if negative go out
-	in, out int64 // the most that the choices which are not Spare could bring and take
+	in, out int64 // the most that the choices which are not rationed could bring and take
 }
 
 // choice is a transfer that may come before the goal, or several equal Spare ones.
@@ -34,6 +34,7 @@ type choice struct {
 	op       int32
 	spares   []int32
 	left     int
+	rationed bool // it counts against the view's Older
 }
 
 type branch struct {
@@ -64,12 +65,12 @@ func (p *planner) plan(state State, view *search.View) (search.Plan, search.Outl
 	}
 	start := len(p.steps)
 	switch {
-	case p.solve(view.Spares):
+	case p.solve(view.Older):
 		return search.Plan{Goal: goal, Steps: p.steps[start:]}, search.Planned
-	case view.Work < 0 || view.Spares != search.Unlimited && view.HasSpares():
-		return search.Plan{}, search.Harder
-	default:
+	case view.Complete():
 		return search.Plan{}, search.Hopeless
+	default:
+		return search.Plan{}, search.Harder
 	}
 }
 
@@ -118,12 +119,15 @@ func (p *planner) gather(balances Balances, goal int32) {
 			p.choices = append(p.choices, c)
 		}
 	}
-	if p.view.Spares == 0 {
+	if !p.view.Spares {
 		return
 	}
-	for equal := range p.view.Unused(read.Return) {
+	for equal, recent := range p.view.Unused(read.Return) {
 		if t := &p.ops[equal[0]].Value; t.From != t.To && t.Amount != 0 {
-			p.choices = append(p.choices, choice{amount: t.Amount, from: t.From, to: t.To, op: equal[0], spares: equal, left: len(equal)})
+			c := choice{amount: t.Amount, from: t.From, to: t.To, op: equal[len(equal)-1], spares: equal, left: len(equal)}
+			c.rationed = !recent && p.view.Older != search.Unlimited
+			p.offer(&c, c.left)
+			p.choices = append(p.choices, c)
 		}
 	}
 }
@@ -133,54 +137,58 @@ func (p *planner) apply(c *choice, times int64) {
 	p.accounts[c.to].lacks -= times * c.amount
 }
 
-func (p *planner) offer(c *choice, times int64) {
-	if c.spares == nil {
-		p.accounts[c.from].out += times * c.amount
-		p.accounts[c.to].in += times * c.amount
+func (p *planner) offer(c *choice, times int) {
+	if !c.rationed {
+		p.accounts[c.from].out += int64(times) * c.amount
+		p.accounts[c.to].in += int64(times) * c.amount
 	}
 }
 
-// solve finds choices that settle every account, with at most so many Spares. Some
+// solve finds choices that settle every account, with at most so many rationed ones. Some
 // choice must go the right way for the account that it picks, so it tries each in turn.
-func (p *planner) solve(spares int) bool {
+func (p *planner) solve(ration int) bool {
 	picked, needed := p.hardestAccount()
 	if picked < 0 {
 		return true
 	}
-	if needed > spares {
+	if needed > ration || needed > 0 && p.view.Older == search.Unlimited {
 		return false
 	}
 	if p.view.Work--; p.view.Work < 0 {
 		return false
 	}
 	first := len(p.branches)
-	p.listBranches(picked, spares > 0)
+	p.listBranches(picked, ration > 0)
 	last, solved := first, false
 	for ; last < len(p.branches) && !solved && p.view.Work >= 0; last++ {
 		c := &p.choices[p.branches[last].choice]
 		op, cost := c.op, 0
 		if c.spares != nil {
-			op, cost = c.spares[len(c.spares)-c.left], 1
+			op = c.spares[len(c.spares)-c.left]
+		}
+		if c.rationed {
+			cost = 1
 		}
 		c.left--
 		p.offer(c, -1)
 		p.apply(c, 1)
-		if solved = p.solve(spares - cost); solved {
+		if solved = p.solve(ration - cost); solved {
 			p.steps = append(p.steps, op)
 		}
 		p.apply(c, -1)
+		p.offer(c, -c.left)
 		c.left = 0 // every set that holds it has now been tried
 	}
 	for _, b := range p.branches[first:last] {
 		p.choices[b.choice].left = b.left
-		p.offer(&p.choices[b.choice], 1)
+		p.offer(&p.choices[b.choice], b.left)
 	}
 	p.branches = p.branches[:first]
 	return solved
 }
 
 // hardestAccount returns the unsettled account with the least room to spare, or -1,
-// and a lower bound on the number of Spares that a solution needs.
+// and a lower bound on the number of rationed choices that a solution needs.
 func (p *planner) hardestAccount() (picked, needed int) {
 	picked = -1
 	least := int64(math.MaxInt64)
@@ -204,14 +212,11 @@ func (p *planner) hardestAccount() (picked, needed int) {
 
 // listBranches appends the choices that go the right way for an account: those that
 // settle the most first, and among them the earliest called.
-func (p *planner) listBranches(picked int, withSpares bool) {
+func (p *planner) listBranches(picked int, withRationed bool) {
 	first, incoming := len(p.branches), p.accounts[picked].lacks > 0
 	for i := range p.choices {
 		c := &p.choices[i]
-		if c.spares != nil && !withSpares {
-			break
-		}
-		if c.left > 0 && (incoming && int(c.to) == picked || !incoming && int(c.from) == picked) {
+		if (incoming && int(c.to) == picked || !incoming && int(c.from) == picked) && c.left > 0 && (withRationed || !c.rationed) {
 			from, to := p.accounts[c.from].lacks, p.accounts[c.to].lacks
 			p.branches = append(p.branches, branch{i, c.left, abs(from+c.amount) + abs(to-c.amount) - abs(from) - abs(to)})
 		}

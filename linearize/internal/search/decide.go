@@ -117,6 +117,11 @@ func (d *Decision[S, T]) try(m *Model[S, T], w Window[T], patience int) (*search
 		state = *m.Wildcard
 	}
 	start, _ := s.start(state)
+	// A planner counts on the Spares running out.
+	if s.pool.endless = len(s.pool.members) > 0 && s.planner == nil; s.pool.endless && s.run(start, s.end()) == exhausted {
+		return s, exhausted
+	}
+	s.pool.endless = false
 	return s, s.run(start, s.end())
 }
 

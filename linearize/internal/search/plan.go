@@ -28,26 +28,33 @@ const (
 	Hopeless // no order goes on from here
 )
 
-const (
-	// lastEffort is the attempt at which a planner may use any number of Spares.
-	lastEffort = 4
-	// offPlanFactor is how many times dearer a Spare is when no plan asks for it.
-	offPlanFactor = 2 * lastEffort
-)
-
 // Unlimited is more Spare operations than any history has.
 const Unlimited = 1 << 30
+
+// efforts are the attempts at a plan. A Spare most often takes effect soon after its
+// call, so the recent ones are let in before any of the older ones.
+var efforts = [...]struct {
+	recent   bool
+	older    int
+	quarters int // of the penalty, paid for going on to the next attempt
+	work     int
+}{{false, 0, 1, 1}, {true, 0, 4, 1}, {true, 1, 4, 1}, {true, 2, 4, 1}, {true, Unlimited, 4 * offPlanFactor, 8}}
+
+// offPlanFactor is how many times dearer a Spare is when no plan asks for it.
+const offPlanFactor = 8
 
 // View shows a planner what is still to be placed.
 type View struct {
 	Spans  []Span
 	At     int32 // the event reached
-	Spares int   // the most Spare operations that the plan may use, or Unlimited
+	Spares bool  // the plan may use Spare operations
+	Older  int   // how many that are not recent, or Unlimited
 	Work   int   // the steps that the planner may take; it leaves here what remains
 
 	timeline     *timeline
 	pool         *pool
 	usable, owed slots
+	recentSince  int32
 }
 
 // Ahead yields each operation still to be placed that is not Spare: first the open
@@ -68,35 +75,52 @@ func (v *View) Ahead() iter.Seq[int32] {
 	}
 }
 
-// Unused yields the Spare operations called before the event at, equal ones
-// together. A plan takes them from the front.
-func (v *View) Unused(at int32) iter.Seq[[]int32] { return v.pool.unused(at, v.Spans) }
+// Unused yields the Spare operations that the plan may use and that are called
+// before the event at, equal ones together. A plan takes them from the front. Those
+// that are not recent count against Older.
+func (v *View) Unused(at int32) iter.Seq2[[]int32, bool] {
+	return func(yield func(equal []int32, recent bool) bool) {
+		classes := v.pool.unused(at, v.Spans)
+		if v.Older == 0 {
+			classes = v.pool.recent(v.recentSince, at, v.Spans)
+		}
+		for equal := range classes {
+			if !yield(equal, v.Spans[equal[len(equal)-1]].Call > v.recentSince) {
+				return
+			}
+		}
+	}
+}
 
-// HasSpares reports whether Unused could yield anything.
-func (v *View) HasSpares() bool { return len(v.pool.live) > 0 }
+// Complete reports whether a planner that finds nothing has tried everything.
+func (v *View) Complete() bool { return v.Work >= 0 && (v.Older == Unlimited || len(v.pool.live) == 0) }
 
-func (s *searcher[S, T]) makePlan(n int32, effort, lag int) {
-	from := s.visit(n)
-	s.view = View{Spans: s.spans, At: from.at, Spares: effort, Work: max(s.patience/64, 16), timeline: &s.timeline, pool: &s.pool}
-	if effort == lastEffort {
-		s.view.Spares, s.view.Work = Unlimited, 8*s.view.Work
+// recentSince returns the event after which a Spare's call counts as recent.
+func (s *searcher[S, T]) recentSince(at int32) int32 { return at - int32(3*s.usualPenalty()) }
+
+func (s *searcher[S, T]) makePlan(n int32, attempt, lag int) {
+	from, effort := s.visit(n), efforts[attempt]
+	allowed := max(s.patience/64, 16) * effort.work
+	s.view = View{
+		Spans: s.spans, At: from.at, Spares: effort.recent, Older: effort.older, Work: allowed,
+		timeline: &s.timeline, pool: &s.pool, recentSince: s.recentSince(from.at),
 	}
 	s.view.usable, s.view.owed = s.sets(n)
-	allowed := s.view.Work
 	plan, outlook := s.planner(from.state, &s.view)
 	s.work += allowed - s.view.Work
 	from.plan = 0
-	switch {
-	case outlook == Hopeless:
+	switch outlook {
+	case Hopeless:
 		return
-	case outlook == Harder && effort < lastEffort:
-		s.queue.push(lag+s.penalty, task{node: n, op: int32(effort + 1), action: makePlan})
-		return
-	case outlook == Harder:
-		lag += offPlanFactor * s.penalty
-	case outlook == Planned:
+	case Harder:
+		if lag += s.penalty * effort.quarters / 4; attempt+1 < len(efforts) {
+			s.queue.push(lag, task{node: n, op: int32(attempt + 1), action: makePlan})
+			return
+		}
+	case Planned:
 		s.plans = append(s.plans, plan)
 		from.plan = int32(len(s.plans))
+	case Unguided:
 	}
 	s.offer(n, lag)
 }

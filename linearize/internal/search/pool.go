@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"sort"
 )
 
 // pool holds the Spare operations. Equal ones are interchangeable, so it only
@@ -12,6 +13,7 @@ import (
 // The counts of all the search's nodes form a tree of uses, and used holds the
 // counts at one place in that tree.
 type pool struct {
+	all     []int32   // in order of call
 	members [][]int32 // by class, in order of call
 	classOf map[int32]int32
 	used    []int32
@@ -20,6 +22,9 @@ type pool struct {
 	current int32
 	spent   []int32 // the classes used before the root
 	path    []int32
+	// endless lets each operation be used over and over. That allows more orders than
+	// there are, but spares a search for a proof from telling apart the ways to use them.
+	endless bool
 }
 
 type liveClass struct{ class, since int32 }
@@ -44,6 +49,7 @@ func newPool[T comparable](ops []Op[T]) pool {
 			class = int32(len(p.members))
 			classes[ops[i].Value], p.members, p.used = class, append(p.members, nil), append(p.used, 0)
 		}
+		p.all = append(p.all, int32(i))
 		p.members[class], p.classOf[int32(i)] = append(p.members[class], int32(i)), class
 	}
 	return p
@@ -51,6 +57,9 @@ func newPool[T comparable](ops []Op[T]) pool {
 
 // take uses one more operation of op's class, and returns the new place.
 func (p *pool) take(op int32) int32 {
+	if p.endless {
+		return p.current
+	}
 	class := p.classOf[op]
 	p.used[class]++
 	p.uses = append(p.uses, use{p.current, class, p.used[class], true})
@@ -122,16 +131,28 @@ func (p *pool) unused(at int32, spans []Span) iter.Seq[[]int32] {
 			if live.since > at {
 				return
 			}
-			left := p.members[live.class][p.used[live.class]:]
-			called, _ := slices.BinarySearchFunc(left, at, func(op, at int32) int {
-				if spans[op].Call <= at {
-					return -1
-				}
-				return 1
-			})
-			if called > 0 && !yield(left[:called]) {
+			if left := p.left(live.class, at, spans); len(left) > 0 && !yield(left) {
 				return
 			}
 		}
 	}
+}
+
+// recent is unused for only those classes that have a call between two events.
+func (p *pool) recent(since, at int32, spans []Span) iter.Seq[[]int32] {
+	return func(yield func([]int32) bool) {
+		for _, op := range calledBy(p.all, at, spans)[len(calledBy(p.all, since, spans)):] {
+			if left := p.left(p.classOf[op], at, spans); len(left) > 0 && left[len(left)-1] == op && !yield(left) {
+				return
+			}
+		}
+	}
+}
+
+func (p *pool) left(class, at int32, spans []Span) []int32 {
+	return calledBy(p.members[class][p.used[class]:], at, spans)
+}
+
+func calledBy(ops []int32, at int32, spans []Span) []int32 {
+	return ops[:sort.Search(len(ops), func(i int) bool { return spans[ops[i]].Call > at })]
 }

@@ -24,7 +24,7 @@ type shrinker[S, T comparable] struct {
 // Proof cuts the evidence down, once Continue has returned Invalid. It spends a
 // bounded multiple of what the verdict cost, and is a proof wherever it stops.
 func (d *Decision[S, T]) Proof() Proof[S, T] {
-	s := shrinker[S, T]{d, 2*d.cost + 1<<14, 8*d.cost + 1<<19}
+	s := shrinker[S, T]{d, 2*d.cost + 1<<13, 16*d.cost + 1<<17}
 	s.endEarly()
 	s.startLate()
 	s.excuse()
@@ -85,9 +85,12 @@ func (s *shrinker[S, T]) startLate() {
 	})
 }
 
+// mostRuns ends the work on a proof that is too long to become readable.
+const mostRuns = 24
+
 // excuse makes Optional whatever the proof can do without, in ever smaller runs.
 func (s *shrinker[S, T]) excuse() {
-	for run := len(s.proof.required()) / 2; run > 0; run /= 2 {
+	for run := len(s.proof.required()) / 2; run > 0 && len(s.proof.required())/run <= mostRuns; run /= 2 {
 		for kept := 0; s.budget > 0; {
 			culprit := s.proof.culprit()
 			others := slices.DeleteFunc(s.proof.required(), func(i int) bool { return i == culprit })
