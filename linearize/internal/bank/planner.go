@@ -19,6 +19,7 @@ type planner struct {
 	accounts []account
 	choices  []choice
 	branches []branch
+	uncalled []int   // a choice, once for each of its spares that is not yet offered
 	steps    []int32 // of all the plans so far
 }
 
@@ -59,14 +60,13 @@ func (p *planner) plan(state State, view *search.View) (search.Plan, search.Outl
 	if goal < 0 {
 		return search.Plan{}, search.Unguided
 	}
-	p.gather(state.Balances, goal)
 	if cap(p.steps)-len(p.steps) < 16 {
 		p.steps = make([]int32, 0, min(2*cap(p.steps)+32, 4096))
 	}
 	start := len(p.steps)
-	switch {
-	case p.solve(view.Older):
-		return search.Plan{Goal: goal, Steps: p.steps[start:]}, search.Planned
+	switch by, found := p.reach(state.Balances, goal); {
+	case found:
+		return search.Plan{Goal: goal, By: by, Steps: p.steps[start:]}, search.Planned
 	case view.Complete():
 		return search.Plan{}, search.Hopeless
 	default:
@@ -76,16 +76,14 @@ func (p *planner) plan(state State, view *search.View) (search.Plan, search.Outl
 
 func (p *planner) nearestRead(balances Balances) int32 {
 	nearest, least := int32(-1), int64(math.MaxInt64)
-	horizon := int32(math.MaxInt32)
-	for op := range p.view.Ahead() {
-		span, read := p.view.Spans[op], &p.ops[op].Value
-		if span.Call > horizon || op > p.lastRead && span.Call > p.view.At {
+	for op, returns := range p.view.Ahead() {
+		read := &p.ops[op].Value
+		if returns && read.Read || op > p.lastRead && p.view.Spans[op].Call > p.view.At {
 			break
 		}
 		if !read.Read || len(read.Seen) != len(balances) {
 			continue
 		}
-		horizon = min(horizon, span.Return)
 		var distance int64
 		for account := range balances.Len() {
 			distance += abs(read.Seen.At(account) - balances.At(account))
@@ -97,39 +95,89 @@ func (p *planner) nearestRead(balances Balances) int32 {
 	return nearest
 }
 
-// gather applies the transfers that must come before the goal, and lists those that may.
-func (p *planner) gather(balances Balances, goal int32) {
-	p.accounts, p.choices = p.accounts[:0], p.choices[:0]
+// reach tries the goal just before each return that it overlaps. By then it follows
+// the transfers that have returned, and may follow those that are open.
+func (p *planner) reach(balances Balances, goal int32) (by int32, found bool) {
+	read := p.view.Spans[goal]
+	p.accounts, p.choices, p.uncalled = p.accounts[:0], p.choices[:0], p.uncalled[:0]
 	for i := range balances.Len() {
 		p.accounts = append(p.accounts, account{lacks: p.ops[goal].Value.Seen.At(i) - balances.At(i)})
 	}
-	read := p.view.Spans[goal]
-	for op := range p.view.Ahead() {
-		span, t := p.view.Spans[op], &p.ops[op].Value
-		if span.Call > read.Return {
-			break
+	if p.view.Spares {
+		p.gatherSpares(read.Return)
+	}
+	widened := true // there is a set of transfers that no earlier try allowed
+	for op, returns := range p.view.Ahead() {
+		span, required := p.view.Spans[op], p.ops[op].Need == search.Required
+		if returns && span.Return > read.Call {
+			if widened = p.admitSpares(span.Return) || widened; widened && p.solve(p.view.Older) {
+				return span.Return, true
+			}
+			if widened = false; op == goal || p.view.Work < 0 {
+				break
+			}
 		}
-		c := choice{amount: t.Amount, from: t.From, to: t.To, op: op, left: 1}
-		switch {
-		case t.Read || t.From == t.To || t.Amount == 0:
-		case span.Return < read.Call && p.ops[op].Need == search.Required:
-			p.apply(&c, 1)
-		default:
-			p.offer(&c, 1)
-			p.choices = append(p.choices, c)
+		switch c, moves := p.choiceOf(op); {
+		case !moves:
+		case required && span.Return < read.Call:
+			if returns {
+				p.apply(&c, 1)
+			}
+		case !returns:
+			p.choices, widened = append(p.choices, c), true
+			p.offer(&p.choices[len(p.choices)-1], 1)
+		case required:
+			p.force(op)
 		}
 	}
-	if !p.view.Spares {
-		return
-	}
-	for equal, recent := range p.view.Unused(read.Return) {
-		if t := &p.ops[equal[0]].Value; t.From != t.To && t.Amount != 0 {
-			c := choice{amount: t.Amount, from: t.From, to: t.To, op: equal[len(equal)-1], spares: equal, left: len(equal)}
-			c.rationed = !recent && p.view.Older != search.Unlimited
-			p.offer(&c, c.left)
-			p.choices = append(p.choices, c)
+	return 0, false
+}
+
+func (p *planner) choiceOf(op int32) (c choice, moves bool) {
+	t := &p.ops[op].Value
+	return choice{amount: t.Amount, from: t.From, to: t.To, op: op}, !t.Read && t.From != t.To && t.Amount != 0
+}
+
+// force turns the choice of op into a fact.
+func (p *planner) force(op int32) {
+	for i := len(p.choices) - 1; ; i-- {
+		if c := &p.choices[i]; c.op == op {
+			p.offer(c, -1)
+			p.apply(c, 1)
+			return
 		}
 	}
+}
+
+func (p *planner) gatherSpares(horizon int32) {
+	for equal, recent := range p.view.Unused(horizon) {
+		c, moves := p.choiceOf(equal[len(equal)-1])
+		if !moves {
+			continue
+		}
+		c.spares, c.rationed = equal, !recent && p.view.Older != search.Unlimited
+		for len(c.spares) > 0 && p.view.Spans[c.spares[len(c.spares)-1]].Call > p.view.At {
+			c.spares, p.uncalled = c.spares[:len(c.spares)-1], append(p.uncalled, len(p.choices))
+		}
+		p.offer(&c, len(c.spares))
+		p.choices = append(p.choices, c)
+	}
+}
+
+// admitSpares offers those that are called before the event at, and reports whether any is new.
+func (p *planner) admitSpares(at int32) bool {
+	before := len(p.uncalled)
+	p.uncalled = slices.DeleteFunc(p.uncalled, func(i int) bool {
+		c := &p.choices[i]
+		more := c.spares[:len(c.spares)+1]
+		called := p.view.Spans[more[len(c.spares)]].Call <= at
+		if called {
+			c.spares = more
+			p.offer(c, 1)
+		}
+		return called
+	})
+	return len(p.uncalled) < before
 }
 
 func (p *planner) apply(c *choice, times int64) {
@@ -138,6 +186,7 @@ func (p *planner) apply(c *choice, times int64) {
 }
 
 func (p *planner) offer(c *choice, times int) {
+	c.left += times
 	if !c.rationed {
 		p.accounts[c.from].out += int64(times) * c.amount
 		p.accounts[c.to].in += int64(times) * c.amount
@@ -169,18 +218,15 @@ func (p *planner) solve(ration int) bool {
 		if c.rationed {
 			cost = 1
 		}
-		c.left--
 		p.offer(c, -1)
 		p.apply(c, 1)
 		if solved = p.solve(ration - cost); solved {
 			p.steps = append(p.steps, op)
 		}
 		p.apply(c, -1)
-		p.offer(c, -c.left)
-		c.left = 0 // every set that holds it has now been tried
+		p.offer(c, -c.left) // every set that holds it has now been tried
 	}
 	for _, b := range p.branches[first:last] {
-		p.choices[b.choice].left = b.left
 		p.offer(&p.choices[b.choice], b.left)
 	}
 	p.branches = p.branches[:first]

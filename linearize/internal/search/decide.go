@@ -56,7 +56,7 @@ func (d *Decision[S, T]) Continue() spec.Verdict {
 		until := min(max(from.node.at, d.deadEnd)+d.tuning.Segment, f.end())
 		f.patience = d.tuning.Patience << min(2*d.retries, 30)
 		// No one price suits both a history with few Spares and one full of them.
-		f.penalty = []int{f.usualPenalty(), 1, f.usualPenalty() / 4}[d.retries%3]
+		f.penalty = []int{f.usualPenalty(), 8 * f.usualPenalty(), 1}[d.retries%3]
 		before := f.effort()
 		result := f.run(from, until)
 		if result == exhausted && len(d.checkpoints) == 1 {

@@ -26,11 +26,7 @@ func (s *searcher[S, T]) offer(n int32, lag int) {
 	from := s.visit(n)
 	usable, owed := s.sets(n)
 	if len(s.pool.live) > 0 {
-		penalty := s.penalty
-		if from.plan != 0 {
-			penalty *= offPlanFactor
-		}
-		s.queue.push(lag+penalty, task{node: n, action: offerSpares})
+		s.queue.push(lag+s.penalty, task{node: n, action: offerRecent})
 	}
 	s.queue.push(lag, task{node: n, action: offerOthers})
 	returning := ^s.events[from.at]
@@ -67,8 +63,18 @@ func (s *searcher[S, T]) offerOthers(n int32, lag int) {
 	s.queueMoves(n, lag)
 }
 
-func (s *searcher[S, T]) offerSpares(n int32, lag int) {
-	for class := range s.pool.unused(s.visit(n).at, s.spans) {
+func (s *searcher[S, T]) offerSpares(t task, lag int) {
+	n, from := t.node, s.visit(t.node)
+	classes := s.pool.unused(from.at, s.spans)
+	if t.action == offerRecent {
+		classes = s.pool.recent(s.recentSince(from.at), from.at, s.spans)
+		penalty := s.penalty / 2
+		if from.plan != 0 {
+			penalty = s.penalty * offPlanFactor
+		}
+		s.queue.push(lag+penalty, task{node: n, action: offerSpares})
+	}
+	for class := range classes {
 		// An overwrite is of use in more places than an update, so it is kept longer.
 		s.consider(n, class[0], int64(s.ops[class[0]].Effect))
 	}

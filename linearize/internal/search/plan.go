@@ -12,8 +12,9 @@ type Planner[S any] func(state S, view *View) (Plan, Outlook)
 // Plan is a way to reach a read.
 type Plan struct {
 	Goal int32
+	By   int32 // the event before which the goal is placed
 	// Steps are the operations to place on the way, in any order, besides those that
-	// are owed and return before the goal is called.
+	// are owed and return before By.
 	Steps []int32
 }
 
@@ -57,18 +58,20 @@ type View struct {
 	recentSince  int32
 }
 
-// Ahead yields each operation still to be placed that is not Spare: first the open
-// ones, then the others in order of call.
-func (v *View) Ahead() iter.Seq[int32] {
-	return func(yield func(int32) bool) {
+// Ahead yields the calls and returns of the operations that are still to be placed
+// and are not Spare: first the calls of the open ones, then the rest in order.
+func (v *View) Ahead() iter.Seq2[int32, bool] {
+	return func(yield func(op int32, returns bool) bool) {
 		t := v.timeline
+		unsettled := func(slot int32) bool { return v.usable.has(slot) || v.owed.has(slot) }
 		for slot, op := range t.occupant {
-			if (v.usable.has(int32(slot)) || v.owed.has(int32(slot))) && !yield(op) {
+			if unsettled(int32(slot)) && !yield(op, false) {
 				return
 			}
 		}
-		for _, op := range t.events[t.cursor:] {
-			if op >= 0 && !yield(op) {
+		for _, event := range t.events[v.At:] {
+			op := max(event, ^event)
+			if span := &t.spans[op]; (span.Call > v.At || unsettled(span.slot)) && !yield(op, event < 0) {
 				return
 			}
 		}
@@ -138,7 +141,7 @@ func (s *searcher[S, T]) followsPlan(n int32) bool {
 
 func (s *searcher[S, T]) onPlan(id, op int32, owed slots) bool {
 	plan := &s.plans[id-1]
-	return s.spans[op].Return < s.spans[plan.Goal].Call && owed.has(s.spans[op].slot) || slices.Contains(plan.Steps, op)
+	return s.spans[op].Return < plan.By && owed.has(s.spans[op].slot) || slices.Contains(plan.Steps, op)
 }
 
 func (s *searcher[S, T]) offerPlanned(n int32, lag int) {

@@ -7,6 +7,7 @@ const (
 	leaveOut                  // let the returning operation go
 	makePlan                  // ask the planner, with op as the effort
 	offerOthers               // queue the open operations that were not first choices
+	offerRecent               // queue the Spare operations that were called recently
 	offerSpares               // queue the Spare operations
 )
 

@@ -99,8 +99,8 @@ func (s *searcher[S, T]) run(from checkpoint[S], until int32) outcome {
 			s.makePlan(t.node, int(t.op), lag)
 		case offerOthers:
 			s.offerOthers(t.node, lag)
-		case offerSpares:
-			s.offerSpares(t.node, lag)
+		case offerRecent, offerSpares:
+			s.offerSpares(t, lag)
 		case place, leaveOut:
 			n, ok := s.grow(t)
 			if !ok {

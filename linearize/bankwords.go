@@ -1,0 +1,138 @@
+package linearize
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/linearize/internal/bank"
+	"github.com/lockstep/lockstep/linearize/internal/jepsen"
+	"github.com/lockstep/lockstep/linearize/internal/search"
+)
+
+type bankWords struct {
+	accounts int
+	names    []string // nil if the accounts go by their numbers
+	opening  bank.Balances
+}
+
+func (w *bankWords) name(account int) string {
+	if w.names == nil {
+		return strconv.Itoa(account)
+	}
+	return jepsen.Brief(w.names[account])
+}
+
+// screen finds a read that no transfers could explain, however many are in doubt.
+func (w *bankWords) screen(ops []search.Op[bank.Op], where func(*search.Op[bank.Op]) string) ([]search.Op[bank.Op], string) {
+	var previous []search.Op[bank.Op]
+	total, known := w.opening.Total(), w.opening != ""
+	for i := range ops {
+		read, seen := ops[i:i+1], ops[i].Value.Seen
+		if !ops[i].Value.Read {
+			continue
+		}
+		if seen.Len() < w.accounts {
+			return read, fmt.Sprintf("the read %s has no balance for account %s", where(&ops[i]), w.name(int(ops[i].Value.From)))
+		}
+		for account := range seen.Len() {
+			if balance := seen.At(account); balance < 0 {
+				return read, fmt.Sprintf("the read %s saw %d in account %s, but no account may be overdrawn", where(&ops[i]), balance, w.name(account))
+			}
+		}
+		if known && seen.Total() != total {
+			before := "the opening balances came to"
+			if previous != nil {
+				before = "the read " + where(&previous[0]) + " saw"
+			}
+			return slices.Concat(previous, read),
+				fmt.Sprintf("the read %s saw a total of %d, but %s %d, and no transfer changes the total", where(&ops[i]), seen.Total(), before, total)
+		}
+		previous, total, known = read, seen.Total(), true
+	}
+	return nil, ""
+}
+
+func (w *bankWords) balances(balances bank.Balances) string {
+	parts := make([]string, balances.Len())
+	for account := range parts {
+		parts[account] = fmt.Sprintf("%s=%d", w.name(account), balances.At(account))
+	}
+	return jepsen.Brief("{" + strings.Join(parts, " ") + "}")
+}
+
+func (w *bankWords) state(state bank.State) string {
+	switch state.Certainty {
+	case bank.Exact:
+		return w.balances(state.Balances)
+	case bank.AtLeast:
+		return "at least " + w.balances(state.Balances)
+	default:
+		return "anything"
+	}
+}
+
+func (w *bankWords) op(op bank.Op) string {
+	switch {
+	case !op.Read:
+		return fmt.Sprintf("transfer %d from %s to %s", op.Amount, w.name(int(op.From)), w.name(int(op.To)))
+	case op.Seen.Len() < w.accounts:
+		return "read without account " + w.name(int(op.From))
+	default:
+		return "read " + w.balances(op.Seen)
+	}
+}
+
+func (w *bankWords) blame(op bank.Op, where string, states []bank.State) string {
+	possible := func(account int) (amounts []int64) {
+		for _, state := range states {
+			amounts = append(amounts, state.Balances.At(account))
+		}
+		return amounts
+	}
+	number := func(n int64) string { return strconv.FormatInt(n, 10) }
+	if !op.Read {
+		return fmt.Sprintf("the transfer %s took %d from account %s, which held at most %d", where, op.Amount, w.name(int(op.From)), slices.Max(possible(int(op.From))))
+	}
+	exact := !slices.ContainsFunc(states, func(state bank.State) bool { return state.Certainty != bank.Exact })
+	for account := range op.Seen.Len() {
+		saw := fmt.Sprintf("the read %s saw %d in account %s", where, op.Seen.At(account), w.name(account))
+		if amounts := possible(account); exact && !slices.Contains(amounts, op.Seen.At(account)) {
+			return fmt.Sprintf("%s, but only %s was possible", saw, alternatives(amounts, number))
+		} else if least := slices.Min(amounts); op.Seen.At(account) < least {
+			return fmt.Sprintf("%s, but transfers had left at least %d there", saw, least)
+		}
+	}
+	return ""
+}
+
+// compareReads words the failure of a read by how far it is from an earlier one.
+func (w *bankWords) compareReads(proof search.Proof[bank.State, bank.Op], where func(*search.Op[bank.Op]) string) string {
+	culprit := &proof.Ops[proof.Culprit]
+	if !culprit.Value.Read {
+		return ""
+	}
+	in, out := make([]int64, w.accounts), make([]int64, w.accounts)
+	var earlier *search.Op[bank.Op]
+	for i := range proof.Ops {
+		if op := &proof.Ops[i]; !op.Value.Read {
+			in[op.Value.To] += op.Value.Amount
+			out[op.Value.From] += op.Value.Amount
+		} else if op.Return < culprit.Call {
+			earlier = op
+		}
+	}
+	for account := 0; earlier != nil && account < w.accounts; account++ {
+		before, after := earlier.Value.Seen.At(account), culprit.Value.Seen.At(account)
+		verb, most := "add", in[account]
+		if after < before {
+			verb, most = "take", out[account]
+		}
+		if max(after-before, before-after) > most {
+			return fmt.Sprintf("the read %s saw %d in account %s, but the read %s had seen %d, and the transfers between them could %s at most %d",
+				where(culprit), after, w.name(account), where(earlier), before, verb, most)
+		}
+	}
+	return fmt.Sprintf("the read %s saw balances that no choice of the transfers around it leads to", where(culprit))
+}
