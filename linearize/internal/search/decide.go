@@ -56,7 +56,7 @@ func (d *Decision[S, T]) Continue() spec.Verdict {
 		until := min(max(from.node.at, d.deadEnd)+d.tuning.Segment, f.end())
 		f.patience = d.tuning.Patience << min(2*d.retries, 30)
 		// No one price suits both a history with few Spares and one full of them.
-		f.penalty = []int{f.usualPenalty(), 8 * f.usualPenalty(), 1}[d.retries%3]
+		f.penalty = []int{f.usualPenalty(), 4 * f.usualPenalty(), f.usualPenalty() / 4}[d.retries%3]
 		before := f.effort()
 		result := f.run(from, until)
 		if result == exhausted && len(d.checkpoints) == 1 {
@@ -85,8 +85,8 @@ func (d *Decision[S, T]) Continue() spec.Verdict {
 func (d *Decision[S, T]) handleDeadEnd() spec.Verdict {
 	f := d.finder
 	d.deadEnd = max(d.deadEnd, f.deepest)
-	reach := int32(min(int64(d.tuning.Window)<<min(4+2*d.retries, 30), int64(f.end())))
-	for width := d.tuning.Window; d.model.Wildcard != nil && width <= reach && width < d.deadEnd; width *= 2 {
+	reach := int64(d.tuning.Window) << min(4+2*d.retries, 30)
+	for width := d.tuning.Window; d.model.Wildcard != nil && int64(width) <= reach && width < d.deadEnd; width *= 2 {
 		window := Window[T]{Ops: d.ops, FromStart: true}.between(f.timeOf(d.deadEnd-width), f.timeOf(d.deadEnd+width))
 		s, result := d.try(d.model, window, f.patience)
 		if result == exhausted {
@@ -100,7 +100,7 @@ func (d *Decision[S, T]) handleDeadEnd() spec.Verdict {
 	d.retries++
 	last := len(d.checkpoints) - 1
 	keep := last
-	for keep > 0 && d.checkpoints[keep].node.at > d.deadEnd-reach {
+	for keep > 0 && int(d.checkpoints[keep].node.at) > int(d.deadEnd)-f.patience/4 {
 		keep--
 	}
 	d.progress(int(d.checkpoints[keep].node.at/2 - d.checkpoints[last].node.at/2))

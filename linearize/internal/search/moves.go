@@ -26,7 +26,7 @@ func (s *searcher[S, T]) offer(n int32, lag int) {
 	from := s.visit(n)
 	usable, owed := s.sets(n)
 	if len(s.pool.live) > 0 {
-		s.queue.push(lag+s.penalty, task{node: n, action: offerRecent})
+		s.queue.push(lag+s.surcharge(from, 1), task{node: n, action: offerRecent})
 	}
 	s.queue.push(lag, task{node: n, action: offerOthers})
 	returning := ^s.events[from.at]
@@ -39,6 +39,14 @@ func (s *searcher[S, T]) offer(n int32, lag int) {
 	if !owed.has(slot) && !from.mustPlace {
 		s.queue.push(lag, task{node: n, op: returning, action: leaveOut})
 	}
+}
+
+// surcharge is the lag of trying Spares at a node, which is greater if its plan needs none of them.
+func (s *searcher[S, T]) surcharge(from *node[S], offPlan int) int {
+	if from.plan != 0 {
+		return s.penalty * offPlan
+	}
+	return s.penalty / 2
 }
 
 func (s *searcher[S, T]) offerOthers(n int32, lag int) {
@@ -68,11 +76,7 @@ func (s *searcher[S, T]) offerSpares(t task, lag int) {
 	classes := s.pool.unused(from.at, s.spans)
 	if t.action == offerRecent {
 		classes = s.pool.recent(s.recentSince(from.at), from.at, s.spans)
-		penalty := s.penalty / 2
-		if from.plan != 0 {
-			penalty = s.penalty * offPlanFactor
-		}
-		s.queue.push(lag+penalty, task{node: n, action: offerSpares})
+		s.queue.push(lag+s.surcharge(from, offPlanFactor), task{node: n, action: offerSpares})
 	}
 	for class := range classes {
 		// An overwrite is of use in more places than an update, so it is kept longer.

@@ -121,6 +121,11 @@ func (s *searcher[S, T]) makePlan(n int32, attempt, lag int) {
 			return
 		}
 	case Planned:
+		for _, op := range plan.Steps {
+			if s.ops[op].Need == Spare {
+				lag += s.penalty / 4
+			}
+		}
 		s.plans = append(s.plans, plan)
 		from.plan = int32(len(s.plans))
 	case Unguided:
