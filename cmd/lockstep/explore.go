@@ -108,16 +108,18 @@ func (f *exploreFlags) explore(cmd *cobra.Command, name string) error {
 		return err
 	}
 	report := exploreReport{instance: m, options: f.options, Result: result}
-	var unsaved error
 	if result.Violation != nil && f.out != "" {
-		report.saved, unsaved = saveModelSchedule(f.out, m.Schedule(result.Violation))
+		// The counterexample is printed in any case, and the verdict stands.
+		if report.saved, err = m.Schedule(result.Violation).Save(f.out); err != nil {
+			cmd.PrintErrln("lockstep: the counterexample was not saved:", terminal.Text(err.Error()))
+		}
 	}
 	if f.json {
 		err = report.printJSON(cmd.OutOrStdout())
 	} else {
 		err = report.print(cmd.OutOrStdout())
 	}
-	if err := errors.Join(err, unsaved); err != nil {
+	if err != nil {
 		return err
 	}
 	return statusOf(result.Verdict)

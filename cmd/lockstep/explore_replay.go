@@ -1,34 +1,15 @@
 package main
 
 import (
-	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/catalog"
 	"github.com/lockstep/lockstep/internal/terminal"
 	"github.com/lockstep/lockstep/spec"
 )
-
-// saveModelSchedule names the file by its content, so that it never replaces
-// another counterexample.
-func saveModelSchedule(dir string, schedule catalog.ModelSchedule) (path string, err error) {
-	var data bytes.Buffer
-	if err := schedule.Encode(&data); err != nil {
-		return "", err
-	}
-	digest := sha256.Sum256(data.Bytes())
-	path = filepath.Join(dir, fmt.Sprintf("%s-%x.json", schedule.Model, digest[:4]))
-	if err := maybe.WriteFile(path, data.Bytes(), 0o666); err != nil {
-		return "", fmt.Errorf("saving the counterexample: %w", err)
-	}
-	return path, nil
-}
 
 // isExploreSchedule tells the explorer's schedules from the fuzzer's.
 func isExploreSchedule(data []byte) bool {

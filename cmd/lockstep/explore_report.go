@@ -128,14 +128,13 @@ func (r exploreReport) qualification() string {
 }
 
 func violationText(v *model.Violation) string {
-	steps := len(v.Trace.Moves)
-	switch {
+	switch steps := len(v.Trace.Moves); {
 	case v.Trace.Loop != nil:
-		return fmt.Sprintf("a fair behaviour breaks %s", v.Property)
+		return v.Property + " is broken by a fair behaviour"
 	case steps == 0:
-		return fmt.Sprintf("a first state breaks %s", v.Property)
+		return v.Property + " is broken in a first state"
 	default:
-		return fmt.Sprintf("step %d, the last, breaks %s", steps, v.Property)
+		return fmt.Sprint(v.Property, " is broken at step ", steps)
 	}
 }
 

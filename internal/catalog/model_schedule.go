@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 
+	"github.com/lockstep/lockstep/internal/jsonfile"
 	"github.com/lockstep/lockstep/model"
 )
 
@@ -27,20 +27,25 @@ func (i Instance) Schedule(violation *model.Violation) ModelSchedule {
 	return ModelSchedule{modelScheduleVersion, i.Name, i.Settings, violation.Property, violation.Trace.Schedule()}
 }
 
-// Encode writes the schedule with a step a line, for people to read and edit.
-func (s ModelSchedule) Encode(w io.Writer) error {
-	encoder := json.NewEncoder(w)
+// Save writes the schedule into a folder, with a step a line for people to read
+// and edit.
+func (s ModelSchedule) Save(dir string) (path string, err error) {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(s)
+	if err := encoder.Encode(s); err != nil {
+		return "", err
+	}
+	return jsonfile.Save(dir, s.Model+" "+s.Property, data.Bytes())
 }
 
-// ParseModelSchedule reads what Encode wrote.
+// ParseModelSchedule reads what Save wrote.
 func ParseModelSchedule(data []byte) (ModelSchedule, error) {
 	// The version comes first, since another one may have other fields.
 	var header struct{ Version int }
 	if err := json.Unmarshal(data, &header); err != nil {
-		return ModelSchedule{}, withLine(data, err)
+		return ModelSchedule{}, jsonfile.Locate(data, err)
 	}
 	if header.Version != modelScheduleVersion {
 		return ModelSchedule{}, fmt.Errorf("the schedule has version %d, and this lockstep reads version %d", header.Version, modelScheduleVersion)
@@ -50,7 +55,7 @@ func ParseModelSchedule(data []byte) (ModelSchedule, error) {
 	// A misspelt "loop" must not turn a violation into a pass.
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&s); err != nil {
-		return ModelSchedule{}, withLine(data, err)
+		return ModelSchedule{}, jsonfile.Locate(data, err)
 	}
 	if s.Steps == nil {
 		return ModelSchedule{}, errors.New(`the schedule has no "steps"`)
@@ -58,14 +63,3 @@ func ParseModelSchedule(data []byte) (ModelSchedule, error) {
 	return s, nil
 }
 
-func withLine(data []byte, err error) error {
-	var offset int64
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		offset = syntax.Offset
-	} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		offset, err = mistyped.Offset, fmt.Errorf("%q can't be a JSON %s", mistyped.Field, mistyped.Value)
-	} else {
-		return err
-	}
-	return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:offset], []byte("\n")), err)
-}

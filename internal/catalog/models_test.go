@@ -1,11 +1,72 @@
 package catalog
 
 import (
+	"errors"
+	"os"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/spec"
 )
+
+func TestEveryModelBuildsWithItsDefaults(t *testing.T) {
+	for _, m := range Models() {
+		if _, err := NewModel(m.Name, nil); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+// The explorer's workers number a model's messages in whatever order they meet them.
+func TestSavedScheduleReplaysOnAFreshModel(t *testing.T) {
+	for _, settings := range []Settings{{"careless-peer": 1, "n": 3}, {"stay-down": 1}} {
+		instance, err := NewInstance("2pc", settings)
+		if err != nil {
+			t.Fatal(err)
+		}
+		result, err := instance.Explore(t.Context(), model.Options{Symmetry: true, Workers: 3})
+		if err != nil || result.Violation == nil {
+			t.Fatalf("%s: got %v, %v", instance.Title, result.Verdict, err)
+		}
+		path, err := instance.Schedule(result.Violation).Save(t.TempDir())
+		if err != nil {
+			t.Fatal(err)
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		again, err := replayModelSchedule(data)
+		if diff := cmp.Diff(result.Violation, again); err != nil || diff != "" {
+			t.Error(instance.Title, err, diff)
+		}
+	}
+}
+
+func replayModelSchedule(data []byte) (*model.Violation, error) {
+	schedule, err := ParseModelSchedule(data)
+	if err != nil {
+		return nil, err
+	}
+	m, err := NewModel(schedule.Model, schedule.Settings)
+	if err != nil {
+		return nil, err
+	}
+	_, violation, err := m.Replay(schedule.Schedule)
+	return violation, err
+}
+
+func FuzzModelSchedule(f *testing.F) {
+	f.Add([]byte(`{"version":1,"model":"twophase","settings":{"n":2},"init":0,"steps":["Prepare(p1)","DecideAbort"],"loop":2}`))
+	f.Add([]byte(`{"version":1,"model":"2pc","steps":["tc crashes","tc restarts"],"loop":0}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if _, err := replayModelSchedule(data); errors.Is(err, model.ErrPanicked) {
+			t.Fatal(err)
+		}
+	})
+}
 
 func BenchmarkExplore(b *testing.B) {
 	for _, c := range []struct {

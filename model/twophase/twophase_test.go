@@ -1,22 +1,23 @@
 package twophase
 
 import (
-	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/lockstep/lockstep/model"
+	"github.com/lockstep/lockstep/model/value"
 	"github.com/lockstep/lockstep/spec"
 )
 
-func explore(tb testing.TB, n int, options model.Options) model.Result {
-	tb.Helper()
+func explore(t *testing.T, n int, options model.Options) model.Result {
+	t.Helper()
 	m, err := New(n)
 	if err != nil {
-		tb.Fatal(err)
+		t.Fatal(err)
 	}
-	result, err := m.Explore(tb.Context(), options)
+	result, err := m.Explore(t.Context(), options)
 	if err != nil || result.Verdict != spec.Valid {
-		tb.Fatalf("got %+v, %v; want valid", result, err)
+		t.Fatalf("got %+v, %v; want valid", result, err)
 	}
 	return result
 }
@@ -37,12 +38,75 @@ func TestCountsAreTLCs(t *testing.T) {
 	}
 }
 
-func BenchmarkExplore(b *testing.B) {
-	for _, n := range []int{3, 8, 9} {
-		b.Run(fmt.Sprint("n=", n), func(b *testing.B) {
-			for b.Loop() {
-				explore(b, n, model.Options{})
+// With the participants sorted, a state is how many are in each situation: there
+// are 4 before a decision, 6 after an abort and 2 after a commit.
+func TestSymmetryIsExactAtEveryWidthOfState(t *testing.T) {
+	for _, n := range []int{1, 2, 15, 16, 20, 32} {
+		ways := func(situations int) int64 {
+			ways := int64(1)
+			for i := 1; i < situations; i++ {
+				ways = ways * int64(n+i) / int64(i)
 			}
-		})
+			return ways
+		}
+		if got, want := explore(t, n, model.Options{Symmetry: true}).States, ways(4)+ways(6)+ways(2); got != want {
+			t.Errorf("n=%d: %d states, want %d", n, got, want)
+		}
+	}
+}
+
+func TestRefinementIsTheAbstractNext(t *testing.T) {
+	const n = 3
+	p := protocol[uint16]{participants: 1<<n - 1, coordinator: 1 << n}
+	phases := func(s state[uint16]) (all []value.Value) {
+		for i := range n {
+			all = append(all, s.phase(1<<i, [...]string{"working", "prepared", "committed", "aborted"}))
+		}
+		return all
+	}
+	const working, prepared, committed, aborted = `"working"`, `"prepared"`, `"committed"`, `"aborted"`
+	for pair := range uint16(1 << (4 * n)) {
+		from := state[uint16]{willing: pair & 7, finished: pair >> 3 & 7}
+		to := state[uint16]{willing: pair >> 6 & 7, finished: pair >> 9}
+		before, after := phases(from), phases(to)
+		some := func(phase value.Value) bool { return slices.Contains(before, phase) }
+		want := slices.Equal(before, after)
+		for i, phase := range before {
+			becomes := func(next value.Value) bool {
+				return slices.Equal(after, slices.Replace(slices.Clone(before), i, i+1, next))
+			}
+			want = want || phase == working && becomes(prepared) ||
+				phase == prepared && !some(working) && !some(aborted) && becomes(committed) ||
+				(phase == working || phase == prepared) && !some(committed) && becomes(aborted)
+		}
+		if p.refinesAtomicCommit(from, to) != want {
+			t.Errorf("%v to %v: want %t", before, after, want)
+		}
+	}
+}
+
+func TestPropertiesCatchAHastyCoordinator(t *testing.T) {
+	m := newModel[uint16](2)
+	next := m.Next
+	m.Next = func(s state[uint16], out *model.Successors[state[uint16]]) {
+		if next(s, out); s.working()&(1<<2) != 0 && s.counted != 0 {
+			out.Add(model.Step{Action: decideCommit}, s.commit(1<<2))
+		}
+	}
+	for _, want := range []struct {
+		property string
+		steps    []string
+	}{
+		{"RefinesAtomicCommit", []string{"Prepare(p1)", "CountVote(p1)", "DecideCommit", "ObeyCommit(p1)"}},
+		{"Agreement", []string{"Prepare(p1)", "CountVote(p1)", "Refuse(p2)", "DecideCommit", "ObeyCommit(p1)"}},
+	} {
+		result, err := m.Explore(t.Context(), model.Options{})
+		if err != nil || result.Violation == nil {
+			t.Fatalf("got %v, %v", result.Verdict, err)
+		}
+		if got := result.Violation; got.Property != want.property || !slices.Equal(got.Trace.Schedule().Steps, want.steps) {
+			t.Errorf("got %s by %v, want %v", got.Property, got.Trace.Schedule().Steps, want)
+		}
+		m.StepInvariants = nil
 	}
 }
