@@ -1,6 +1,7 @@
 package twophase
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -40,8 +41,8 @@ func TestCountsAreTLCs(t *testing.T) {
 
 // With the participants sorted, a state is how many are in each situation: there
 // are 4 before a decision, 6 after an abort and 2 after a commit.
-func TestSymmetryIsExactAtEveryWidthOfState(t *testing.T) {
-	for _, n := range []int{1, 2, 15, 16, 20, 32} {
+func TestSymmetryIsExact(t *testing.T) {
+	for _, n := range []int{1, 2, 15, 16, 20} {
 		ways := func(situations int) int64 {
 			ways := int64(1)
 			for i := 1; i < situations; i++ {
@@ -51,6 +52,23 @@ func TestSymmetryIsExactAtEveryWidthOfState(t *testing.T) {
 		}
 		if got, want := explore(t, n, model.Options{Symmetry: true}).States, ways(4)+ways(6)+ways(2); got != want {
 			t.Errorf("n=%d: %d states, want %d", n, got, want)
+		}
+	}
+}
+
+func TestEveryWidthOfStateHasRoomToCommit(t *testing.T) {
+	for _, n := range []int{15, 16, 31, 32, MaxParticipants} {
+		var schedule model.Schedule
+		for p := 1; p <= n; p++ {
+			schedule.Steps = append(schedule.Steps, fmt.Sprintf("Prepare(p%d)", p), fmt.Sprintf("CountVote(p%d)", p))
+		}
+		schedule.Steps = append(schedule.Steps, "DecideCommit", fmt.Sprintf("ObeyCommit(p%d)", n))
+		m, err := New(n)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, violation, err := m.Replay(schedule); err != nil || violation != nil {
+			t.Errorf("n=%d: got %v, %v", n, violation, err)
 		}
 	}
 }
