@@ -151,7 +151,7 @@ func (r Registry) compare(ctx context.Context, report Report, specGraph *graph) 
 	var options model.Options
 	if searched != nil {
 		// Code that is known to be wrong may have a graph with no end.
-		options.Memory = 64<<20 + uint64(record.Graph.States)<<10
+		options.Memory = 32<<20 + uint64(record.Graph.States)<<10
 	}
 	walked := compareGraphs(explored(ctx, m, options), report, specGraph)
 	if errors.Is(walked, model.ErrTooLarge) {
