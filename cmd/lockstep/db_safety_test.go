@@ -1,0 +1,162 @@
+//go:build servers
+
+package main
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/dbtest"
+)
+
+const endlessBank = "bank --accounts 100 --clients 8 --transfers 100000000"
+
+// leaveInDoubt kills runs until one leaves a branch prepared.
+func (r *bankRig) leaveInDoubt() (branches []string) {
+	for len(branches) == 0 {
+		p := r.start(endlessBank)
+		r.await(p, r.committed()+20)
+		p.kill()
+		branches = r.prepared()
+	}
+	return branches
+}
+
+func TestServersAreLeftAloneWhenTheLogCannotBeTrusted(t *testing.T) {
+	r := newBankRig(t, dbtest.Postgres, dbtest.MariaDB)
+	r.expect(r.start("bank --accounts 100 --transfers 20"), statusHolds)
+	oldCopy := r.with(t)
+	r.must(os.CopyFS(oldCopy.dir, os.DirFS(r.dir)))
+	inDoubt := r.leaveInDoubt()
+	log := r.read("coordinator.log")
+
+	refused := func(r *bankRig, why string) {
+		t.Helper()
+		r.expect(r.start("recover"), statusBadInput, why)
+		r.expect(r.start("bank"), statusBadInput, why)
+		now := r.prepared()
+		if slices.ContainsFunc(inDoubt, func(branch string) bool { return !slices.Contains(now, branch) }) {
+			t.Fatalf("%s: of %q only %q are still prepared", why, inDoubt, now)
+		}
+	}
+	refused(r.with(t), "is prepared, but there is no log")
+	refused(oldCopy, "must be an old copy")
+	refused(&bankRig{t, []*dbtest.Server{r.servers[1], r.servers[0]}, r.dir}, "in the same order")
+	refused(&bankRig{t, slices.Concat(r.servers, r.servers), r.dir}, "is for 2 servers")
+	r.must(os.Remove(r.path("coordinator.log")))
+	refused(r, "coordinator.log is missing")
+	r.must(os.WriteFile(r.path("coordinator.log"), bytes.Replace(log, []byte("t1."), []byte("t7."), 1), 0o600))
+	refused(r, "damaged at line")
+	r.must(os.WriteFile(r.path("coordinator.log"), log[:len(log)/2], 0o600))
+	refused(r, "has lost records")
+
+	const torn = `0badf00d {"txn":"t9`
+	r.must(os.WriteFile(r.path("coordinator.log"), append(log, torn...), 0o600))
+	for _, history := range []string{"protocol.jsonl", "clients.jsonl"} {
+		r.must(os.WriteFile(r.path(history), append(r.read(history), `{"pro`...), 0o600))
+	}
+	report := r.report(r.start("recover --json"), statusHolds)
+	if left := r.prepared(); len(left) > 0 || report.Recovered.Committed+report.Recovered.Aborted < len(inDoubt) {
+		t.Errorf("of %q, %q are left after %+v", inDoubt, left, report)
+	}
+}
+
+func TestServersRunsAndTheirChecks(t *testing.T) {
+	servers := newBankRig(t, dbtest.Postgres, dbtest.MariaDB)
+
+	t.Run("a second process is refused, and an interrupt ends cleanly", func(t *testing.T) {
+		r := servers.with(t)
+		first := r.start(endlessBank)
+		r.await(first, 10)
+		r.expect(r.start("recover"), statusBadInput, "another process")
+		r.must(first.Process.Signal(os.Interrupt))
+		t.Log(r.expect(first, statusHolds, "0 branches left prepared"))
+	})
+
+	t.Run("other tables, branches and connections are not touched", func(t *testing.T) {
+		r := servers.with(t)
+		r.expect(r.start("bank --transfers 10"), statusHolds)
+		const otherLogs = "lockstep_00000000000000aa_1_t1.1"
+		for _, s := range r.servers {
+			conn, err := s.Open().Conn(t.Context())
+			r.must(err)
+			defer func() { r.must(conn.PingContext(t.Context())) }()
+			r.query(s, "CREATE TABLE accounts (id INT)")
+			r.prepare(s, otherLogs, "INSERT INTO accounts VALUES (1)")
+		}
+		r.expect(r.start("bank --transfers 20"), statusHolds)
+		r.query(r.servers[0], "COMMIT PREPARED '"+otherLogs+"'")
+		r.query(r.servers[1], "XA COMMIT '"+otherLogs+"'")
+	})
+
+	t.Run("the audit sees money that was moved behind its back", func(t *testing.T) {
+		r := servers.with(t)
+		table := r.report(r.start("bank --json --transfers 10"), statusHolds).Tables[0]
+		r.query(r.servers[0], "UPDATE "+table+" SET balance = balance + 1 - id WHERE id IN (0, 2)")
+		if output := r.expect(r.start("recover"), statusViolation, "bookkeeping: account 0", "linearizability"); strings.Contains(output, "conservation") {
+			t.Errorf("the total has not changed:\n%s", output)
+		}
+		r.query(r.servers[0], "UPDATE "+table+" SET balance = balance + 1 WHERE id = 0")
+		r.expect(r.start("recover"), statusViolation, "conservation")
+	})
+
+	t.Run("an overdraft is a vote of no", func(t *testing.T) {
+		r := servers.with(t)
+		r.expect(r.start("bank --clients 1 --accounts 2 --transfers 1000"), statusHolds)
+		if !bytes.Contains(r.read("protocol.jsonl"), []byte(`"vote":"no"`)) {
+			t.Error("no transfer was refused")
+		}
+	})
+
+	t.Run("a lost history leaves it undecided, but recovered", func(t *testing.T) {
+		for _, history := range []string{"protocol.jsonl", "clients.jsonl"} {
+			r := servers.with(t)
+			r.leaveInDoubt()
+			r.must(os.Remove(r.path(history)))
+			r.expect(r.start("recover"), statusUndecided, "the histories lack commits", "0 branches left prepared")
+		}
+	})
+
+	t.Run("a server that stays down ends its patience", func(t *testing.T) {
+		r := servers.with(t)
+		p := r.start(endlessBank + " --patience 10s")
+		r.await(p, 10)
+		r.servers[1].Kill()
+		r.expect(p, statusUndecided, "lockstep db recover", "db2")
+		r.expect(r.start("recover"), statusBadInput, "db2")
+		r.servers[1].Restart()
+		r.expect(r.start("recover"), statusHolds)
+	})
+}
+
+func TestServersThatTimeWaitsOutCommitNoHalfTransfer(t *testing.T) {
+	r := &bankRig{t, []*dbtest.Server{
+		dbtest.Start(t, dbtest.Postgres, "lock_timeout=5ms"), dbtest.Start(t, dbtest.MariaDB, "innodb_lock_wait_timeout=0"),
+	}, t.TempDir()}
+	if report := r.report(r.start("bank --json --accounts 4 --transfers 200"), statusHolds); report.Timeouts == 0 {
+		t.Errorf("no wait timed out: %+v", report)
+	}
+}
+
+func TestServersThatCannotPrepareHaveTheSettingNamed(t *testing.T) {
+	postgres, mariadb := dbtest.Start(t, dbtest.Postgres, "max_prepared_transactions=0"), dbtest.Start(t, dbtest.MariaDB, "read_only=ON")
+	r := &bankRig{t, []*dbtest.Server{postgres, mariadb}, t.TempDir()}
+	r.expect(r.start("bank"), statusBadInput, "max_prepared_transactions is 0")
+	if tables := r.query(postgres, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"); len(tables) > 0 {
+		t.Errorf("it made %q", tables)
+	}
+	slices.Reverse(r.servers)
+	r.expect(r.start("bank"), statusBadInput, "read_only")
+
+	wrong := strings.Replace(postgres.URL(), dbtest.Password, dbtest.Password+"x", 1)
+	r.expect(r.launch("db", "bank", "--dir", r.dir, wrong, wrong), statusBadInput, "password authentication failed")
+
+	// Its one slot is taken, which shows only at PREPARE TRANSACTION.
+	full := dbtest.Start(t, dbtest.Postgres, "max_prepared_transactions=1")
+	r = &bankRig{t, []*dbtest.Server{full, full}, t.TempDir()}
+	r.prepare(full, "theirs", "SELECT 1")
+	r.expect(r.start("bank --clients 1"), statusBadInput, "max_prepared_transactions")
+}

@@ -1,0 +1,188 @@
+package bank
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/db/server"
+	"github.com/lockstep/lockstep/ref/twopc"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// stage is where a branch stands on its server.
+type stage uint8
+
+const (
+	working stage = iota
+	// withdrawing is aborted, but may still have a statement that waits.
+	withdrawing
+	preparing
+	prepared
+	finishing
+)
+
+// branch is one transaction on one server.
+type branch struct {
+	txn   spec.Txn
+	link  *link
+	stage stage
+	// attempt is nil for a branch that was found prepared.
+	attempt    *attempt
+	locked     []int
+	wait       *wait
+	cancelling bool
+}
+
+// attach puts a session to work, and asks about each branch in doubt by voting yes again.
+func (s *site) attach(fresh *session) {
+	s.session = fresh
+	s.Emit(spec.Event{Kind: spec.EventRecover, Node: s.name, Prepared: fresh.prepared})
+	for _, txn := range fresh.prepared {
+		s.session.branches[txn] = &branch{txn: txn, link: fresh.admin(), stage: prepared}
+		s.vote(twopc.ID{Txn: txn}, spec.Yes, change{})
+	}
+}
+
+func (s *site) emit(event spec.Event, txn spec.Txn) {
+	event.Node, event.Txn = s.name, txn
+	s.Emit(event)
+}
+
+func (s *site) answer(m message) { s.later(func() { s.coordinator.Receive(s.name, m, s.runner) }) }
+
+func (s *site) vote(id twopc.ID, vote spec.Vote, done change) {
+	s.emit(spec.Event{Kind: spec.EventVote, Vote: vote}, id.Txn)
+	s.answer(message{Kind: twopc.Vote, ID: id, Vote: vote, Work: done})
+}
+
+// receive handles a message from the coordinator. One to a server that is down is lost.
+func (s *site) receive(m message) {
+	if s.Strawman {
+		s.obey(m)
+		return
+	}
+	if s.session == nil {
+		return
+	}
+	switch b := s.session.branches[m.Txn]; {
+	case b == nil && m.Kind == twopc.Commit:
+		// It voted yes, the server no longer lists it, and it was never told to abort.
+		s.answer(message{Kind: twopc.Ack, ID: m.ID})
+	case b == nil:
+	case m.Kind == twopc.Prepare:
+		s.prepare(b, m)
+	// An ABORT in any other stage can be missed: a late yes is answered with another.
+	case b.stage == prepared && m.Kind == twopc.Commit:
+		s.finish(b, m.ID, spec.Commit)
+	case b.stage == prepared && m.Kind == twopc.Abort:
+		s.finish(b, m.ID, spec.Abort)
+	}
+}
+
+func (b *branch) overdraws(c change) bool { return b.attempt.seen[c.Account]+c.Amount < 0 }
+
+func (s *site) prepare(b *branch, m message) {
+	b.stage = preparing
+	switch {
+	case m.Work.Amount == 0:
+		// That the connection still answers proves that it has held its locks until now.
+		s.rollback(b, func() { s.vote(m.ID, spec.ReadOnly, m.Work) })
+		return
+	case b.overdraws(m.Work):
+		b.attempt.overdrawn = true
+		s.rollback(b, func() { s.vote(m.ID, spec.No, m.Work) })
+		return
+	}
+	s.do(b.link, func(ctx context.Context) error {
+		if err := b.link.Add(ctx, m.Work.Account, m.Work.Amount); err != nil {
+			return err
+		}
+		return b.link.Prepare(ctx, b.txn)
+	}, func(err error) {
+		if err != nil {
+			s.noteFailure(err)
+			s.rollback(b, func() { s.vote(m.ID, spec.No, m.Work) })
+			return
+		}
+		b.stage = prepared
+		s.vote(m.ID, spec.Yes, m.Work)
+	})
+}
+
+// noteFailure ends the run, unless the statement only ran out of time.
+func (s *site) noteFailure(err error) {
+	if s.lastError = err; errors.Is(err, server.ErrGaveUp) {
+		s.report.Timeouts++
+	} else {
+		s.refuse(s.blame(err))
+	}
+}
+
+// end lets go of a branch with a last statement.
+func (s *site) end(b *branch, statement func(context.Context) error, then func()) {
+	if b.stage != withdrawing {
+		s.emit(spec.Event{Kind: spec.EventRelease}, b.txn)
+	}
+	b.stage = finishing
+	s.must(b.link, statement, func() {
+		delete(s.session.branches, b.txn)
+		then()
+	})
+}
+
+func (s *site) rollback(b *branch, then func()) {
+	s.end(b, func(ctx context.Context) error { return b.link.Rollback(ctx, b.txn) }, then)
+}
+
+func (s *site) finish(b *branch, id twopc.ID, outcome spec.Outcome) {
+	s.end(b, func(ctx context.Context) error { return b.link.Finish(ctx, b.txn, outcome) }, func() {
+		s.emit(spec.Event{Kind: spec.EventFinish, Outcome: outcome}, b.txn)
+		if outcome == spec.Commit {
+			s.answer(message{Kind: twopc.Ack, ID: id})
+		}
+		if b.attempt == nil {
+			s.report.Recovered.add(outcome)
+			s.lastProgress = time.Now()
+		}
+	})
+}
+
+// withdraw rolls an aborted branch back, once its wait is over and no cancel is on
+// its way that could hit a later statement. A cancel that comes too early is
+// repeated at the next tick.
+func (s *site) withdraw(b *branch) {
+	switch admin := s.session.admin(); {
+	case b.cancelling:
+	case b.wait == nil:
+		s.rollback(b, func() {})
+	default:
+		b.cancelling = true
+		s.must(admin, func(ctx context.Context) error { return admin.Cancel(ctx, b.link.Conn) }, func() {
+			if b.cancelling = false; b.wait == nil {
+				s.withdraw(b)
+			}
+		})
+	}
+}
+
+// obey is the strawman's participant: it does what it is told if it can, and answers nothing.
+func (s *site) obey(m message) {
+	finished := func(outcome spec.Outcome) func() {
+		return func() { s.emit(spec.Event{Kind: spec.EventFinish, Outcome: outcome}, m.Txn) }
+	}
+	if m.Work.Amount == 0 {
+		s.rollback(s.session.branches[m.Txn], finished(spec.Commit))
+		return
+	}
+	b := s.branchOf(s.attemptNamed(m.Txn))
+	s.lock(b, m.Work.Account, func(err error) {
+		if err != nil || b.overdraws(m.Work) {
+			s.rollback(b, finished(spec.Abort))
+			return
+		}
+		s.must(b.link, func(ctx context.Context) error { return b.link.Add(ctx, m.Work.Account, m.Work.Amount) }, func() {
+			s.end(b, func(ctx context.Context) error { return b.link.CommitAlone(ctx, b.txn) }, finished(spec.Commit))
+		})
+	})
+}

@@ -1,0 +1,185 @@
+package bank
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/db/server"
+	"github.com/lockstep/lockstep/spec"
+)
+
+const reconnectPause = 100 * time.Millisecond
+
+// site is one server, and our stand-in for its part in the protocols.
+type site struct {
+	*runner
+	name    spec.Node
+	number  int
+	address server.Address
+	// session is nil while the server is down.
+	session   *session
+	lastError error
+	// reports counts what the detector has been told.
+	reports int
+}
+
+// session is all our connections to a server. They are opened together and given
+// up together, so a restart of the server can't pass unseen.
+type session struct {
+	ctx context.Context
+	end context.CancelFunc
+	// links has one for recovery, the catalogs and cancelling, then one for each client.
+	links    []*link
+	prepared []spec.Txn
+	branches map[spec.Txn]*branch
+	watch
+}
+
+// link is a connection with a queue of statements.
+type link struct {
+	*server.Conn
+	// idle is closed when the last in the queue is done.
+	idle chan struct{}
+}
+
+func (l *link) enqueue(job func()) {
+	before, after := l.idle, make(chan struct{})
+	l.idle = after
+	go func() {
+		defer close(after)
+		if before != nil {
+			<-before
+		}
+		job()
+	}()
+}
+
+func (s *session) admin() *link { return s.links[0] }
+
+func (s *session) close() {
+	s.end()
+	for _, l := range s.links {
+		l.enqueue(l.Close)
+	}
+}
+
+func (s *site) owner() server.Owner {
+	return server.Owner{Log: s.log.Header.Identity, Server: s.number}
+}
+
+func (s *site) blame(err error) error { return fmt.Errorf("%s (%s): %w", s.name, s.address, err) }
+
+// connect may run on any goroutine. The first connection is also the last to be
+// used, which shows that all reached the same life of the server.
+func (s *site) connect(ctx context.Context) (_ *session, err error) {
+	fresh := &session{branches: map[spec.Txn]*branch{}}
+	fresh.ctx, fresh.end = context.WithCancel(s.lifetime)
+	defer func() {
+		if err != nil {
+			fresh.close()
+		}
+	}()
+	for slot := range s.Clients + 1 {
+		conn, err := server.Connect(ctx, s.address, s.owner())
+		if err != nil {
+			return nil, err
+		}
+		fresh.links = append(fresh.links, &link{Conn: conn})
+		if slot == 0 {
+			if err := conn.Evict(ctx); err != nil {
+				return nil, err
+			}
+		}
+		if err := conn.Claim(ctx, slot); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := fresh.admin().Balances(ctx); err != nil {
+		return nil, err
+	}
+	if fresh.prepared, err = fresh.admin().Prepared(ctx); err != nil {
+		return nil, err
+	}
+	return fresh, nil
+}
+
+// do runs a statement, then the rest of the step if the session has lasted.
+func (s *site) do(l *link, statement func(context.Context) error, then func(error)) {
+	if s.failure != nil {
+		return
+	}
+	current := s.session
+	l.enqueue(func() {
+		err := statement(current.ctx)
+		s.post(current.ctx, func() {
+			switch {
+			case s.session != current:
+			case errors.Is(err, server.ErrLost):
+				s.lose(err)
+			default:
+				then(err)
+			}
+		})
+	})
+}
+
+// must is do for a statement after whose failure only a fresh listing can tell
+// where the branches stand.
+func (s *site) must(l *link, statement func(context.Context) error, then func()) {
+	s.do(l, statement, func(err error) {
+		if err != nil {
+			s.lose(err)
+		} else {
+			then()
+		}
+	})
+}
+
+func (r *runner) post(ctx context.Context, step func()) (posted bool) {
+	select {
+	case r.inbox <- step:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// lose counts as a crash of the server. If it was none, the effect is the same
+// once connect has evicted what is left.
+func (s *site) lose(cause error) {
+	lost := s.session
+	s.session, s.lastError, s.audit = nil, cause, nil
+	s.report.Reconnects++
+	lost.close()
+	for _, b := range lost.branches {
+		if s.Strawman && b.stage == working && !b.attempt.op.Read {
+			s.emit(spec.Event{Kind: spec.EventFinish, Outcome: spec.Abort}, b.txn)
+		}
+	}
+	s.Emit(spec.Event{Kind: spec.EventCrash, Node: s.name})
+	s.reportEdges(nil)
+	for _, c := range s.clients {
+		if a := c.attempt; a != nil && !a.sealed && lost.branches[a.txn] != nil {
+			s.abort(a, spec.Event{Kind: spec.EventDecide, Outcome: spec.Abort})
+		}
+	}
+	go s.reconnect()
+}
+
+func (s *site) reconnect() {
+	for {
+		time.Sleep(reconnectPause)
+		fresh, err := s.connect(s.lifetime)
+		if err == nil {
+			if !s.post(s.lifetime, func() { s.attach(fresh) }) {
+				fresh.close()
+			}
+			return
+		}
+		if !s.post(s.lifetime, func() { s.lastError = err }) {
+			return
+		}
+	}
+}

@@ -1,0 +1,202 @@
+package server
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// mariadbRest is just over the 100 ms for which MariaDB's tables of locks must go
+// unread, by anyone, before it fills them again.
+const mariadbRest = 110 * time.Millisecond
+
+// innodb is MySQL or MariaDB.
+type innodb struct {
+	pool      *sql.DB
+	conn      *sql.Conn
+	isMariaDB bool
+}
+
+func (c *Conn) connectInnoDB(ctx context.Context, config *mysql.Config) error {
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return err
+	}
+	m := &innodb{pool: sql.OpenDB(connector)}
+	if m.conn, err = m.pool.Conn(ctx); err != nil {
+		m.pool.Close()
+		return err
+	}
+	version, err := m.query(ctx, "SELECT VERSION()")
+	if err == nil {
+		// With autocommit off, a plain read would open a transaction, and XA would refuse.
+		err = m.run(ctx, "SET autocommit = 1, sql_safe_updates = 0")
+	}
+	if err != nil {
+		m.close()
+		return err
+	}
+	if m.isMariaDB = strings.Contains(version[0][0], "MariaDB"); m.isMariaDB {
+		c.Rest = mariadbRest
+	}
+	c.dialect, c.sql = m, statements{
+		connectionID:     "SELECT CONNECTION_ID()",
+		tableOptions:     "ENGINE = InnoDB",
+		commitPrepared:   "XA COMMIT '%s'",
+		rollbackPrepared: "XA ROLLBACK '%s'",
+		cancel:           "KILL QUERY %d",
+		terminate:        "KILL CONNECTION %d",
+	}
+	return nil
+}
+
+func (m *innodb) close() {
+	m.conn.Close()
+	m.pool.Close()
+}
+
+func (m *innodb) query(ctx context.Context, statement string) ([][]string, error) {
+	result, err := m.conn.QueryContext(ctx, statement)
+	if err != nil {
+		return nil, classify(err)
+	}
+	defer result.Close()
+	var rows [][]string
+	columns, _ := result.Columns() // Err reports a failure.
+	for result.Next() {
+		values, targets := make([]sql.NullString, len(columns)), make([]any, len(columns))
+		for i := range values {
+			targets[i] = &values[i]
+		}
+		if err := result.Scan(targets...); err != nil {
+			return nil, classify(err)
+		}
+		row := make([]string, len(columns))
+		for i, value := range values {
+			row[i] = value.String
+		}
+		rows = append(rows, row)
+	}
+	return rows, classify(result.Err())
+}
+
+func classify(err error) error {
+	if err == nil {
+		return nil
+	}
+	switch refusal, ok := errors.AsType[*mysql.MySQLError](err); {
+	case !ok, slices.Contains([]uint16{1053, 1927, 4031}, refusal.Number): // Shutting down, killed, idle too long.
+		return fmt.Errorf("%w: %w", ErrLost, err)
+	case slices.Contains([]uint16{1205, 1213, 1317, 1969, 3024}, refusal.Number): // Timed out, deadlocked, cancelled.
+		return fmt.Errorf("%w: %w", ErrGaveUp, err)
+	case refusal.Number == 1146:
+		return fmt.Errorf("%w: %w", errNoTable, err)
+	default:
+		return err
+	}
+}
+
+func (m *innodb) run(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := m.query(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// claim takes a named lock, which any user can trace to its connection.
+func (m *innodb) claim(ctx context.Context, owner Owner, slot int) error {
+	rows, err := m.query(ctx, fmt.Sprintf("SELECT GET_LOCK('%s_%d', 0)", owner, slot))
+	if err == nil && rows[0][0] != "1" {
+		return errors.New("another process is using this log's identity")
+	}
+	return err
+}
+
+func (m *innodb) others(ctx context.Context, owner Owner) ([][]string, error) {
+	slots := make([]string, MaxConnections)
+	for slot := range slots {
+		slots[slot] = fmt.Sprintf("SELECT IS_USED_LOCK('%s_%d') AS id", owner, slot)
+	}
+	return m.query(ctx, "SELECT id FROM ("+strings.Join(slots, " UNION ")+") AS slots WHERE id <> CONNECTION_ID()")
+}
+
+func (m *innodb) canPrepare(ctx context.Context, _ int) error {
+	rows, err := m.query(ctx, "SELECT @@read_only, @@performance_schema")
+	switch {
+	case err != nil:
+		return err
+	case rows[0][0] != "0" && rows[0][0] != "OFF":
+		return errors.New("read_only is on: set it to OFF, or give the primary")
+	case !m.isMariaDB && rows[0][1] != "1":
+		return errors.New("performance_schema is off, so lock waits can't be seen: set it to ON, and restart the server")
+	}
+	if _, err := m.waits(ctx); err != nil && !errors.Is(err, ErrStale) {
+		return fmt.Errorf("lock waits can't be seen: grant PROCESS on MariaDB, or SELECT on performance_schema.* on MySQL: %w", err)
+	}
+	return nil
+}
+
+func (m *innodb) prepared(ctx context.Context) ([]string, error) {
+	rows, err := m.query(ctx, "XA RECOVER")
+	if err != nil && !errors.Is(err, ErrLost) {
+		return nil, fmt.Errorf("prepared branches can't be listed: grant XA_RECOVER_ADMIN: %w", err)
+	}
+	// Ours have the default format, and no branch qualifier.
+	return column(slices.DeleteFunc(rows, func(row []string) bool { return row[0] != "1" || row[2] != "0" }), 3), err
+}
+
+func (m *innodb) begin(ctx context.Context, branch string) error {
+	return m.run(ctx, "XA START '"+branch+"'")
+}
+
+func (m *innodb) prepare(ctx context.Context, branch string) error {
+	return m.run(ctx, "XA END '"+branch+"'", "XA PREPARE '"+branch+"'")
+}
+
+func (m *innodb) commitAlone(ctx context.Context, branch string) error {
+	return m.run(ctx, "XA END '"+branch+"'", "XA COMMIT '"+branch+"' ONE PHASE")
+}
+
+func (m *innodb) rollback(ctx context.Context, branch string) error {
+	_ = m.run(ctx, "XA END '"+branch+"'") // It fails if the server has given the branch up already.
+	return m.run(ctx, "XA ROLLBACK '"+branch+"'")
+}
+
+func (m *innodb) waits(ctx context.Context) ([][]string, error) {
+	if m.isMariaDB {
+		return m.cachedWaits(ctx)
+	}
+	return m.query(ctx, `SELECT waiter.processlist_id, blocker.processlist_id
+		FROM performance_schema.data_lock_waits
+		JOIN performance_schema.threads waiter ON waiter.thread_id = requesting_thread_id
+		JOIN performance_schema.threads blocker ON blocker.thread_id = blocking_thread_id`)
+}
+
+// cachedWaits proves that MariaDB's cache is fresh by finding this very query in it.
+func (m *innodb) cachedWaits(ctx context.Context) ([][]string, error) {
+	if err := m.run(ctx, "START TRANSACTION WITH CONSISTENT SNAPSHOT"); err != nil {
+		return nil, err
+	}
+	rows, err := m.query(ctx, fmt.Sprintf(`SELECT 'fresh', 0 FROM information_schema.innodb_trx
+		WHERE trx_mysql_thread_id = CONNECTION_ID() AND trx_query LIKE '%%%d%%'
+		UNION ALL SELECT waiter.trx_mysql_thread_id, blocker.trx_mysql_thread_id
+		FROM information_schema.innodb_lock_waits
+		JOIN information_schema.innodb_trx waiter ON waiter.trx_id = requesting_trx_id
+		JOIN information_schema.innodb_trx blocker ON blocker.trx_id = blocking_trx_id`, time.Now().UnixNano()))
+	if err := errors.Join(err, m.run(ctx, "COMMIT")); err != nil {
+		return nil, err
+	}
+	at := slices.Index(column(rows, 0), "fresh")
+	if at < 0 {
+		return nil, ErrStale
+	}
+	return slices.Delete(rows, at, at+1), nil
+}
