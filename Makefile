@@ -1,3 +1,49 @@
-.PHONY: test
-test:
+# Needs only Go, but for tlc (Java), test-db (servers), mutants and bench.
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+FUZZTIME ?= 1m
+SOUND ?= 2PC Lock CMHStatic CMHOr CMH Central Bank
+BENCHES ?= $(notdir $(patsubst %/main.go,%,$(wildcard internal/bench/*/main.go)))
+API_BASE ?= $(shell git describe --tags --abbrev=0 --match 'v*' 2>/dev/null || echo HEAD)
+
+.PHONY: verify build test test-large test-docs test-db fuzz tlc lint api bench dist
+
+verify: build ## Explore, fuzz and check every protocol
+	bin/lockstep verify
+
+build:
+	go build -o bin/ ./cmd/lockstep
+
+test: ## Every test that needs neither Java nor a server
 	go test ./...
+
+test-large: ## Hold the large models to TLC's records too
+	go test ./internal/catalog -run Mirror -large -timeout 30m
+
+test-docs: ## Run the commands that the docs show
+	go test ./cmd/lockstep -run Docs -docs -count 1
+
+test-db: ## Test against throw-away PostgreSQL and MariaDB servers
+	go test -tags servers -run '^TestServers' -count 1 -p 1 -timeout 40m ./...
+
+fuzz: ## go test -fuzz on each sound system, for FUZZTIME each
+	for system in $(SOUND); do \
+		go test ./internal/catalog -run '^$$' -fuzz "^Fuzz$$system$$" -fuzztime $(FUZZTIME) || exit; \
+	done
+
+tlc: build ## Run TLC on every configuration, and renew its records
+	bin/lockstep tlc
+
+lint:
+	go vet -tags servers ./...
+	go run $(GOLANGCI_LINT) run
+
+api: ## Fail on an incompatible change of the public API since the last release
+	.ci/apidiff $(API_BASE)
+
+bench: ## Measure side by side with Porcupine, Spin and TLC, on a quiet machine
+	for bench in $(BENCHES); do go run ./internal/bench/$$bench || exit; done
+
+dist: ## An archive for each of PLATFORMS, in dist/
+	.ci/dist $(VERSION) $(PLATFORMS)

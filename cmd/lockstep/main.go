@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,9 @@ import (
 
 // commands holds a constructor for each subcommand, added by its own file.
 var commands []func() *cobra.Command
+
+// version is set by make dist.
+var version string
 
 func main() { os.Exit(run()) }
 
@@ -46,6 +50,7 @@ spec, in Go code that matches it state for state, and in your own implementation
 
 Exit status: 0 holds, 1 violation, 2 bad usage or unreadable input, 3 undecided.`,
 		Example:       "  lockstep verify\n  lockstep check history.edn",
+		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -53,4 +58,11 @@ Exit status: 0 holds, 1 violation, 2 bad usage or unreadable input, 3 undecided.
 		root.AddCommand(newCommand())
 	}
 	return root
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
 }

@@ -104,7 +104,7 @@ func (m *machine[M, R, T]) Crashed(lost []R) {
 
 func (m *machine[M, R, T]) Emit(event spec.Event) {
 	m.events = append(m.events, event)
-	if event.Kind != spec.EventCrash {
-		tell(m, story.Event, "", event)
+	if m.narrating && event.Kind != spec.EventCrash {
+		tell(m, story.Event, "", event.Action())
 	}
 }

@@ -1,0 +1,161 @@
+package verify
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/model"
+	"github.com/lockstep/lockstep/spec"
+	"github.com/lockstep/lockstep/tla"
+)
+
+// holds stands where the name of a property that must fail could.
+const holds = ""
+
+func verdictIf(expected bool) spec.Verdict {
+	if expected {
+		return spec.Valid
+	}
+	return spec.Invalid
+}
+
+// mirrored compares the Go code's state graph with the one that TLC recorded.
+func mirrored(config string) Evidence {
+	return func(ctx context.Context) (Finding, error) {
+		report, err := catalog.Mirrors().Check(ctx, tla.Embedded(), config, true)
+		finding := Finding{Verdict: report.Verdict, Text: report.Problem, Command: "lockstep tlc " + config}
+		if err != nil || report.Verdict != spec.Valid {
+			return finding, err
+		}
+		found := "holds"
+		if report.Record.Violated != "" {
+			found = report.Record.Violated + " fails"
+		}
+		switch report.Compared {
+		case tla.Graph:
+			finding.Text = fmt.Sprintf("TLC and Go: %s, same graph of %s states", found, terminal.Count(report.Record.Graph.States))
+		case tla.Counts:
+			finding.Text = fmt.Sprintf("TLC and Go: %s in %s states", found, terminal.Count(report.Record.States))
+		case tla.Verdict:
+			finding.Text = "TLC and Go: " + found
+		default:
+			finding.Text = "TLC: " + found
+		}
+		return finding, nil
+	}
+}
+
+// explored searches a model in full, which must break the property violates.
+func explored(name string, settings catalog.Settings, symmetry bool, size, violates string) Evidence {
+	command := "lockstep explore " + name
+	for _, setting := range slices.Sorted(maps.Keys(settings)) {
+		command += fmt.Sprintf(" --set %s=%d", setting, settings[setting])
+	}
+	command = strings.Replace(command, "--set n=", "-n ", 1)
+	if symmetry {
+		command += " --symmetry"
+	}
+	return func(ctx context.Context) (Finding, error) {
+		m, err := catalog.NewModel(name, settings)
+		if err != nil {
+			return Finding{}, err
+		}
+		result, err := m.Explore(ctx, model.Options{Symmetry: symmetry})
+		finding := Finding{Command: command, Text: "explorer, " + size + ": "}
+		switch result.Verdict {
+		case spec.Undecided:
+			finding.Text += result.Reason
+		case spec.Valid:
+			finding.Text += terminal.Count(result.States) + " states hold"
+			finding.Verdict = verdictIf(violates == holds)
+		case spec.Invalid:
+			finding.Text += fmt.Sprintf("%s fails in %d steps", result.Violation.Property, len(result.Violation.Trace.Moves))
+			finding.Verdict = verdictIf(violates == result.Violation.Property)
+		}
+		return finding, err
+	}
+}
+
+// fuzzed runs a seeded campaign, which must break the rule breaks. One that holds
+// is undecided unless its runs have reached every counter in reaches.
+func fuzzed(system string, runs int64, breaks spec.Rule, reaches ...string) Evidence {
+	return func(ctx context.Context) (Finding, error) {
+		target, err := catalog.System(system)
+		if err != nil {
+			return Finding{}, err
+		}
+		result, err := fuzz.Campaign{Seed: 1, Runs: runs}.Run(ctx, target)
+		finding := Finding{Command: fmt.Sprintf("lockstep fuzz %s --runs %d", system, runs), Text: "fuzzer: no run was judged"}
+		missed := slices.IndexFunc(reaches, func(counter string) bool { return result.Counters[counter] == 0 })
+		switch {
+		case result.Verdict == spec.Invalid:
+			broken := result.Failure.Violations[0].Rule
+			if result.Failure.Broke(breaks) {
+				broken = breaks
+			}
+			finding.Text = fmt.Sprintf("fuzzer: run %s breaks %s", terminal.Count(result.FailedRun), broken)
+			finding.Verdict = verdictIf(broken == breaks)
+		case missed >= 0:
+			finding.Text = fmt.Sprintf("fuzzer: no run reached %q", reaches[missed])
+		case result.Verdict == spec.Valid:
+			finding.Text = fmt.Sprintf("fuzzer: %s runs of %s steps hold", terminal.Count(result.Runs), terminal.Count(result.Steps))
+			finding.Verdict = verdictIf(breaks == holds)
+		}
+		return finding, err
+	}
+}
+
+// retold plays every story, writes each history out, and has it
+// read and judged as a user's file would be.
+func retold() Evidence {
+	return func(context.Context) (Finding, error) {
+		verdicts := map[spec.Verdict]int{}
+		for _, scenario := range catalog.Scenarios() {
+			name := scenario.About().Name
+			verdict, err := recheck(scenario)
+			if err != nil {
+				return Finding{Verdict: spec.Invalid, Text: "checker: " + err.Error(), Command: "lockstep run " + name}, nil //nolint:nilerr // It is the finding.
+			}
+			verdicts[verdict]++
+		}
+		finding := Finding{
+			Text:    fmt.Sprintf("checker: passes %d stories and fails %d, as each must", verdicts[spec.Valid], verdicts[spec.Invalid]),
+			Command: "lockstep run --help",
+		}
+		if verdicts[spec.Valid] > 0 && verdicts[spec.Invalid] > 0 {
+			finding.Verdict = spec.Valid
+		}
+		return finding, nil
+	}
+}
+
+// recheck fails if the file breaks other rules than the story is meant to.
+func recheck(scenario fuzz.Playable) (spec.Verdict, error) {
+	report, err := scenario.Play()
+	if err != nil {
+		return spec.Undecided, err
+	}
+	var file bytes.Buffer
+	if err := spec.Write(&file, report.History); err != nil {
+		return spec.Undecided, err
+	}
+	var checker spec.Checker
+	if err := checker.ObserveAll(&file); err != nil {
+		return spec.Undecided, err
+	}
+	for _, rule := range spec.Rules() {
+		inFile := slices.ContainsFunc(checker.Violations(), func(v spec.Violation) bool { return v.Rule == rule })
+		// Only a run's own events are in the file, not its clients' operations.
+		if rule != spec.Linearizability && inFile != report.Broke(rule) {
+			return spec.Undecided, fmt.Errorf("%s is judged otherwise on %s when read from a file", scenario.About().Name, rule)
+		}
+	}
+	return checker.Verdict(), nil
+}
