@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/internal/transfers"
 	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/ref/bank"
 	"github.com/lockstep/lockstep/ref/central"
@@ -40,11 +41,8 @@ const (
 
 const backoff = 10 * time.Millisecond
 
-// The rules that only a bank has.
-const (
-	conservation   spec.Rule = "conservation"
-	preparedVictim spec.Rule = "prepared-victim"
-)
+// preparedVictim is broken by a victim that has begun to commit.
+const preparedVictim spec.Rule = "prepared-victim"
 
 // layout is a bank and its business. Account i is at site i modulo sites.
 type layout struct {
@@ -133,7 +131,7 @@ func (l *layout) audit(c *cluster, history *fuzz.BankHistory) {
 	}
 	c.Say("balances: %s", fmt.Sprint(balances))
 	if surplus != 0 {
-		c.Violate(conservation, "the bank's money has changed by %+d", surplus)
+		c.Violate(transfers.Conservation, "the bank's money has changed by %+d", surplus)
 	}
 	history.Read(balances)
 }

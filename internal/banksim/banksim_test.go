@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/internal/transfers"
 	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/ref/bank"
 	"github.com/lockstep/lockstep/ref/twopc"
@@ -41,7 +42,7 @@ func (c crooked) Receive(from spec.Node, message bank.Message, out bank.Effects)
 
 func TestEachCheckOfTheBankCanFail(t *testing.T) {
 	for rule, tamper := range map[spec.Rule]func(*twopc.Message[bank.Work], bank.Effects){
-		conservation: func(m *twopc.Message[bank.Work], _ bank.Effects) {
+		transfers.Conservation: func(m *twopc.Message[bank.Work], _ bank.Effects) {
 			if m.Kind == twopc.Prepare {
 				m.Work.Entries[0].Change = 1
 			}
