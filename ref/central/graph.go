@@ -14,7 +14,7 @@ type reports map[spec.Node]Report
 
 // merge takes a report in, unless a later one has overtaken it.
 func (r reports) merge(site spec.Node, report Report) bool {
-	if r[site].Stamp.after(report.Stamp) {
+	if r[site].Stamp.After(report.Stamp) {
 		return false
 	}
 	r[site] = report

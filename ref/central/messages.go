@@ -22,7 +22,8 @@ type Stamp struct {
 	Number int
 }
 
-func (s Stamp) after(other Stamp) bool {
+// After reports whether s was given out later than other.
+func (s Stamp) After(other Stamp) bool {
 	return cmp.Or(cmp.Compare(s.Epoch, other.Epoch), cmp.Compare(s.Number, other.Number)) > 0
 }
 

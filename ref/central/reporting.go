@@ -73,14 +73,22 @@ type homeAgent struct{ locking.Idle[locking.Home] }
 func (homeAgent) Receive(home *locking.Home, from spec.Node, message locking.Message, out locking.Effects) {
 	switch m := message.(type) {
 	case ConfirmWait:
-		if home.Waits(m.Wait) {
-			out.Send(from, Confirmed{m.Check, m.Part})
-		}
+		confirmWait(home, from, m, out)
 	case Kill:
-		if home.Waits(m.Wait) { // A later wait may be on no cycle.
-			home.Kill(m.Wait.Txn, out)
-		}
+		kill(home, m, out)
 	case Abort:
 		home.Kill(m.Txn, out)
+	}
+}
+
+func confirmWait(home *locking.Home, from spec.Node, m ConfirmWait, out locking.Effects) {
+	if home.Waits(m.Wait) {
+		out.Send(from, Confirmed{m.Check, m.Part})
+	}
+}
+
+func kill(home *locking.Home, m Kill, out locking.Effects) {
+	if home.Waits(m.Wait) { // A later wait may be on no cycle.
+		home.Kill(m.Wait.Txn, out)
 	}
 }

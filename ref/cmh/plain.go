@@ -55,14 +55,20 @@ func (a *plainHome) Unblocked(_ *locking.Home, request locking.Request, out lock
 }
 
 func (a *plainHome) Timeout(_ *locking.Home, timer locking.Timer, out locking.Effects) {
-	out.Send(timer.Request.Site, PlainProbe{Initiator: timer.Request.Txn, Sender: timer.Request.Txn})
+	a.startRound(timer.Request, out)
 }
 
 func (a *plainHome) Receive(home *locking.Home, _ spec.Node, message locking.Message, out locking.Effects) {
-	m, ok := message.(PlainProbe)
-	if !ok {
-		return
+	if m, ok := message.(PlainProbe); ok {
+		a.homeProbe(home, m, out)
 	}
+}
+
+func (*plainHome) startRound(request locking.Request, out locking.Effects) {
+	out.Send(request.Site, PlainProbe{Initiator: request.Txn, Sender: request.Txn})
+}
+
+func (a *plainHome) homeProbe(home *locking.Home, m PlainProbe, out locking.Effects) {
 	dependent, waiting := a.dependent[m.Receiver]
 	switch {
 	case !waiting || dependent[m.Initiator]:
@@ -77,10 +83,14 @@ func (a *plainHome) Receive(home *locking.Home, _ spec.Node, message locking.Mes
 
 type plainSite struct{ locking.Idle[locking.Site] }
 
-func (plainSite) Receive(site *locking.Site, _ spec.Node, message locking.Message, out locking.Effects) {
+func (a plainSite) Receive(site *locking.Site, _ spec.Node, message locking.Message, out locking.Effects) {
 	if m, ok := message.(PlainProbe); ok {
-		for _, edge := range site.EdgesFrom(m.Sender) {
-			out.Send(edge.Blocker.Txn.Home, PlainProbe{m.Initiator, m.Sender, edge.Blocker.Txn})
-		}
+		a.siteProbe(site, m, out)
+	}
+}
+
+func (plainSite) siteProbe(site *locking.Site, m PlainProbe, out locking.Effects) {
+	for _, edge := range site.EdgesFrom(m.Sender) {
+		out.Send(edge.Blocker.Txn.Home, PlainProbe{m.Initiator, m.Sender, edge.Blocker.Txn})
 	}
 }

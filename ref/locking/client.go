@@ -85,8 +85,7 @@ func (c *Client) Timeout(timer Timer, out Effects) {
 	case Proceed:
 		c.proceed(c.runOf(txn), out)
 	case GiveUp:
-		c.home.Abort(txn, out)
-		c.retry(c.runOf(txn), out)
+		c.giveUp(txn, out)
 	default:
 		c.home.Timeout(timer, out)
 		c.takeAnswers(out)
@@ -141,6 +140,11 @@ func (c *Client) proceed(r *run, out Effects) {
 		c.home.Release(r.txn, out)
 		r.stop(out)
 	}
+}
+
+func (c *Client) giveUp(txn Txn, out Effects) {
+	c.home.Abort(txn, out)
+	c.retry(c.runOf(txn), out)
 }
 
 func (c *Client) retry(r *run, out Effects) {

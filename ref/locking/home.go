@@ -217,7 +217,7 @@ func (h *Home) Timeout(timer Timer, out Effects) {
 	case ResendRequest:
 		h.sendRequest(h.find(txn), out)
 	case WaitTimeout:
-		h.cancel(h.find(txn), out)
+		h.timeOut(h.find(txn), out)
 	case ResendRelease:
 		h.sendRelease(txn, out)
 	case ResendPurge:
@@ -246,9 +246,9 @@ func (h *Home) answered(request Request, result Result, out Effects) {
 	h.answers = append(h.answers, Answer{request.Txn, result})
 }
 
-// cancel withdraws a request. The transaction goes on only once the site has
+// timeOut withdraws a request. The transaction goes on only once the site has
 // answered, so it never waits in two places.
-func (h *Home) cancel(t *transaction, out Effects) {
+func (h *Home) timeOut(t *transaction, out Effects) {
 	h.settle(t, out)
 	t.phase = cancelling
 	h.sendRequest(t, out)

@@ -78,7 +78,7 @@ func (s *Site) admit(request Request, epoch Epoch, out Effects) *branch {
 	if s.ended[txn] {
 		return nil
 	}
-	if txn.Epoch < s.epochs[txn.Home] {
+	if s.purged(txn) {
 		return nil
 	}
 	b := s.branch(txn)
@@ -137,15 +137,16 @@ func (s *Site) release(txn Txn, out Effects) {
 
 func (s *Site) purge(home spec.Node, epoch Epoch, out Effects) {
 	s.epochs[home] = max(s.epochs[home], epoch)
-	orphan := func(txn Txn) bool { return txn.Home == home && txn.Epoch < epoch }
 	for _, name := range slices.Sorted(maps.Keys(s.branches)) {
-		if b := s.branches[name]; orphan(b.request.Txn) && !b.prepared {
+		if b := s.branches[name]; s.purged(b.request.Txn) && !b.prepared {
 			s.Finish(b.request.Txn, out)
 		}
 	}
-	maps.DeleteFunc(s.ended, func(txn Txn, _ bool) bool { return orphan(txn) })
+	maps.DeleteFunc(s.ended, func(txn Txn, _ bool) bool { return s.purged(txn) })
 	out.Send(home, Purged{epoch})
 }
+
+func (s *Site) purged(txn Txn) bool { return txn.Epoch < s.epochs[txn.Home] }
 
 func (s *Site) waits(b *branch) bool {
 	_, waits := s.table.Waiting(b.request.Txn.Name)
@@ -209,7 +210,9 @@ func (s *Site) Restore(txn Txn, locks []lock.Request, out Effects) {
 
 // Finish ends txn at this site, prepared or not, and frees its locks.
 func (s *Site) Finish(txn Txn, out Effects) {
-	s.ended[txn] = true
+	if !s.purged(txn) {
+		s.ended[txn] = true
+	}
 	if b := s.branches[txn.Name]; b != nil && s.waits(b) {
 		s.agent.Unblocked(s, b.request, out)
 	}

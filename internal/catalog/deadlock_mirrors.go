@@ -1,0 +1,15 @@
+package catalog
+
+import "github.com/lockstep/lockstep/internal/mirror"
+
+func init() {
+	registerMirror("cmh-abort", mirror.Mirror{New: named("cmh", Settings{"rounds": 2})})
+	registerMirror("cmh-timeout", mirror.Mirror{New: named("cmh", Settings{"aborts": 0, "timeouts": 1})})
+	registerMirror("cmh-retry", mirror.Mirror{New: named("cmh", Settings{"aborts": 0, "retries": 1, "liveness": 1})})
+	registerMirror("cmh-upgrade", mirror.Mirror{New: named("cmh", Settings{"shape": 1, "liveness": 1})})
+	registerMirror("cmh-queue", mirror.Mirror{New: named("cmh", Settings{"n": 3, "shape": 2, "aborts": 0, "liveness": 1})})
+	registerMirror("cmh-three", mirror.Mirror{New: named("cmh", Settings{"n": 3}), Large: true})
+	registerMirror("cmh-plain-static", mirror.Mirror{New: named("cmh-plain", Settings{"aborts": 0, "liveness": 1})})
+	registerMirror("cmh-plain-phantom", mirror.Mirror{New: named("cmh-plain", nil)})
+	registerMirror("central-plain-phantom", mirror.Mirror{New: named("central-plain", nil)})
+}
