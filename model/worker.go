@@ -240,10 +240,8 @@ func (w *worker[S]) checkState(id stateID, state *S) {
 			w.note(breach{i, id})
 		}
 	}
-	for i := len(w.unmet) - 1; i >= 0; i-- {
-		if w.model.Sometimes[w.unmet[i]].Holds(*state) {
-			w.unmet = append(w.unmet[:i], w.unmet[i+1:]...)
-		}
+	if len(w.unmet) > 0 {
+		w.unmet = slices.DeleteFunc(w.unmet, func(i int) bool { return w.model.Sometimes[i].Holds(*state) })
 	}
 }
 

@@ -43,7 +43,9 @@ func (s ModelSchedule) Save(dir string) (path string, err error) {
 // ParseModelSchedule reads what Save wrote.
 func ParseModelSchedule(data []byte) (ModelSchedule, error) {
 	// The version comes first, since another one may have other fields.
-	var header struct{ Version int }
+	var header struct {
+		Version int `json:"version"`
+	}
 	if err := json.Unmarshal(data, &header); err != nil {
 		return ModelSchedule{}, jsonfile.Locate(data, err)
 	}
