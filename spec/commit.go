@@ -208,10 +208,17 @@ func (c *Checker) relist(n *node, prepared []Txn) {
 			continue
 		}
 		c.leaveDoubt(b)
-		if t.decided != 0 {
-			first(&b.vanished, c.line)
-		} else if t.killed == 0 {
+		switch {
+		case t.decided == 0 && t.killed == 0:
 			first(&b.lost, c.line)
+		case t.decided > n.crashed && n.silent:
+			// Down since before the decision, it can't have finished unrecorded.
+			if c.breaks(Durability, t) {
+				c.report(Durability, t, n, []int{b.prepared, n.crashed, t.decided},
+					"%s commits, but %s, down since before the decision, comes back without its prepared branch", t.name, n.name)
+			}
+		case t.decided != 0:
+			first(&b.vanished, c.line)
 		}
 	}
 }

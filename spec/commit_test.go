@@ -65,6 +65,8 @@ func TestDurability(t *testing.T) {
 		{"lost, then aborted", voted + "S crash; S recover []; K finish t abort; end", "valid"},
 		{"the node does not say", voted + "S crash; S recover; tc decide t commit", "valid"},
 		{"finished unrecorded", decided + "K finish t commit; S crash; S recover []; tc forget t; end", "valid"},
+		{"down all through the decision", voted + "S crash; tc decide t commit; S recover []", "durability [3 4 5 6]"},
+		{"up again before the decision", voted + "S crash; S vote t yes; tc decide t commit; S recover []", "valid"},
 		{"decided unrecorded", voted + "K finish t commit; S recover []; tc decide t commit; end", "valid"},
 		{"committed, then listed", done + "S crash; S recover [t]", "durability [6 8]"},
 		{"finished unrecorded, then listed", decided + "S recover []; S recover [t]", "durability [5 6]"},

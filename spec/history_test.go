@@ -110,7 +110,9 @@ func randomCommit(r *rand.Rand, txn string) []Event {
 	extras := history(strings.ReplaceAll(`S recover []; S recover []; S recover [T]; S crash; S vote T no; S vote T yes
 		K vote T read-only; K finish T abort; tc reply T commit; tc reply T abort; tc forget T; tc decide T abort; end`, "T", txn))
 	for range r.IntN(4) {
-		switch i := r.IntN(len(events) - 1); r.IntN(4) {
+		switch i := r.IntN(len(events) - 1); r.IntN(5) {
+		case 2:
+			events = slices.Insert(events, i+1, history("S crash; S recover []")...)
 		case 0:
 			events = slices.Delete(events, i, i+1)
 		case 1:

@@ -137,7 +137,9 @@ func TestBadLinesNameTheirCause(t *testing.T) {
 }
 
 func TestTimes(t *testing.T) {
-	read := func(time string) (Log, error) { return ReadLog(strings.NewReader(`{"event":"end","time":` + time + `}`)) }
+	read := func(time string) (Log, error) {
+		return ReadLog(strings.NewReader(`{"event":"end","time":` + time + `}`))
+	}
 	for _, time := range []string{
 		`1700000000500000001`, `"1700000000500000001"`, `"2023-11-14T22:13:20.500000001Z"`, `"2023-11-14 23:13:20.500000001+01:00"`,
 	} {

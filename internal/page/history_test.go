@@ -37,7 +37,7 @@ func deadlockOf(name string) []spec.Event {
 func TestTextStaysText(t *testing.T) {
 	const hostile = "\"><script>\u202e</title></svg><img src=x>"
 	page := pageOf(t, hostile, deadlockOf(hostile))
-	for _, live := range []string{"<script", "<img", "\u202e", "http", "ZgotmplZ"} {
+	for _, live := range []string{"<script", "<img", "\u202e", "://", "ZgotmplZ"} {
 		if strings.Contains(page, live) {
 			t.Errorf("the page has %q", live)
 		}
