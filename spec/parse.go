@@ -92,9 +92,13 @@ func (p *parser) parse(line []byte, e *Event) error {
 func (p *parser) split(line []byte) {
 	clear(p.fields[:])
 	s := scanner{text: line}
-	if s.peek() != '{' {
-		s.unexpected("the { of an event")
-		p.err = s.err
+	switch p.err = nil; s.peek() {
+	case '{':
+	case '[':
+		p.fail("this is a JSON array, but a protocol history has one object on each line (jq -c '.[]' converts it)")
+		return
+	default:
+		p.fail("found %.20q where an event should be: a history has one JSON object on each line, and nothing else", line[s.at:])
 		return
 	}
 	for more := s.open('}'); more; more = s.more('}') {
@@ -115,7 +119,7 @@ func (p *parser) split(line []byte) {
 		p.fields[f] = value
 	}
 	if s.peek(); s.at < len(line) {
-		s.unexpected("the end of the line")
+		s.unexpected("a line break (LF or CRLF)")
 	}
 	p.err = s.err
 }

@@ -119,7 +119,8 @@ var badLines = map[string]string{
 	`{"node":"K","event":"vote","txn":1,"vote":"no","Vote":"x"}`: `"vote" is given twice`,
 	`{"event":"end"}{"event":"end"}`:                             `column 16`,
 	`{"event":"end",}`:                                           `a field name`,
-	`INFO {"event":"end"}`:                                       `column 1`,
+	`INFO {"event":"end"}`:                                       `found "INFO {`,
+	`[{"event":"end"}]`:                                          `JSON array`,
 	`{"event":"end","x":` + strings.Repeat("[", MaxDepth):        `nest more than 1000 deep`,
 }
 
