@@ -2,6 +2,8 @@ package fuzz
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/spec"
@@ -52,8 +54,16 @@ func (h *BankHistory) Read(balances []int64) {
 }
 
 func (h *BankHistory) check() {
-	result := linearize.CheckBank(context.Background(), h.opening, h.ops, linearize.Options{})
-	for _, v := range result.Violations {
-		h.run.Violate(spec.Linearizability, "%s", v.Message)
+	result := linearize.CheckBank(context.Background(), h.opening, h.ops, linearize.Options{Brief: !h.run.telling})
+	switch result.Verdict {
+	case spec.Invalid:
+		h.run.Violate(spec.Linearizability, "%s", result.Violations[0].Message)
+	case spec.Valid:
+		h.run.Judged()
+	default:
+		// With no operation done there is nothing to judge. Any other doubt must not pass.
+		if slices.ContainsFunc(h.ops, func(op linearize.Op[linearize.BankOp]) bool { return op.Status == linearize.OK }) {
+			h.run.Abandon(errors.New("a client history is undecided: " + result.Reason))
+		}
 	}
 }

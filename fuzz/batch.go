@@ -11,7 +11,7 @@ import (
 // its own number, so it is the same on any worker and in any shard. Sizes double
 // every batchesPerSize, so that a short campaign splits evenly too.
 const (
-	batchesPerSize = 8
+	batchesPerSize = 4
 	largestBatch   = 8 // as a power of two
 )
 
@@ -31,6 +31,9 @@ type batch struct {
 	failure   *Schedule
 	failedRun int64
 }
+
+// warmUp is how many runs of a batch give no lead: to them even common states are new.
+const warmUp = 16
 
 // lead is the start of a run that reached a new abstract state.
 type lead struct {
@@ -64,6 +67,9 @@ func (w *worker) do(number int, wanted func() bool) (*batch, error) {
 		if err != nil {
 			return nil, err
 		}
+		if at := w.coverage.novelAt; w.search.uses&Feedback != 0 && at > 0 && run-first >= warmUp {
+			w.leads = append(w.leads, lead{slices.Clone(r.tape.bytes), slices.Clone(r.trail[:at])})
+		}
 		b.runs, b.steps = b.runs+1, b.steps+int64(r.steps)
 		if verdict != spec.Undecided {
 			b.judged++
@@ -89,18 +95,14 @@ func (w *worker) play(run int64) (spec.Verdict, error) {
 	r, s := w.run, &w.search
 	w.seed.Seed(mix(mix(1, w.campaign.Seed), uint64(run)), mix(mix(2, uint64(run)), w.campaign.Seed))
 	var start lead
-	if len(w.leads) > 0 && s.random.IntN(2) == 0 {
+	if len(w.leads) > 0 && s.random.IntN(3) == 0 {
 		// The later a state was first reached, the rarer it is.
 		start = w.leads[max(s.random.IntN(len(w.leads)), s.random.IntN(len(w.leads)))]
 	}
 	r.tape.load(start.config, s.random)
 	s.prefix.moves = start.moves
 	w.coverage.beginRun()
-	verdict, err := r.play(s)
-	if at := w.coverage.novelAt; s.uses&Feedback != 0 && at > 0 {
-		w.leads = append(w.leads, lead{slices.Clone(r.tape.bytes), slices.Clone(r.trail[:at])})
-	}
-	return verdict, err
+	return r.play(s)
 }
 
 // nameFailure plays the run that just failed again, to get its schedule.

@@ -76,7 +76,7 @@ func (s *search) begin(r *Run) {
 		s.weights[repeat] = s.sometimes(2, 0, 4)
 		s.weights[drop] = s.sometimes(2, 2, 5)
 		s.weights[timeout] = s.sometimes(4, 1, 5)
-		s.weights[crash] = s.sometimes(2, 3, 6)
+		s.weights[crash] = s.sometimes(2, 2, 6)
 		s.weights[restart] = s.skewed(0, 5) * 4
 		s.weights[cut] = s.sometimes(2, 4, 7)
 		s.weights[mend] = s.skewed(2, 6)
