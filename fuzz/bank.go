@@ -20,7 +20,8 @@ type BankHistory struct {
 // Bank starts a client history that must be linearizable at the end of the run.
 // Accounts are numbered from 0, and opening has their balances.
 func (r *Run) Bank(opening []int64) *BankHistory {
-	h := &BankHistory{run: r, opening: opening}
+	h := &BankHistory{run: r, opening: opening, ops: r.spareOps[:0]}
+	r.spareOps = nil
 	r.AtEnd(h.check)
 	return h
 }
@@ -55,6 +56,7 @@ func (h *BankHistory) Read(balances []int64) {
 
 func (h *BankHistory) check() {
 	result := linearize.CheckBank(context.Background(), h.opening, h.ops, linearize.Options{Brief: !h.run.telling})
+	h.run.spareOps = h.ops
 	switch result.Verdict {
 	case spec.Invalid:
 		h.run.Violate(spec.Linearizability, "%s", result.Violations[0].Message)

@@ -91,11 +91,21 @@ func (c Campaign) Run(ctx context.Context, target Target) (Result, error) {
 	return result, nil
 }
 
+// Nodes make much garbage and keep almost none, so Go would collect hundreds of
+// times a second. A ballast makes that rarer with no change to the process's settings.
+const (
+	ballast      = 32 << 20
+	longCampaign = 2000
+)
+
 func (c *Campaign) search(ctx context.Context, target Target, books *ledger) error {
 	if c.Time > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, c.Time)
 		defer cancel()
+	}
+	if c.Runs == 0 || c.Runs >= longCampaign {
+		defer runtime.KeepAlive(make([]byte, ballast))
 	}
 	workers, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/model/story"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -50,6 +51,7 @@ type Run struct {
 	judged     bool
 	atEnd      []func()
 	onEvent    []func(spec.Event)
+	spareOps   []linearize.Op[linearize.BankOp]
 	counters   Counters
 	faults     [len(faultNames)]int64
 	seen       spec.Counts

@@ -15,7 +15,11 @@ var TwoPhaseCommit = fuzz.System[message, record, twopc.Timer]{
 	Name:     "2pc",
 	Summary:  "two-phase commit of concurrent transfers and reads, under every fault",
 	Counters: counterNames,
-	Setup:    func(c *cluster) { watch(drawWorld(c, twoPhase)) },
+	Setup: func(c *cluster) {
+		w := drawWorld(c, twoPhase)
+		watch(w)
+		c.OnSend = w.checkLocks
+	},
 }
 
 // Strawman is the protocol that asks nobody.

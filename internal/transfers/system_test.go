@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/ref/twopc"
+	"github.com/lockstep/lockstep/ref/twopc/ledger"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -36,4 +38,32 @@ func BenchmarkTwoPhaseCommit(b *testing.B) {
 		b.Fatal(err, result.Failure)
 	}
 	b.ReportMetric(float64(result.Steps)/b.Elapsed().Seconds(), "steps/s")
+}
+
+// forgetsLocks is a ledger whose recovery drops the locks of prepared branches.
+type forgetsLocks struct{ *ledger.Ledger }
+
+func (forgetsLocks) Restore(spec.Txn, ledger.Work) {}
+
+// redoesTwice is a ledger whose recovery applies each commit twice.
+type redoesTwice struct{ *ledger.Ledger }
+
+func (l redoesTwice) Redo(work ledger.Work) { l.Ledger.Redo(work); l.Ledger.Redo(work) }
+
+func TestFaultyResourceIsCaught(t *testing.T) {
+	for rule, wrap := range map[spec.Rule]func(*ledger.Ledger) twopc.Resource[ledger.Work]{
+		spec.MutualExclusion: func(l *ledger.Ledger) twopc.Resource[ledger.Work] { return forgetsLocks{l} },
+		spec.Linearizability: func(l *ledger.Ledger) twopc.Resource[ledger.Work] { return redoesTwice{l} },
+	} {
+		faulty := twoPhase
+		faulty.participant = func(name spec.Node, l *ledger.Ledger, t twopc.Timeouts) node {
+			return twopc.NewParticipant(name, wrap(l), t)
+		}
+		system := TwoPhaseCommit
+		system.Setup = func(c *cluster) { c.OnSend = drawWorld(c, faulty).checkLocks }
+		result, err := fuzz.Campaign{Seed: 1, Runs: 1500}.Run(t.Context(), system)
+		if err != nil || result.Failure == nil || !result.Failure.Broke(rule) {
+			t.Errorf("want %s broken; error %v\n%v", rule, err, result.Failure)
+		}
+	}
 }

@@ -54,8 +54,9 @@ type watcher struct {
 	orphans   int
 	forgotten []spec.Txn
 	aborted   []branchID
-	// asked are the PREPAREs that have arrived.
-	asked []branchID
+	// preparing is the latest PREPARE to arrive, and cutShort are those that a crash followed.
+	preparing branchID
+	cutShort  []branchID
 }
 
 type branchID struct {
@@ -79,7 +80,7 @@ func (w *world) countIf(happened bool, counter string) {
 func (w *watcher) received(from, to spec.Node, m message) {
 	switch m.Kind {
 	case twopc.Prepare:
-		w.asked = append(w.asked, branchID{to, m.ID})
+		w.preparing = branchID{to, m.ID}
 	case twopc.Answer:
 		w.Count(answerCounters[m.Phase])
 	case twopc.Abort:
@@ -109,6 +110,11 @@ func (w *watcher) event(e spec.Event) {
 		}
 	case spec.EventReply:
 		w.countIf(e.Outcome == spec.Unknown, countGivesUp)
+	case spec.EventCrash:
+		if e.Node == w.preparing.node {
+			w.cutShort = append(w.cutShort, w.preparing)
+			w.preparing = branchID{}
+		}
 	case spec.EventRecover:
 		w.recovered(e)
 	}
@@ -129,7 +135,7 @@ func (w *watcher) recovered(e spec.Event) {
 		w.countIf(slices.ContainsFunc(w.aborted, func(b branchID) bool {
 			return b.node == e.Node && slices.Contains(e.Prepared, b.id.Txn)
 		}), countInDoubtAgain)
-		w.countIf(slices.ContainsFunc(w.asked, func(b branchID) bool {
+		w.countIf(slices.ContainsFunc(w.cutShort, func(b branchID) bool {
 			return b.node == e.Node && node.Phase(b.id) == twopc.NotVoted
 		}), countNoRecord)
 	}
