@@ -124,9 +124,12 @@ func (f *bankFile) parseBalances(value jepsen.Value) ([]int64, error) {
 func (f *bankFile) findAccounts(opening jepsen.Value) ([]string, error) {
 	for range f.balancesIn(opening) { //nolint:revive // going through them numbers them
 	}
+	// With one opening amount for all, and no read to list them, any account may exist.
+	unlisted := opening.Kind() == jepsen.Integer &&
+		!slices.ContainsFunc(f.Ops, func(op jepsen.Op) bool { return op.F == jepsen.Read && op.Outcome == jepsen.OK })
 	for i := range f.Ops {
 		switch op := &f.Ops[i]; {
-		case op.Outcome != jepsen.OK:
+		case op.Outcome != jepsen.OK && (op.F == jepsen.Read || !unlisted):
 		case op.F == jepsen.Read:
 			if err := checkBalances(f.Result(op)); err != nil {
 				return nil, atLine(op.ReturnLine, err)

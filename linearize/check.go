@@ -116,7 +116,7 @@ func (c *check[S, T]) takeTurn(o *object[S, T], d *search.Decision[S, T], guard 
 		}
 		if o.screen != nil {
 			if ops, message := o.screen(o.ops, c.where); message != "" {
-				window := search.Window[T]{Ops: ops, FromStart: true}
+				window := search.Window[T]{Ops: ops, FromStart: len(ops) == 1}
 				return c.explain(o, search.Proof[S, T]{Window: window, Culprit: len(ops) - 1}, message), nil
 			}
 		}

@@ -62,7 +62,7 @@ func Check[S, T comparable](ctx context.Context, model Model[S, T], history []Op
 	places := map[string]int{}
 	for i, op := range history {
 		if err := op.validate(); err != nil {
-			return Result{Reason: fmt.Sprintf("operation %d %v", i, err)}
+			return Result{Reason: fmt.Sprintf("operation %d: %v", i, err)}
 		}
 		name, effect := "", Updates
 		if model.Partition != nil {

@@ -27,8 +27,10 @@ func (d *Decision[S, T]) Proof() Proof[S, T] {
 	s := shrinker[S, T]{d, 2*d.cost + 1<<13, 16*d.cost + 1<<17}
 	s.endEarly()
 	s.startLate()
-	s.excuse()
-	s.startLate()
+	before := len(s.proof.required())
+	if s.excuse(); len(s.proof.required()) < before {
+		s.startLate()
+	}
 	proof := Proof[S, T]{Window: d.proof, Culprit: d.proof.culprit()}
 	proof.States = s.states(proof.Culprit)
 	return proof
@@ -58,7 +60,12 @@ func (s *shrinker[S, T]) adoptFirst(n int, window func(int) Window[T]) {
 	for high < n && s.budget > 0 && !holds(high) {
 		low, high = high+1, 2*high+1
 	}
-	sort.Search(max(min(high, n)-low, 0), func(i int) bool { return s.budget > 0 && holds(low+i) })
+	if high >= n {
+		if high = n - 1; high < low || !holds(high) {
+			return
+		}
+	}
+	sort.Search(high-low, func(i int) bool { return s.budget > 0 && holds(low+i) })
 	s.proof = best
 }
 
@@ -85,12 +92,14 @@ func (s *shrinker[S, T]) startLate() {
 	})
 }
 
-// mostRuns ends the work on a proof that is too long to become readable.
-const mostRuns = 24
+// A proof of more than readable operations is left as it is once it has been cut into
+// mostRuns runs and none could go.
+const readable, mostRuns = 48, 4
 
 // excuse makes Optional whatever the proof can do without, in ever smaller runs.
 func (s *shrinker[S, T]) excuse() {
-	for run := len(s.proof.required()) / 2; run > 0 && len(s.proof.required())/run <= mostRuns; run /= 2 {
+	for run := len(s.proof.required()) / 2; run > 0; run /= 2 {
+		before := len(s.proof.required())
 		for kept := 0; s.budget > 0; {
 			culprit := s.proof.culprit()
 			others := slices.DeleteFunc(s.proof.required(), func(i int) bool { return i == culprit })
@@ -107,6 +116,9 @@ func (s *shrinker[S, T]) excuse() {
 			} else {
 				kept += run
 			}
+		}
+		if len(s.proof.required()) == before && before > readable && before/run >= mostRuns {
+			return
 		}
 	}
 }

@@ -1,0 +1,200 @@
+package linearize
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/lockstep/lockstep/linearize/internal/jepsen"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// forms are one history: a write of 1, and then a read that sees SEEN.
+var forms = map[string]string{
+	"EDN lines": `{:process 0, :type :invoke, :f :write, :value 1}
+{:process :nemesis, :type :info, :f :start, :value [:isolated {"n1" #{"n2"}}]}
+{:process 0, :type :ok, :f :write, :value 1}
+{:process 1, :type :invoke, :f :read, :value nil}
+{:process 1, :type :ok, :f :read, :value SEEN}
+`,
+	"EDN list": `; a comment with a {
+({:process 0 :type :invoke ; another
+  :f :write :value 1 :at #inst "2020-01-01" :char \} :pattern #"\d" :by #object[a.B 0x1f "c"] :old #<Foo bar>}
+ #_{:process 9 :type :ok :f :read}
+ {:process 0 :type :ok :f :write :value #_2 1 :error "a \"} over
+ two lines"}
+ {:process 1 :type :invoke :f :read} {:process 1 :type :ok :f :read :value SEEN})
+`,
+	"records": `[#jepsen.history.Op{:index 0, :time 1, :type :invoke, :process 0, :f :write, :value 1}
+ #jepsen.history.Op{:index 1, :time 2, :type :ok, :process 0, :f :write, :value 1}
+ #jepsen.history.Op {:index 2, :time 3, :type :invoke, :process 1, :f :read, :value nil}
+ #jepsen.history.Op{:index 3, :time 4, :type :ok, :process 1, :f :read, :value SEEN}]
+`,
+	"history.txt": "0\t:invoke\t:write\t1\n:nemesis\t:info\t:start\tnil\n0\t:ok\t:write\t1\tsome {error\n1\t:invoke\t:read\tnil\n1\t:ok\t:read\tSEEN\n",
+	"jepsen.log": `[2020-01-01 10:00:00,001] INFO jepsen.core: Running test:
+ {:concurrency 2, :generator {:type :invoke, :f :read}}
+2020-01-01 10:00:01,001{GMT}	INFO	[jepsen worker 0] jepsen.util: 0	:invoke	:write	1
+2020-01-01 10:00:01,002{GMT}	INFO	[jepsen worker 0] jepsen.util: 0   :ok     :write  1
+2020-01-01 10:00:01,003{GMT}	WARN	[jepsen worker 1] jepsen.db: node 1 ok, retrying "it
+2020-01-01 10:00:01,004{GMT}	INFO	[jepsen worker 1] jepsen.util: 1	:invoke	:read	nil
+2020-01-01 10:00:01,005{GMT}	INFO	[jepsen worker 1] jepsen.util: 1	:ok	:read	SEEN
+{:stats {:count 2, :ok 2, :fail 0, :info 0}
+ :op {:process 1, :type :ok, :f :read, :value 7}}
+Everything looks good!
+`,
+	"JSON array": `[
+  {"process" : 0, "type": "invoke", "f": "write", "value": 1, "note": {"a": ["\u007d", 1e3, true]}},
+  {"process": "nemesis", "type": "info", "f": "kill"},
+  {"process": 0, "type": "ok", "f": "write", "value": 1},
+  {"process": "reader", "type": "invoke", "f": "read", "value": null}, {"process": "reader", "type": "ok", "f": "read", "value": SEEN}
+]
+`,
+	"JSON Lines": `{"process":0,"type":"invoke","f":"write","value":1}
+{"process":0,"type":"ok","f":"write","value":1}
+{"process":1,"type":"invoke","f":"read"}
+{"process":1,"type":"ok","f":"read","value":SEEN}
+`,
+}
+
+func replacing(from, to string) func(string) string {
+	return func(text string) string { return strings.ReplaceAll(text, from, to) }
+}
+
+var savings = map[string]func(string) string{
+	"as it is":        func(text string) string { return text },
+	"byte-order mark": func(text string) string { return "\ufeff" + text },
+	"CRLF":            replacing("\n", "\r\n"),
+	"CR":              replacing("\n", "\r"),
+	"blank lines":     replacing("\n", "\n\n \n"),
+	"stray spaces":    replacing("\n", " \t\n  "),
+	"no-break spaces": replacing(" ", "\u00a0"),
+	"no last break":   strings.TrimSpace,
+	"upper case":      strings.ToUpper,
+	"UTF-16": func(text string) string {
+		encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		return encoded
+	},
+	"gzip": func(text string) string {
+		var packed strings.Builder
+		w := gzip.NewWriter(&packed)
+		io.WriteString(w, text)
+		w.Close()
+		return packed.String()
+	},
+}
+
+func TestEveryFormGivesTheSameVerdictHoweverItIsSaved(t *testing.T) {
+	for form, text := range forms {
+		for saving, save := range savings {
+			for seen, want := range map[string]spec.Verdict{"1": spec.Valid, "2": spec.Invalid} {
+				h, err := Read(t.Context(), strings.NewReader(save(strings.Replace(text, "SEEN", seen, 1))), ReadOptions{})
+				if err != nil {
+					t.Errorf("%s, %s: %v", form, saving, err)
+				} else if got := h.Check(t.Context(), Options{}); got.Verdict != want || h.Operations != 2 {
+					t.Errorf("%s, %s: %d operations, %s; want 2, %v", form, saving, h.Operations, summary(got), want)
+				}
+			}
+		}
+	}
+}
+
+func TestAHistoryReadsTheSameWhereverTheBufferEnds(t *testing.T) {
+	const buffer = 64 << 10
+	for form, text := range forms {
+		text = strings.ReplaceAll(strings.Replace(text, "SEEN", "12", 1), "\n", "\r\n")
+		want := summary(mustRead(t, "\n"+text, ReadOptions{}).Check(t.Context(), Options{}))
+		for cut := range len(text) {
+			padding := strings.Repeat(" ", buffer-cut-1) + "\n"
+			if got := summary(mustRead(t, padding+text, ReadOptions{}).Check(t.Context(), Options{})); got != want {
+				t.Fatalf("%s, with the buffer ending after %q: %s; want %s", form, text[:cut], got, want)
+			}
+		}
+	}
+}
+
+func TestALastOperationCutShortIsReported(t *testing.T) {
+	for form, text := range forms {
+		seen := strings.Index(text, "SEEN")
+		text = strings.Replace(text, "SEEN", "1234", 1)
+		for cut := strings.LastIndexByte(text[:seen], '\n') + 3; cut < seen+len("1234"); cut++ {
+			h, err := Read(t.Context(), strings.NewReader(text[:cut]), ReadOptions{})
+			if _, reported := errors.AsType[*ParseError](err); !reported && h.Warning == "" {
+				t.Errorf("%s passes silently when it ends in %q", form, text[max(0, cut-30):cut])
+			}
+		}
+	}
+}
+
+// endless repeats a byte for ever.
+type endless byte
+
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, bytes.Repeat([]byte{byte(e)}, len(p))), nil
+}
+
+func TestLimitsRefuseEndlessInput(t *testing.T) {
+	const first = "{:process 0 :type :invoke :f :read}\n"
+	for want, file := range map[string]io.Reader{
+		"line 1: the line or map is longer than the limit of 16 MiB": endless('x'),
+		"line 2: the line or map is longer than the limit of 16 MiB": io.MultiReader(strings.NewReader(first+`{:error "`), endless('x')),
+		"line 2: values are nested more than 200 deep":               io.MultiReader(strings.NewReader(first+"{:value "), endless('[')),
+	} {
+		if _, err := Read(t.Context(), file, ReadOptions{}); err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestALineMayBeLongerThanTheLimitIfItsMapsAreNot(t *testing.T) {
+	pair := `{"process":0,"type":"invoke","f":"read","pad":"` + strings.Repeat("x", 1<<20) + `"},{"process":0,"type":"ok","f":"read"},`
+	const pairs = jepsen.MaxEntry>>20 + 1
+	if h := mustRead(t, "["+strings.Repeat(pair, pairs)+"]", ReadOptions{}); h.Operations != pairs {
+		t.Errorf("read %d operations, want %d", h.Operations, pairs)
+	}
+}
+
+func TestAFailedReadIsNotTheEndOfTheFile(t *testing.T) {
+	broken := errors.New("broken")
+	file := io.MultiReader(strings.NewReader("0 :invoke :read nil\n0 :ok :read nil\n"), iotest.ErrReader(broken))
+	if _, err := Read(t.Context(), file, ReadOptions{}); !errors.Is(err, broken) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// FuzzRead wants of any text a fault with its line, or a verdict that Porcupine shares.
+func FuzzRead(f *testing.F) {
+	for _, text := range forms {
+		f.Add(strings.Replace(text, "SEEN", "2", 1), "")
+	}
+	for _, workload := range []string{"tuples", "kv", "multi-register", "mutex", "bank"} {
+		config, options, _ := smallCase(workload, 1)
+		config.Ops = 6
+		f.Add(generate(f, config), options.Init)
+	}
+	f.Fuzz(func(t *testing.T, text, init string) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		h, err := Read(ctx, strings.NewReader(text), ReadOptions{Init: init})
+		if fault, is := errors.AsType[*ParseError](err); is && (fault.Line < 1 || fault.Line > len(text)) {
+			t.Fatalf("no such line: %v", err)
+		}
+		if err != nil {
+			return
+		}
+		got, want := h.Check(ctx, Options{}), h.Check(ctx, Options{Engine: Porcupine, Brief: true})
+		if got.Verdict != want.Verdict && ctx.Err() == nil {
+			t.Fatalf("%s, but Porcupine says %s", summary(got), summary(want))
+		}
+		if err := got.WriteHTML(io.Discard, "fuzz"); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
