@@ -15,8 +15,7 @@ func TestACampaignFindsNothingAndReachesEverything(t *testing.T) {
 	if result.Verdict != spec.Valid {
 		t.Fatalf("%v at run %d:\n%v", result.Verdict, result.FailedRun, result.Failure)
 	}
-	counters := append(System.Counters, "history: deadlock", "history: victim", "fault: crash")
-	for _, name := range counters {
+	for _, name := range append([]string{"history: deadlock", "history: victim", "fault: crash"}, System.Counters...) {
 		if result.Counters[name] == 0 {
 			t.Errorf("never reached: %s", name)
 		}

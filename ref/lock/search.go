@@ -24,8 +24,7 @@ func (t *Table) searchForward(start *transaction, budget int) (cycle []*transact
 		sweptHolders: map[*queue]modes{},
 		sweptWaiters: map[*waiter]modes{},
 	}
-	locks := 0
-	for i := 0; i < len(s.frontier); i++ {
+	for i, locks := 0, 0; i < len(s.frontier); i++ {
 		txn := s.frontier[i]
 		locks += txn.holds.len()
 		if t.options.Limits.passed(i, locks-start.holds.len()) {

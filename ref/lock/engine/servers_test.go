@@ -36,6 +36,7 @@ func TestServersLockAsTheReferenceDoes(t *testing.T) {
 				t.Run(p.Name, func(t *testing.T) { comparePattern(db.in(t), p) })
 			}
 			t.Run("timeout", func(t *testing.T) { compareTimeout(db.in(t)) })
+			t.Run("end-of-range", func(t *testing.T) { compareEndOfRange(db.in(t)) })
 			for _, w := range workloads {
 				if product == dbtest.MariaDB || !w.ranges {
 					t.Run(w.name, func(t *testing.T) { compareSchedules(db.in(t), w) })
@@ -125,6 +126,18 @@ func compareTimeout(db *innodb) {
 		db.t.Fatal(d)
 	}
 	play("D", engine.Update, 2, 0)
+}
+
+// Only MySQL leaves the record beyond a range unlocked.
+func compareEndOfRange(db *innodb) {
+	db.create(pattern.Tables())
+	defer db.rollBackAll()
+	d := newDuet(db, pattern.Tables())
+	d.play(pattern.Step{Txn: "A", Statement: engine.Statement{Verb: engine.SelectForUpdate, Table: "seats", Key: 11, Through: 19}})
+	d.play(pattern.Step{Txn: "B", Statement: engine.Statement{Verb: engine.Update, Table: "seats", Key: 20}})
+	if b := clientOf("B"); !d.expected[b].blocked || d.got[b].blocked == (db.product == dbtest.MySQL) {
+		db.t.Fatal(d)
+	}
 }
 
 // workload draws statements on the table "seats", whose keys are multiples of 10.
