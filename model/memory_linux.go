@@ -1,3 +1,8 @@
+// The race detector sees no atomic operation outside the Go heap. It would miss
+// the order that the table imposes, and report races that are none.
+
+//go:build !race
+
 package model
 
 import "golang.org/x/sys/unix"
