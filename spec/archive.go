@@ -136,8 +136,9 @@ func (a *archive) pack(t *txn) []byte {
 		facts := b.facts()
 		record = appendFacts(binary.AppendUvarint(record, uint64(b.node.id)), facts[:], base)
 	}
-	a.record = append(record, make([]byte, -len(record)&(unit-1))...)
-	return a.record
+	record = append(record, make([]byte, -len(record)&(unit-1))...)
+	a.record = record
+	return record
 }
 
 // load fills in t if its name has been archived.

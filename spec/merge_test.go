@@ -94,7 +94,7 @@ func TestMergeIsUndecidedWhenCancelled(t *testing.T) {
 func TestMergeLongRunWithWrongClocks(t *testing.T) {
 	var run strings.Builder
 	for i := range 1000 {
-		strings.NewReplacer("T", fmt.Sprint("t", i), "U", fmt.Sprint("u", i)).WriteString(&run, `
+		_, _ = strings.NewReplacer("T", fmt.Sprint("t", i), "U", fmt.Sprint("u", i)).WriteString(&run, `
 			K grant T x X; S grant U y X; S wait T y X; K wait U x X; tc victim U; K release U; S release U; S grant T y X
 			tc begin T K S; K vote T yes; S vote T yes; tc decide T commit; K finish T commit; S finish T commit
 			K release T; S release T; tc forget T;`)
@@ -180,13 +180,6 @@ func TestMergeAgainstBruteForce(t *testing.T) {
 	decidable, argued, verdicts := 0, 0, map[Verdict]int{}
 	for range 2000 {
 		logs, skew := randomLogs(r)
-		if !logs[len(logs)-1][0].Timed {
-			for _, log := range logs {
-				for i := range log {
-					log[i].Time = 0
-				}
-			}
-		}
 		want := Undecided
 		var always map[string]bool
 		everyOrder(logs, skew, nil, func(order []Event) {
