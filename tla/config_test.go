@@ -75,7 +75,7 @@ func TestTheHashCoversJustTheFilesThatTLCReads(t *testing.T) {
 func TestTheHashIsTheSameInAWindowsCheckout(t *testing.T) {
 	files := sampleFiles()
 	for name, text := range files {
-		files[name] = "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")
+		files[name] = "\uFEFF" + strings.ReplaceAll(text+"\n\n", "\n", "\r\n")
 	}
 	if got, want := sample(t, files).sources, sample(t, sampleFiles()).sources; !maps.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

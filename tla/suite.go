@@ -61,8 +61,11 @@ func (s Suite) Names() ([]string, error) {
 	return names, nil
 }
 
+var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // read drops what a checkout or an editor may add to a file without changing it.
 func (s Suite) read(name string) (string, error) {
 	data, err := fs.ReadFile(s.files, name)
-	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n", "\n"), err
+	text := lineEndings.Replace(strings.TrimPrefix(string(data), "\uFEFF"))
+	return strings.TrimRight(text, "\n") + "\n", err
 }

@@ -36,7 +36,8 @@ type orWorkload struct {
 	*probeOracle
 	processes []cmh.Process
 	programs  map[cmh.Process][]fmt.Stringer
-	waits     trueWaits
+	// lastWaits keeps a wait that has ended, until the next begins.
+	waits, lastWaits trueWaits
 	// travelling and arrived count the letters that have not been read.
 	travelling, arrived map[or.Letter]int
 }
@@ -44,7 +45,7 @@ type orWorkload struct {
 func setUpOr(c *probeCluster) {
 	layout := drawProbeLayout(c)
 	w := &orWorkload{
-		processes: layout.processes, programs: map[cmh.Process][]fmt.Stringer{}, waits: trueWaits{},
+		processes: layout.processes, programs: map[cmh.Process][]fmt.Stringer{}, waits: trueWaits{}, lastWaits: trueWaits{},
 		travelling: map[or.Letter]int{}, arrived: map[or.Letter]int{},
 	}
 	w.probeOracle = newProbeOracle(c, w.isDeadlocked)
@@ -82,7 +83,7 @@ func setUpOr(c *probeCluster) {
 func (w *orWorkload) watch(message fmt.Stringer) {
 	switch m := message.(type) {
 	case or.Query:
-		w.sends(m, slices.Contains(w.waits[m.From], m.To))
+		w.sends(m, slices.Contains(w.lastWaits[m.From], m.To))
 		if m.Round > 1 {
 			w.cluster.Count(countLaterRound)
 		}
@@ -147,7 +148,7 @@ func (s orSite) Receive(from spec.Node, message fmt.Stringer, out probeEffects) 
 				return
 			}
 		}
-		s.waits[m.Process] = m.For
+		s.waits[m.Process], s.lastWaits[m.Process] = m.For, m.For
 	case or.Letter:
 		s.travelling[m]--
 		if !slices.Contains(s.waits[m.To], m.From) {

@@ -64,7 +64,7 @@ func readDump(ctx context.Context, r io.Reader, state stateFunc, edge edgeFunc) 
 	lines.Buffer(nil, maxDumpLine)
 	for number := 1; lines.Scan() && ctx.Err() == nil; number++ {
 		line := lines.Text()
-		if line == "" || !strings.Contains("-0123456789", line[:1]) || strings.HasSuffix(line, ` [style="dashed"];`) {
+		if strings.IndexAny(line, "-0123456789") != 0 || strings.HasSuffix(line, ` [style="dashed"];`) {
 			continue
 		}
 		if err := readDumpLine(line, state, edge); err != nil {

@@ -123,17 +123,16 @@ func (s *Site) sendProbes(initiator, sender cmh.Process, out Effects) {
 func (s *Site) locallyReachable(from []cmh.Process) []cmh.Process {
 	var reached []cmh.Process
 	seen := map[cmh.Process]bool{}
-	add := func(processes []cmh.Process) {
+	var visit func(processes []cmh.Process)
+	visit = func(processes []cmh.Process) {
 		for _, p := range processes {
 			if s.blocked(p) && !seen[p] {
 				seen[p] = true
 				reached = append(reached, p)
+				visit(s.processes[p].WaitsFor)
 			}
 		}
 	}
-	add(from)
-	for i := 0; i < len(reached); i++ {
-		add(s.processes[reached[i]].WaitsFor)
-	}
+	visit(from)
 	return reached
 }
