@@ -1,0 +1,206 @@
+package external
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/internal/contention"
+	"github.com/lockstep/lockstep/ref/locking"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// The program is only the detector. Locks are the reference's, so that the waits
+// by which it is judged do not rest on its own word.
+
+type lockCluster = fuzz.Cluster[locking.Message, locking.Started, locking.Timer]
+
+// request is a locking.Request on the wire.
+type request struct {
+	ID   string      `json:"id"`
+	Txn  spec.Txn    `json:"txn"`
+	Age  locking.Age `json:"age"`
+	Home spec.Node   `json:"home"`
+	Site spec.Node   `json:"site"`
+}
+
+func wireRequest(r locking.Request) request {
+	return request{r.String(), r.Txn.Name, r.Txn.Age, r.Txn.Home, r.Site}
+}
+
+type edge struct {
+	Waiter  request `json:"waiter"`
+	Blocker request `json:"blocker"`
+}
+
+type transaction struct {
+	Txn   spec.Txn `json:"txn"`
+	Waits *request `json:"waits"`
+	Holds []string `json:"holds"`
+}
+
+const (
+	centralName spec.Node = "detector"
+	// timerPrefix keeps the program's timers apart from those of the locks.
+	timerPrefix = "detector: "
+)
+
+func setupDetector(s *session, c *lockCluster) {
+	g := guest{s, c}
+	var newCentral func() locking.Node
+	if s.program.protocol == "central" {
+		newCentral = func() locking.Node { return &centralNode{detectorPart{guest: g, role: "detector"}} }
+	}
+	contention.SetupGuest(c, g, newCentral)
+}
+
+// guest is the program as a locking.Detector.
+type guest struct {
+	session *session
+	cluster *lockCluster
+}
+
+func (g guest) AtHome() locking.Agent[locking.Home] {
+	return &agent[locking.Home]{detectorPart{guest: g, role: "home"}, seeHome}
+}
+
+func (g guest) AtSite() locking.Agent[locking.Site] {
+	return &agent[locking.Site]{detectorPart{guest: g, role: "site"}, seeSite}
+}
+
+// sight is a node as the program is shown it. home is set if it may kill.
+type sight struct {
+	input
+	home *locking.Home
+}
+
+func seeHome(home *locking.Home) sight {
+	s := sight{input{Node: home.Name(), Transactions: []transaction{}}, home}
+	for txn, held := range home.Holdings {
+		t := transaction{Txn: txn.Name, Holds: make([]string, len(held))}
+		for i, r := range held {
+			t.Holds[i] = r.String()
+		}
+		if wait, waits := home.Wait(txn.Age); waits {
+			t.Waits = new(wireRequest(wait))
+		}
+		s.Transactions = append(s.Transactions, t)
+	}
+	return s
+}
+
+func seeSite(site *locking.Site) sight {
+	s := sight{input: input{Node: site.Name(), Edges: []edge{}}}
+	for _, e := range site.Edges() {
+		s.Edges = append(s.Edges, edge{wireRequest(e.Waiter), wireRequest(e.Blocker)})
+	}
+	return s
+}
+
+// detectorPart is the program's share of one node. It starts with its first input.
+type detectorPart struct {
+	guest
+	role string
+	life *life
+}
+
+func (p *detectorPart) tell(kind string, s sight, out locking.Effects) {
+	if p.life == nil {
+		p.start(s.Node, out)
+	}
+	s.Input = kind
+	p.perform(p.life.ask(s.input), s.home, out)
+}
+
+func (p *detectorPart) start(node spec.Node, out locking.Effects) {
+	var a answer
+	p.life, a = p.session.start(node, input{Role: p.role})
+	p.perform(a, nil, out)
+}
+
+func (p *detectorPart) receive(s sight, from spec.Node, message locking.Message, out locking.Effects) {
+	s.From, s.Message = from, document(message.String())
+	p.tell("message", s, out)
+}
+
+func (p *detectorPart) timeout(s sight, timer locking.Timer, out locking.Effects) {
+	s.Timer = strings.TrimPrefix(string(timer.Kind), timerPrefix)
+	p.tell("timer", s, out)
+}
+
+func (p *detectorPart) perform(a answer, home *locking.Home, out locking.Effects) {
+	for i, e := range a.Effects {
+		if err := p.performOne(e, home, out); err != nil {
+			p.session.abandon(fmt.Errorf("asked for what can't be done: effect %d: %w", i+1, err))
+		}
+	}
+}
+
+func (p *detectorPart) performOne(e effect, home *locking.Home, out locking.Effects) error {
+	switch {
+	case e.Send != "" && !p.cluster.Has(e.To):
+		return fmt.Errorf("there is no node named %q", e.To)
+	case e.Send != "":
+		out.Send(e.To, e.Send)
+	case e.SetTimer != "":
+		out.SetTimer(locking.Timer{Kind: locking.TimerKind(timerPrefix + e.SetTimer)}, e.after())
+	case e.CancelTimer != "":
+		out.CancelTimer(locking.Timer{Kind: locking.TimerKind(timerPrefix + e.CancelTimer)})
+	case e.Kill != "" && home != nil:
+		kill(home, e.Kill, out)
+	case e.Kill != "":
+		return errors.New(`only a home may "kill", in answer to a message or a timer`)
+	default:
+		return errors.New("a deadlock detector has no log, and emits no events")
+	}
+	return nil
+}
+
+func kill(home *locking.Home, victim spec.Txn, out locking.Effects) {
+	for txn := range home.Holdings {
+		if txn.Name == victim {
+			home.Kill(txn, out)
+			return
+		}
+	}
+}
+
+// agent is the program at a home or a site.
+type agent[Part locking.Home | locking.Site] struct {
+	detectorPart
+	see func(*Part) sight
+}
+
+func (a *agent[Part]) Blocked(part *Part, wait locking.Request, out locking.Effects) {
+	s := a.see(part)
+	s.Request, s.home = wireRequest(wait), nil
+	a.tell("blocked", s, out)
+}
+
+// Unblocked comes while the part is changing, so it shows nothing of the part.
+func (a *agent[Part]) Unblocked(_ *Part, wait locking.Request, out locking.Effects) {
+	a.tell("unblocked", sight{input: input{Request: wireRequest(wait)}}, out)
+}
+
+func (a *agent[Part]) Receive(part *Part, from spec.Node, message locking.Message, out locking.Effects) {
+	a.receive(a.see(part), from, message, out)
+}
+
+func (a *agent[Part]) Timeout(part *Part, timer locking.Timer, out locking.Effects) {
+	a.timeout(a.see(part), timer, out)
+}
+
+// centralNode is the program on a node of its own.
+type centralNode struct{ detectorPart }
+
+func (n *centralNode) Recover(log []locking.Started, out locking.Effects) {
+	locking.Boot(centralName, log, out)
+	n.start(centralName, out)
+}
+
+func (n *centralNode) Receive(from spec.Node, message locking.Message, out locking.Effects) {
+	n.receive(sight{}, from, message, out)
+}
+
+func (n *centralNode) Timeout(timer locking.Timer, out locking.Effects) { n.timeout(sight{}, timer, out) }
