@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/dbtest"
 )
@@ -20,7 +21,10 @@ func (r *bankRig) leaveInDoubt() (branches []string) {
 		p := r.start(endlessBank)
 		r.await(p, r.committed()+20)
 		p.kill()
-		branches = r.prepared()
+		if len(r.prepared()) > 0 {
+			time.Sleep(time.Second) // Its last statements may still be running.
+			branches = r.prepared()
+		}
 	}
 	return branches
 }

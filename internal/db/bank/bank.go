@@ -141,9 +141,7 @@ func (r *runner) loop(ctx context.Context) error {
 				return r.stuck()
 			}
 			r.fireTimers(now)
-			for _, s := range r.sites {
-				s.tend(now)
-			}
+			r.tendSites(now)
 		}
 	}
 }

@@ -22,14 +22,27 @@ const (
 
 // watch is a session's reading of the server's catalog of waits.
 type watch struct {
-	reading  bool
-	nextRead time.Time
+	reading bool
 	// questions are answered by the next reading to start, never by one under way.
 	questions []central.ConfirmEdge
 	reported  bool
 }
 
-// tend does what a site does on each tick.
+// tendSites does the work of a tick, first for the site that has read least lately.
+func (r *runner) tendSites(now time.Time) {
+	for _, s := range slices.SortedFunc(slices.Values(r.sites), func(a, b *site) int { return a.nextRead.Compare(b.nextRead) }) {
+		s.tend(now)
+	}
+}
+
+// mayRead lets a cached catalog rest. Crowded sites may share one, so they take turns.
+func (s *site) mayRead(now time.Time) bool {
+	return !slices.ContainsFunc(s.sites, func(other *site) bool {
+		shares := other == s || s.crowded && other.crowded
+		return shares && (now.Before(other.nextRead) || other.session != nil && other.session.reading)
+	})
+}
+
 func (s *site) tend(now time.Time) {
 	if s.session == nil {
 		return
@@ -43,7 +56,7 @@ func (s *site) tend(now time.Time) {
 	}
 	switch w := &s.session.watch; {
 	case w.reading:
-	case suspect && now.After(w.nextRead):
+	case suspect && s.mayRead(now):
 		s.readCatalog()
 	case !suspect && w.reported:
 		s.reportEdges(nil)
@@ -59,13 +72,13 @@ func (s *site) readCatalog() {
 		waits, err = admin.Waits(ctx)
 		return err
 	}, func(err error) {
-		w.reading, w.nextRead = false, time.Now().Add(admin.Rest)
+		w.reading, s.nextRead = false, time.Now().Add(admin.Rest)
 		switch {
 		case err == nil:
 			s.confirm(questions, edgesOf(waits, steady(before, s.occupants())))
 		case errors.Is(err, server.ErrStale):
-			// Two readers that kept in step would keep the cache stale for each other.
-			w.nextRead = w.nextRead.Add(rand.N(3 * admin.Rest))
+			// The other reader may be a site of ours, or a stranger to get out of step with.
+			s.crowded, s.nextRead = true, s.nextRead.Add(rand.N(admin.Rest))
 			w.questions, s.lastError = append(w.questions, questions...), err
 		default:
 			s.noteFailure(err)

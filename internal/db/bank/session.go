@@ -22,7 +22,10 @@ type site struct {
 	session   *session
 	lastError error
 	// reports counts what the detector has been told.
-	reports int
+	reports  int
+	nextRead time.Time
+	// crowded means that another reader has been seen to keep its catalog stale.
+	crowded bool
 }
 
 // session is all our connections to a server. They are opened together and given
