@@ -145,6 +145,27 @@ func TestServersThatTimeWaitsOutCommitNoHalfTransfer(t *testing.T) {
 	}
 }
 
+func TestServersNeedOnlyThePrivilegesThatAreNamed(t *testing.T) {
+	grants := map[dbtest.Product][]string{
+		dbtest.MariaDB: {"PROCESS ON *.*"},
+		dbtest.MySQL:   {"XA_RECOVER_ADMIN ON *.*", "SELECT ON performance_schema.*"},
+	}
+	for _, innodb := range dbtest.InnoDBs() {
+		r := newBankRig(t, dbtest.Postgres, innodb)
+		r.query(r.servers[0], "CREATE USER plain PASSWORD '"+dbtest.Password+"'", "GRANT CREATE ON SCHEMA public TO plain")
+		r.query(r.servers[1], "CREATE USER plain@localhost IDENTIFIED BY '"+dbtest.Password+"'", "GRANT ALL ON test.* TO plain@localhost")
+		args := []string{"db", "bank", "--accounts", "3", "--transfers", "30", "--dir", r.dir}
+		for _, s := range r.servers {
+			args = append(args, strings.Replace(s.URL(), "tester", "plain", 1))
+		}
+		for _, grant := range grants[innodb] {
+			r.expect(r.launch(args...), statusBadInput, strings.Fields(grant)[0])
+			r.query(r.servers[1], "GRANT "+grant+" TO plain@localhost")
+		}
+		r.expect(r.launch(args...), statusHolds)
+	}
+}
+
 func TestServersThatCannotPrepareHaveTheSettingNamed(t *testing.T) {
 	postgres, mariadb := dbtest.Start(t, dbtest.Postgres, "max_prepared_transactions=0"), dbtest.Start(t, dbtest.MariaDB, "read_only=ON")
 	r := &bankRig{t, []*dbtest.Server{postgres, mariadb}, t.TempDir()}

@@ -123,6 +123,7 @@ func TestPastingChangesNothing(t *testing.T) {
 		"indented": margin("    "),
 		"syslog":   margin("Jan  2 16:32:47 db1 server[88]: "),
 		"CRLF":     strings.NewReplacer("\n", "\r\n").Replace,
+		"CR":       strings.NewReplacer("\n", "\r").Replace,
 		"spaced":   strings.NewReplacer("\n", " \n\n").Replace,
 		"one line": strings.NewReplacer("\n\t", `\n`, "\n", `\n`).Replace,
 		"in a mail": func(text string) string {
@@ -193,8 +194,8 @@ func (e endless) Read(p []byte) (int, error) { return copy(p, e), nil }
 
 func TestLogIsReadAsAStream(t *testing.T) {
 	count := 0
-	for range Read(endless(load(t, "testdata/mysql-9.6/gap_insert.log.txt"))) {
-		if count++; count == 100 {
+	for _, err := range Read(endless(load(t, "testdata/mysql-9.6/gap_insert.log.txt"))) {
+		if count++; count == 100 && err == nil {
 			return
 		}
 	}
@@ -229,7 +230,7 @@ func BenchmarkRead(b *testing.B) {
 			log := strings.Repeat(text, 4<<20/len(text))
 			b.SetBytes(int64(len(log)))
 			for b.Loop() {
-				for d := range Read(strings.NewReader(log)) {
+				for _, d := range readAll(b, log) {
 					_, _ = io.WriteString(io.Discard, d.Text())
 				}
 			}

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -34,6 +35,7 @@ func Read(file io.Reader) iter.Seq2[*Deadlock, error] {
 		innodb, postgres := innodbReader{found: found}, postgresReader{found: found}
 		lines := bufio.NewScanner(text)
 		lines.Buffer(make([]byte, 64<<10), maxLine)
+		lines.Split(scanLines)
 		number := 0
 		for wanted && lines.Scan() {
 			number++
@@ -52,6 +54,19 @@ func Read(file io.Reader) iter.Seq2[*Deadlock, error] {
 			yield(nil, fmt.Errorf("line %d: %w", number+1, err))
 		}
 	}
+}
+
+// scanLines also ends a line at a carriage return that stands alone.
+func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	advance, line, err = bufio.ScanLines(data, atEOF)
+	searched := line
+	if advance == 0 {
+		searched = data[:max(len(data)-1, 0)]
+	}
+	if at := bytes.IndexByte(searched, '\r'); at >= 0 {
+		return at + 1, data[:at], nil
+	}
+	return advance, line, err
 }
 
 var unescaper = strings.NewReplacer(`\n`, "\n", `\r`, "", `\t`, "\t", `\"`, `"`, `\\`, `\`)
