@@ -1,4 +1,4 @@
-# Needs only Go, but for tlc (Java), test-db (servers), mutants and bench.
+# Needs only Go, but for tlc (Java), test-db (servers), test-examples (Python) and bench.
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
@@ -7,7 +7,7 @@ SOUND ?= 2PC Lock CMHStatic CMHOr CMH Central Bank
 BENCHES ?= $(notdir $(patsubst %/main.go,%,$(wildcard internal/bench/*/main.go)))
 API_BASE ?= $(shell git describe --tags --abbrev=0 --match 'v*' 2>/dev/null || echo HEAD)
 
-.PHONY: verify build test test-large test-docs test-db fuzz tlc lint api bench dist
+.PHONY: verify build test test-large test-docs test-examples test-db fuzz mutants tlc lint api bench dist
 
 verify: build ## Explore, fuzz and check every protocol
 	bin/lockstep verify
@@ -24,13 +24,19 @@ test-large: ## Hold the large models to TLC's records too
 test-docs: ## Run the commands that the docs show
 	go test ./cmd/lockstep -run Docs -docs -count 1
 
+test-examples: build ## Fuzz the examples, with and without their bugs
+	examples/check
+
 test-db: ## Test against throw-away PostgreSQL and MariaDB servers
 	go test -tags servers -run '^TestServers' -count 1 -p 1 -timeout 40m ./...
 
 fuzz: ## go test -fuzz on each sound system, for FUZZTIME each
 	for system in $(SOUND); do \
-		go test ./internal/catalog -run '^$$' -fuzz "^Fuzz$$system$$" -fuzztime $(FUZZTIME) || exit; \
+		go test ./internal/catalog -run '^$$' -fuzz "^Fuzz$$system$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x || exit; \
 	done
+
+mutants: ## Plant each known fault in ref/, and have the fuzzer find it
+	go run ./internal/mutants
 
 tlc: build ## Run TLC on every configuration, and renew its records
 	bin/lockstep tlc

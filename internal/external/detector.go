@@ -203,4 +203,6 @@ func (n *centralNode) Receive(from spec.Node, message locking.Message, out locki
 	n.receive(sight{}, from, message, out)
 }
 
-func (n *centralNode) Timeout(timer locking.Timer, out locking.Effects) { n.timeout(sight{}, timer, out) }
+func (n *centralNode) Timeout(timer locking.Timer, out locking.Effects) {
+	n.timeout(sight{}, timer, out)
+}

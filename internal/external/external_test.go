@@ -20,18 +20,20 @@ import (
 // The test binary is also the outside program, when its first argument names one
 // of these. Each answers an input, after the greeting.
 var programs = map[string]func(in input) string{
-	"hangs":      func(input) string { time.Sleep(time.Hour); return "" },
-	"dies":       func(input) string { fmt.Fprintln(os.Stderr, "KeyError: 'log'"); os.Exit(7); return "" },
-	"chatters":   func(input) string { return "starting up" },
-	"floods":     func(input) string { return strings.Repeat("x", 2*maxLine) },
-	"misspells":  func(input) string { return `{"efects":[]}` },
-	"strays":     func(input) string { return `{"effects":[{"send":1,"to":"Z"}]}` },
-	"forges":     func(input) string { return `{"effects":[{"emit":{"event":"end"}}]}` },
-	"withholds":  func(input) string { return `{}` },
-	"reads time": func(input) string { return fmt.Sprintf(`{"effects":[{"force":%d}]}`, time.Now().UnixNano()) },
-	"aborts":     replying("abort", 10),
-	"boasts":     replying("commit", 10),
-	"mints":      replying("abort", 11),
+	"hangs":     func(input) string { time.Sleep(time.Hour); return "" },
+	"dies":      func(input) string { fmt.Fprintln(os.Stderr, "KeyError: 'log'"); os.Exit(7); return "" },
+	"chatters":  func(input) string { return "starting up" },
+	"floods":    func(input) string { return strings.Repeat("x", 2*maxLine) },
+	"misspells": func(input) string { return `{"efects":[]}` },
+	"strays":    func(input) string { return `{"effects":[{"send":1,"to":"Z"}]}` },
+	"forges":    func(input) string { return `{"effects":[{"emit":{"event":"end"}}]}` },
+	"withholds": func(input) string { return `{}` },
+	"reads time": func(input) string {
+		return fmt.Sprintf(`{"effects":[{"force":%d}],"balances":{"alice":10,"bob":10,"carol":10,"dave":10}}`, time.Now().UnixNano())
+	},
+	"aborts": replying("abort", 10),
+	"boasts": replying("commit", 10),
+	"mints":  replying("abort", 11),
 	"kills all": func(in input) string {
 		switch {
 		case in.Role != "" || in.Edges != nil:

@@ -82,7 +82,9 @@ func (s *session) exchange(in input) (a answer, err error) {
 
 // failure ends the process, and says what went wrong with all that may explain it.
 func (s *session) failure(cause error) error {
-	quote := func(line []byte) string { return runewidth.Truncate(strings.TrimSpace(string(line)), quotedWidth, "…") }
+	quote := func(line []byte) string {
+		return runewidth.Truncate(strings.TrimSpace(string(line)), quotedWidth, "…")
+	}
 	details := "\n  input:  " + quote(s.asked)
 	if s.answered != nil {
 		details += "\n  answer: " + quote(s.answered)
