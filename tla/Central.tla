@@ -16,18 +16,24 @@ Ask(check) ==
 
 Confirmed(m) == [type |-> "confirmed", check |-> m.check, part |-> m.part]
 
+Old(cycle)    == {c \in Range(detector.checks) : c.cycle = cycle}
+New(found, i) == Cardinality({j \in 1..i : Old(found[j]) = {}})
+
+\* A cycle that was there before keeps its check, and a new one takes the next stamp.
+Checks(found) ==
+    [i \in DOMAIN found |->
+        IF Old(found[i]) # {} THEN CHOOSE c \in Old(found[i]) : TRUE
+        ELSE [stamp |-> <<detector.epoch, detector.number + New(found, i)>>, cycle |-> found[i], confirmed |-> {}]]
+
+Due(check, s) == Old(check.cycle) = {} \/ \E e \in Range(check.cycle) : SiteOf(e.waiter) = s
+
+\* The quantifier over one element is a LET that TLC works out only once.
 MergeReport ==
     \E m \in Of("report") :
-        LET found == Cycles(Merged(m))
-            Old(i) == {c \in Range(detector.checks) : c.cycle = found[i]}
-            NewUpTo(i) == Cardinality({j \in 1..i : Old(j) = {}})
-            checks == [i \in DOMAIN found |->
-                IF Old(i) # {} THEN CHOOSE c \in Old(i) : TRUE
-                ELSE [stamp |-> <<detector.epoch, detector.number + NewUpTo(i)>>, cycle |-> found[i], confirmed |-> {}]]
-            Due(i) == Old(i) = {} \/ \E e \in Range(found[i]) : SiteOf(e.waiter) = m.site
-        IN /\ ~Overtaken(m)
-           /\ DetectorStep([detector EXCEPT !.reports = Merged(m), !.checks = checks, !.number = @ + NewUpTo(Len(found))],
-                UNION {Ask(checks[i]) : i \in {i \in DOMAIN found : Due(i)}})
+        /\ ~Overtaken(m)
+        /\ \E found \in {Cycles(Merged(m))} :
+            DetectorStep([detector EXCEPT !.reports = Merged(m), !.checks = Checks(found), !.number = @ + New(found, Len(found))],
+                UNION {Ask(c) : c \in {c \in Range(Checks(found)) : Due(c, m.site)}})
 
 ConfirmEdge ==
     \E m \in Of("confirm edge") :
@@ -49,6 +55,9 @@ Kill == \E m \in Of("kill") : Waits(m.wait) /\ KillVictim(m.wait.txn.t)
 Progress == Locks \/ Report \/ MergeReport \/ ConfirmEdge \/ ConfirmWait \/ CountConfirmed \/ Kill
 Next     == Progress \/ Faults
 
-\* No step can be undone, so fairness to all of them is fairness to each.
-Spec == Init /\ [][Next]_vars /\ WF_vars(Progress)
+\* WF_vars(Progress), spelled so that TLC need not work out Progress again for each
+\* edge.  No step can be undone, so fairness to all of them is fairness to each.
+Fairness == []<>(~ENABLED <<Progress>>_vars) \/ []<><<faults' = faults>>_vars
+
+Spec == Init /\ [][Next]_vars /\ Fairness
 =============================================================================

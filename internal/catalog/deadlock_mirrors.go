@@ -11,5 +11,6 @@ func init() {
 	registerMirror("cmh-three", mirror.Mirror{New: named("cmh", Settings{"n": 3}), Large: true})
 	registerMirror("cmh-plain-static", mirror.Mirror{New: named("cmh-plain", Settings{"aborts": 0, "liveness": 1})})
 	registerMirror("cmh-plain-phantom", mirror.Mirror{New: named("cmh-plain", nil)})
+	registerMirror("central-upgrade", mirror.Mirror{New: named("central", Settings{"shape": 1, "aborts": 0, "liveness": 1})})
 	registerMirror("central-plain-phantom", mirror.Mirror{New: named("central-plain", nil)})
 }

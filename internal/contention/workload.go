@@ -85,13 +85,18 @@ func drawWorkload(c *cluster, alwaysTimeOut bool) workload {
 		// A crash ends every transaction that it touches, and few live to deadlock.
 		crashing: pick(p.Crashing, everyNode, 0, 0, siteNodes, siteNodes, homeNodes, detectorNode, detectorNode),
 	}
-	for t := range txns {
-		h := &w.homes[t%homes]
-		h.name, h.programs = homeNames[t%homes], append(h.programs, p.program(t, locks, w.sites, alwaysTimeOut))
-	}
 	if !p.Tangled {
 		w.laggard = pick(p.Laggard, "", "h1", "h2", homeNames[homes-1], siteNames[sites-1])
 		w.period, w.lag = 8*ms, pick(p.Lag, 8*ms, 15*ms)
+	}
+	// An edge can go with no home the wiser only in the crash of its site. That
+	// matters if the rest of the cycle forms later, and nobody asks the site again.
+	if !p.Tangled && w.crashing == siteNodes {
+		w.laggard, w.lag, w.resend, p.Timeouts, p.Aborts = "h1", 25*ms, quiet, false, false
+	}
+	for t := range txns {
+		h := &w.homes[t%homes]
+		h.name, h.programs = homeNames[t%homes], append(h.programs, p.program(t, locks, w.sites, alwaysTimeOut))
 	}
 	// A deadlock must be found even beside a reader that never lets go. Those
 	// behind that reader wait, and ask again, for ever.

@@ -112,7 +112,7 @@ func (s *system) homeValue(m machine) value.Value {
 func (s *system) siteValue(m machine) value.Value {
 	var site locking.SiteStatus
 	var holders, queue, branches, ended []value.Value
-	if node, up := m.Node.(*locking.Site); up {
+	if node, up := m.Node.(interface{ Status() locking.SiteStatus }); up {
 		site = node.Status()
 		for _, holder := range site.Table.Holders(theLock) {
 			request := site.Branches[holder.Txn].Held[theLock]

@@ -56,7 +56,7 @@ func (s *system) newView(m machine) view {
 			v.standing = standing{attemptOf(status.Txn), uint8(status.Request.Number), status.Waiting}
 		}
 		v.round = cmh.StatusOf(status.Agent, status.Request).Round
-	case *locking.Site:
+	case interface{ Status() locking.SiteStatus }:
 		v.readSite(node.Status())
 	}
 	return v
