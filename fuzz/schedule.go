@@ -6,14 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 
-	"github.com/google/renameio/v2/maybe"
-	"github.com/zeebo/xxh3"
-
+	"github.com/lockstep/lockstep/internal/jsonfile"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -82,20 +77,9 @@ func (s Schedule) Bytes() []byte {
 	return file.Bytes()
 }
 
-var unsafeInFileName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
-
 // Save writes the schedule into dir, under a name made from its contents.
 func (s Schedule) Save(dir string) (path string, err error) {
-	data := s.Bytes()
-	name := unsafeInFileName.ReplaceAllString(s.System+" "+string(s.Rule), "-")
-	path = filepath.Join(dir, fmt.Sprintf("%s-%08x.json", name, uint32(xxh3.Hash(data))))
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return "", err
-	}
-	if err := maybe.WriteFile(path, data, 0o666); err != nil {
-		return "", err
-	}
-	return path, nil
+	return jsonfile.Save(dir, s.System+" "+string(s.Rule), s.Bytes())
 }
 
 func parseSchedule(data []byte) (Schedule, error) {
@@ -105,7 +89,7 @@ func parseSchedule(data []byte) (Schedule, error) {
 	}
 	// The header goes first, since another version may have other fields.
 	if err := json.Unmarshal(data, &file.scheduleHeader); err != nil {
-		return Schedule{}, locate(data, err)
+		return Schedule{}, jsonfile.Locate(data, err)
 	}
 	if file.Format != scheduleFormat {
 		return Schedule{}, fmt.Errorf(`not a schedule: it lacks "format": %q`, scheduleFormat)
@@ -116,7 +100,7 @@ func parseSchedule(data []byte) (Schedule, error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&file); err != nil {
-		return Schedule{}, locate(data, err)
+		return Schedule{}, jsonfile.Locate(data, err)
 	}
 	if file.Steps == nil {
 		return Schedule{}, errors.New(`the schedule lacks "steps"`)
@@ -134,17 +118,4 @@ func parseSchedule(data []byte) (Schedule, error) {
 		}
 	}
 	return Schedule{file.System, file.Rule, config, file.Steps}, nil
-}
-
-// locate adds the line to an error from package json.
-func locate(data []byte, err error) error {
-	var offset int64
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		offset = syntax.Offset
-	} else if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		offset = mismatch.Offset
-	} else {
-		return err
-	}
-	return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:offset], []byte("\n")), err)
 }
