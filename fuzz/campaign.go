@@ -109,26 +109,23 @@ func (c *Campaign) search(ctx context.Context, target Target, books *ledger) err
 	}
 	workers, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
-	work := func(r *Run) (none struct{}, err error) {
+	work := func(r *Run) error {
 		for w := newWorker(c, r); ; {
 			turn := taken.Add(1) - 1
 			number := c.Shard + int(turn)*c.Shards
 			wanted := func() bool { return turn <= books.lastWanted.Load() && ctx.Err() == nil }
 			if first, _ := batchSpan(number); !c.includes(first) || !wanted() {
-				return none, nil
+				return nil
 			}
 			b, err := w.do(number, wanted)
 			if err != nil {
-				return none, err
+				return err
 			}
 			books.enter(int(turn), b)
 		}
 	}
 	for range cmp.Or(c.Workers, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() error {
-			_, err := using(target, work)
-			return err
-		})
+		workers.Go(func() error { return using(target, work) })
 	}
 	return workers.Wait()
 }

@@ -146,7 +146,7 @@ func TestPanicOfANodeIsAViolationThatNamesItsLine(t *testing.T) {
 	report := failure(t, system{Setup: func(c *cluster) {
 		var missing map[string]int
 		c.AddSteady("A", sender("B", "boom"))
-		c.Add("B", puppet{receive: func(message string, _ effects) { missing[message]++ }}.fresh) //nolint:staticcheck // It is meant to panic.
+		c.Add("B", puppet{receive: func(message string, _ effects) { missing[message]++ }}.fresh)
 	}}, fuzz.Panic)
 	if message := report.Violations[0].Message; !strings.HasPrefix(message, "B panics") || !strings.Contains(message, "faults_test.go:") {
 		t.Errorf("message %q", message)

@@ -129,10 +129,10 @@ func (r *Run) replay(schedule Schedule) (Report, error) {
 }
 
 // using opens a target for as long as work takes.
-func using[V any](target Target, work func(r *Run) (V, error)) (result V, err error) {
+func using(target Target, work func(r *Run) error) (err error) {
 	r, err := target.open()
 	if err != nil {
-		return result, err
+		return err
 	}
 	defer func() { err = errors.Join(err, r.close()) }()
 	return work(r)

@@ -9,8 +9,12 @@ import (
 // Shrink makes a failing schedule as simple as it can while its rule stays
 // broken, and tells the result. No step of that schedule can be dropped, unless
 // ctx ended first.
-func Shrink(ctx context.Context, target Target, schedule Schedule) (Report, error) {
-	return using(target, func(r *Run) (Report, error) { return r.shrink(ctx, schedule) })
+func Shrink(ctx context.Context, target Target, schedule Schedule) (report Report, err error) {
+	err = using(target, func(r *Run) (err error) {
+		report, err = r.shrink(ctx, schedule)
+		return err
+	})
+	return report, err
 }
 
 type shrinker struct {
@@ -23,7 +27,8 @@ type shrinker struct {
 func (r *Run) shrink(ctx context.Context, schedule Schedule) (Report, error) {
 	s := shrinker{ctx: ctx, run: r, best: schedule}
 	r.naming = true
-	for s.dropSteps() || s.lowerConfig() || s.softenSteps() {
+	for shrunk := true; shrunk; {
+		shrunk = s.dropSteps() || s.lowerConfig() || s.softenSteps()
 	}
 	r.naming = false
 	if s.err != nil {
@@ -42,9 +47,11 @@ func (r *Run) nondeterministic() error {
 		"look for map iteration, clocks, randomness, goroutines, or state that outlives a run", r.system)
 }
 
+func (s *shrinker) stopped() bool { return s.err != nil || s.ctx.Err() != nil }
+
 // try adopts a candidate if it still fails, in the steps that it really took.
 func (s *shrinker) try(config []byte, steps []Step) bool {
-	if s.err != nil || s.ctx.Err() != nil {
+	if s.stopped() {
 		return false
 	}
 	s.run.tape.load(config, nil)
@@ -75,7 +82,7 @@ func (s *shrinker) dropSteps() (shrunk bool) {
 const smallValues = 8
 
 func (s *shrinker) lowerConfig() (shrunk bool) {
-	for i := 0; i < len(s.best.Config); i++ {
+	for i := 0; i < len(s.best.Config) && !s.stopped(); i++ {
 		config := slices.Clone(s.best.Config)
 		for lower := range min(config[i], smallValues) {
 			if config[i] = lower; s.try(config, s.best.Steps) {
@@ -99,7 +106,7 @@ func (s *shrinker) softenSteps() (shrunk bool) {
 		},
 	}
 	for _, soften := range softeners {
-		for i := 0; i < len(s.best.Steps); i++ {
+		for i := 0; i < len(s.best.Steps) && !s.stopped(); i++ {
 			softer := s.best.Steps[i]
 			if soften(&softer); softer != s.best.Steps[i] {
 				steps := slices.Clone(s.best.Steps)

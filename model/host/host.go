@@ -4,6 +4,7 @@
 package host
 
 import (
+	"slices"
 	"time"
 
 	"github.com/lockstep/lockstep/ref"
@@ -71,7 +72,7 @@ func (h *Host[M, R, T]) Unforced() int { return len(h.log) - h.durable }
 // Start boots a new node from the log.
 func (h *Host[M, R, T]) Start() {
 	h.node = h.newNode()
-	h.node.Recover(h.log[:len(h.log):len(h.log)], effects[M, R, T]{h})
+	h.node.Recover(slices.Clip(h.log), effects[M, R, T]{h})
 }
 
 // Receive delivers a message. A host that is down loses it.
