@@ -56,7 +56,7 @@ func (c *check[S, T]) runPorcupine(guard *search.Guard, options Options) Result 
 		return unexplained()
 	}
 	// Porcupine doesn't say why, so our search has a short try at that.
-	const rounds = 2
+	const rounds = 4
 	if explained := c.runFast(guard, options, rounds); explained.Verdict == spec.Invalid {
 		return explained
 	}

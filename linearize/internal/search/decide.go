@@ -54,9 +54,9 @@ func (d *Decision[S, T]) Continue() spec.Verdict {
 	for {
 		from := d.checkpoints[len(d.checkpoints)-1]
 		until := min(max(from.node.at, d.deadEnd)+d.tuning.Segment, f.end())
-		f.patience = d.tuning.Patience << min(2*d.retries, 30)
+		f.patience = d.tuning.Patience << min(d.retries, 30)
 		// No one price suits both a history with few Spares and one full of them.
-		f.penalty = []int{f.usualPenalty(), 4 * f.usualPenalty(), f.usualPenalty() / 4}[d.retries%3]
+		f.penalty = []int{f.usualPenalty(), f.usualPenalty() / 4, 4 * f.usualPenalty()}[d.retries%3]
 		before := f.effort()
 		result := f.run(from, until)
 		if result == exhausted && len(d.checkpoints) == 1 {
@@ -85,7 +85,7 @@ func (d *Decision[S, T]) Continue() spec.Verdict {
 func (d *Decision[S, T]) handleDeadEnd() spec.Verdict {
 	f := d.finder
 	d.deadEnd = max(d.deadEnd, f.deepest)
-	reach := int64(d.tuning.Window) << min(4+2*d.retries, 30)
+	reach := int64(d.tuning.Window) << min(4+d.retries, 30)
 	for width := d.tuning.Window; d.model.Wildcard != nil && int64(width) <= reach && width < d.deadEnd; width *= 2 {
 		window := Window[T]{Ops: d.ops, FromStart: true}.between(f.timeOf(d.deadEnd-width), f.timeOf(d.deadEnd+width))
 		s, result := d.try(d.model, window, f.patience)
