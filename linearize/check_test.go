@@ -3,7 +3,6 @@ package linearize
 import (
 	"context"
 	"errors"
-	"html"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -169,14 +168,12 @@ func TestTextStaysTextInThePage(t *testing.T) {
 		if err := mustRead(t, text, ReadOptions{}).Check(t.Context(), Options{}).WriteHTML(&page, markup); err != nil {
 			t.Fatal(err)
 		}
-		_, frame, _ := strings.Cut(page.String(), "srcdoc=")
-		frame = html.UnescapeString(frame)
 		switch {
 		case !strings.Contains(page.String(), want):
 			t.Errorf("the page lacks %q", want)
-		case strings.Contains(page.String()+frame, "<b id"):
-			t.Error("markup reaches the page or its frame")
-		case !strings.Contains(frame, `"StateDescription":"{\u0026#34;\u0026lt;/script\u0026gt;`):
+		case strings.Contains(page.String(), "<b id"):
+			t.Error("markup reaches the page")
+		case !strings.Contains(page.String(), `"StateDescription":"{\u0026#34;\u0026lt;/script\u0026gt;`):
 			t.Error("a state, which Porcupine puts into innerHTML, is not escaped")
 		}
 	}

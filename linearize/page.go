@@ -31,7 +31,9 @@ type picture interface {
 func (r Result) WriteHTML(w io.Writer, title string) error {
 	page := struct {
 		Result
-		Title, Caption, Drawing string
+		Title, Caption string
+		Style          template.CSS
+		Drawing        template.HTML
 	}{Result: r, Title: title}
 	if r.picture != nil {
 		var drawing strings.Builder
@@ -39,9 +41,17 @@ func (r Result) WriteHTML(w io.Writer, title string) error {
 		if err != nil {
 			return err
 		}
-		page.Caption, page.Drawing = caption, drawing.String()
+		// Porcupine's markup is its own, and holds the history only as JSON with < escaped.
+		page.Caption = caption
+		page.Style, page.Drawing = template.CSS(inside(drawing.String(), "style")), template.HTML(inside(drawing.String(), "body"))
 	}
 	return template.Must(template.New("page").Parse(pageSource)).Execute(w, page)
+}
+
+func inside(page, tag string) string {
+	_, rest, _ := strings.Cut(page, "<"+tag+">")
+	content, _, _ := strings.Cut(rest, "</"+tag+">")
+	return content
 }
 
 const (

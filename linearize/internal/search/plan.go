@@ -110,7 +110,11 @@ func (s *searcher[S, T]) makePlan(n int32, attempt, lag int) {
 	}
 	s.view.usable, s.view.owed = s.sets(n)
 	plan, outlook := s.planner(from.state, &s.view)
-	s.work += allowed - s.view.Work
+	spent := allowed - s.view.Work
+	if effort.older > 0 { // gathering the pool, and each step after that, looks at every class
+		spent += (spent + 8) * len(s.pool.live) / 128
+	}
+	s.work += spent
 	from.plan = 0
 	switch outlook {
 	case Hopeless:
