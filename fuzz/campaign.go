@@ -125,7 +125,7 @@ func (c *Campaign) search(ctx context.Context, target Target, books *ledger) err
 		}
 	}
 	for range cmp.Or(c.Workers, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() error { return using(target, work) })
+		workers.Go(func() error { return whileOpen(target, work) })
 	}
 	return workers.Wait()
 }

@@ -128,8 +128,17 @@ func (r *Run) replay(schedule Schedule) (Report, error) {
 	return report, err
 }
 
-// using opens a target for as long as work takes.
-func using(target Target, work func(r *Run) error) (err error) {
+// using is whileOpen for work that has a result.
+func using[V any](target Target, work func(r *Run) (V, error)) (result V, err error) {
+	err = whileOpen(target, func(r *Run) (err error) {
+		result, err = work(r)
+		return err
+	})
+	return result, err
+}
+
+// whileOpen opens a target for as long as work takes.
+func whileOpen(target Target, work func(r *Run) error) (err error) {
 	r, err := target.open()
 	if err != nil {
 		return err

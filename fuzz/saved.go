@@ -96,12 +96,8 @@ func parseInput(file string) (Input, error) {
 }
 
 // Replay repeats a saved run exactly. A schedule's step that is impossible is an error.
-func (s Saved) Replay(target Target) (report Report, err error) {
-	err = using(target, func(r *Run) (err error) {
-		report, err = r.replaySaved(s)
-		return err
-	})
-	return report, err
+func (s Saved) Replay(target Target) (Report, error) {
+	return using(target, func(r *Run) (Report, error) { return r.replaySaved(s) })
 }
 
 func (r *Run) replaySaved(s Saved) (Report, error) {

@@ -9,12 +9,8 @@ import (
 // Shrink makes a failing schedule as simple as it can while its rule stays
 // broken, and tells the result. No step of that schedule can be dropped, unless
 // ctx ended first.
-func Shrink(ctx context.Context, target Target, schedule Schedule) (report Report, err error) {
-	err = using(target, func(r *Run) (err error) {
-		report, err = r.shrink(ctx, schedule)
-		return err
-	})
-	return report, err
+func Shrink(ctx context.Context, target Target, schedule Schedule) (Report, error) {
+	return using(target, func(r *Run) (Report, error) { return r.shrink(ctx, schedule) })
 }
 
 type shrinker struct {
