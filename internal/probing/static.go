@@ -1,4 +1,4 @@
-package catalog
+package probing
 
 import (
 	"fmt"
@@ -18,7 +18,8 @@ const (
 	countLateWait  = "wait begins after probes have set out"
 )
 
-var cmhStaticSystem = probeSystem{
+// Static is the AND model, with no aborts and no loss.
+var Static = probeSystem{
 	Name:      "cmh-static",
 	Summary:   "Chandy-Misra-Haas, AND model, with no aborts: up to 64 processes on 8 sites",
 	Tolerates: fuzz.Reordering | fuzz.Repeats | fuzz.Partitions,
@@ -43,8 +44,6 @@ var cmhStaticSystem = probeSystem{
 		addStaticSites(c, layout, early, late)
 	},
 }
-
-func init() { registerSystem(cmhStaticSystem) }
 
 // staticWorkload makes a wait-for graph, and tells it as a history too: each
 // process holds a row, which those that wait for it want to read. So a run is

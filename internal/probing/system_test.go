@@ -1,4 +1,4 @@
-package catalog
+package probing
 
 import (
 	"testing"
@@ -7,11 +7,8 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-func FuzzCMHStatic(f *testing.F) { fuzz.Native(f, cmhStaticSystem) }
-func FuzzCMHOr(f *testing.F)     { fuzz.Native(f, cmhOrSystem) }
-
 func TestProbesAreExactAndTheSearchIsNotVacuous(t *testing.T) {
-	for _, system := range []probeSystem{cmhStaticSystem, cmhOrSystem} {
+	for _, system := range []probeSystem{Static, Or} {
 		t.Run(system.Name, func(t *testing.T) {
 			result, err := fuzz.Campaign{Seed: 1, Runs: 500, Workers: 1}.Run(t.Context(), system)
 			if err != nil || result.Verdict != spec.Valid {
@@ -32,8 +29,8 @@ func TestProbeOraclesCatchAChannelThatIsWorseThanAssumed(t *testing.T) {
 		faults fuzz.Faults
 		breaks spec.Rule
 	}{
-		{cmhStaticSystem, fuzz.Loss, spec.MissedDeadlock},
-		{cmhOrSystem, fuzz.Reordering, spec.FalseDeadlock},
+		{Static, fuzz.Loss, spec.MissedDeadlock},
+		{Or, fuzz.Reordering, spec.FalseDeadlock},
 	} {
 		t.Run(test.system.Name, func(t *testing.T) {
 			test.system.Tolerates = test.faults

@@ -1,4 +1,4 @@
-package catalog
+package probing
 
 import (
 	"fmt"
@@ -20,15 +20,14 @@ const (
 	countLaterRound  = "query of a later round"
 )
 
-var cmhOrSystem = probeSystem{
+// Or is the OR model, on ordered channels.
+var Or = probeSystem{
 	Name:      "cmh-or",
 	Summary:   "Chandy-Misra-Haas, OR model, on ordered channels: up to 64 processes on 8 sites",
 	Tolerates: fuzz.Partitions,
 	Counters:  []string{countDeclared, countWoken, countHarmless, countLetterSaves, countLaterRound, countFullSize},
 	Setup:     setUpOr,
 }
-
-func init() { registerSystem(cmhOrSystem) }
 
 // orWorkload runs a program of posts and waits on each process, and keeps its
 // own account of who waits and of which letters are unread.

@@ -1,4 +1,4 @@
-package catalog
+package probing
 
 import (
 	"fmt"
@@ -14,8 +14,9 @@ type (
 	probeStage = fuzz.Stage[fmt.Stringer, ref.None, cmh.Process]
 )
 
-func init() {
-	registerScenarios(probeStory{
+// Stories are the scenarios of the probes.
+func Stories() []fuzz.Playable {
+	return []fuzz.Playable{probeStory{
 		Name:    "probe-round-trip",
 		Summary: "a probe goes round a cycle over three sites and comes home; a bystander's never does",
 		Script:  tellRoundTrip,
@@ -24,7 +25,7 @@ func init() {
 		Summary: "the textbook algorithm sends each probe once, so a lost one leaves a deadlock for ever",
 		Breaks:  []spec.Rule{spec.MissedDeadlock},
 		Script:  tellLostProbe,
-	})
+	}}
 }
 
 // stageWaits sets up the waits, which must name each process once, and shows them.

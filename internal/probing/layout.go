@@ -1,4 +1,6 @@
-package catalog
+// Package probing runs the two Chandy-Misra-Haas algorithms of 1983 in the
+// simulator: the fuzz systems cmh-static and cmh-or, their oracles and stories.
+package probing
 
 import (
 	"fmt"
