@@ -79,6 +79,7 @@ func (m method) system() System {
 		countEvents(c, w)
 		if !m.textbook {
 			watchOldest(c, w)
+			c.AtEnd(func() { checkLeaks(c, w) })
 			m.watch(c)
 		}
 	}}
