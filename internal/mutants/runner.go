@@ -1,0 +1,131 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/mutants/trial"
+)
+
+const (
+	module = "github.com/lockstep/lockstep"
+	// runnerPackage exists only in the overlay.
+	runnerPackage = "internal/mutants/runner"
+
+	runnerMain = `package main
+
+import (
+	"` + module + `/internal/mutants/trial"
+	system "` + module + `/%s"
+)
+
+func main() { trial.Main(system.%s) }
+`
+	runnerTest = `package main
+
+import (
+	"testing"
+
+	"` + module + `/fuzz"
+	system "` + module + `/%s"
+)
+
+func FuzzMutant(f *testing.F) { fuzz.Native(f, system.%s) }
+`
+)
+
+// workshop builds mutants of the module in root, each in a folder of its own under dir.
+type workshop struct {
+	root, dir string
+	// timeout ends a runner that hangs.
+	timeout time.Duration
+}
+
+// runner is a mutant that has been built.
+type runner struct {
+	workshop
+	mutant mutant
+}
+
+func (r runner) path(name string) string { return filepath.Join(r.dir, r.mutant.name, name) }
+
+func (w workshop) build(ctx context.Context, m mutant) (runner, error) {
+	r := runner{w, m}
+	if err := r.writeOverlay(); err != nil {
+		return r, err
+	}
+	return r, r.compile(ctx, "runner.exe", "build")
+}
+
+func (r runner) writeOverlay() error {
+	s := r.mutant.system
+	sources := map[string]string{
+		runnerPackage + "/main.go":      fmt.Sprintf(runnerMain, s.pkg, s.value),
+		runnerPackage + "/main_test.go": fmt.Sprintf(runnerTest, s.pkg, s.value),
+	}
+	if r.mutant.file != "" {
+		edited, err := r.mutant.apply(r.root)
+		if err != nil {
+			return err
+		}
+		sources[r.mutant.file] = edited
+	}
+	if err := os.MkdirAll(r.path(""), 0o777); err != nil {
+		return err
+	}
+	replace := map[string]string{}
+	for file, source := range sources {
+		// With another ending, no tool takes the copy for a package.
+		copied := r.path(filepath.Base(file) + ".txt")
+		if err := os.WriteFile(copied, []byte(source), 0o666); err != nil {
+			return err
+		}
+		replace[filepath.Join(r.root, file)] = copied
+	}
+	overlay, _ := json.Marshal(struct{ Replace map[string]string }{replace}) // Strings always encode.
+	return os.WriteFile(r.path("overlay.json"), overlay, 0o666)
+}
+
+func (r runner) compile(ctx context.Context, binary string, goArgs ...string) error {
+	goArgs = append(goArgs, "-overlay", r.path("overlay.json"), "-ldflags=-s -w", "-o", r.path(binary), "./"+runnerPackage)
+	cmd := exec.CommandContext(ctx, "go", goArgs...)
+	cmd.Dir = r.root
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("does not compile: %w\n%s", err, bytes.TrimSpace(output))
+	}
+	return nil
+}
+
+// execute runs one of the mutant's binaries, and returns its standard output even if it fails.
+func (r runner) execute(ctx context.Context, dir, binary string, input []byte, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, r.timeout, fmt.Errorf("is still running after %v, and a hang is no kill", r.timeout))
+	defer cancel()
+	var complaints bytes.Buffer
+	cmd := exec.CommandContext(ctx, r.path(binary), args...)
+	cmd.Dir, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = dir, bytes.NewReader(input), &complaints, time.Second
+	output, err := cmd.Output()
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return output, fmt.Errorf("its runner failed: %w\n%s", err, bytes.TrimSpace(complaints.Bytes()))
+	}
+	return output, nil
+}
+
+func (r runner) campaigns(ctx context.Context, request trial.Request) (outcomes, error) {
+	input, _ := json.Marshal(request) // Numbers always encode.
+	output, err := r.execute(ctx, r.path(""), "runner.exe", input)
+	if err != nil {
+		return nil, err
+	}
+	var all outcomes
+	err = json.Unmarshal(output, &all)
+	return all, err
+}
