@@ -17,6 +17,7 @@ import (
 
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/external"
 	"github.com/lockstep/lockstep/internal/terminal"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -35,6 +36,7 @@ type fuzzFlags struct {
 	out       string
 	histories string
 	json      bool
+	exec      execFlags
 }
 
 func newFuzzCommand() *cobra.Command {
@@ -48,17 +50,19 @@ shrunk, saved and told. A seed gives the same runs on any number of workers.
 
 Systems:
 ` + aboutTable(catalog.Systems()),
-		Example:   "  lockstep fuzz 2pc --time 1m\n  lockstep fuzz strawman --out failures\n  lockstep fuzz 2pc --seed 7 --runs 1000000 --shard 0/4",
+		Example: "  lockstep fuzz 2pc --time 1m\n  lockstep fuzz strawman --out failures\n  lockstep fuzz 2pc --seed 7 --runs 1000000 --shard 0/4\n" +
+			"  lockstep fuzz 2pc --exec 'python3 examples/python/commit.py'",
 		Args:      oneOf("system", catalog.Systems()),
 		ValidArgs: aboutNames(catalog.Systems()),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			target, err := catalog.System(args[0])
+			target, err := f.exec.system(cmd, args[0])
 			if err != nil {
 				return err
 			}
 			return f.fuzz(cmd, target)
 		},
 	}
+	f.exec.add(cmd)
 	flags := cmd.Flags()
 	flags.Uint64Var(&f.campaign.Seed, "seed", 1, "the campaign's seed")
 	flags.Int64Var(&f.campaign.Runs, "runs", 0, "runs in all shards together (default 10,000, or no limit with --time)")
@@ -118,8 +122,15 @@ func (f *fuzzFlags) fuzz(cmd *cobra.Command, target fuzz.Target) error {
 	})
 	result, err := f.campaign.Run(cmd.Context(), target)
 	stop()
-	if err != nil {
+	// An outside program that hangs is killed on an interrupt.
+	if err != nil && cmd.Context().Err() == nil {
 		return err
+	}
+	var shortfall string
+	if protocol, isExternal := external.Protocol(target.About().Name); isExternal && result.Verdict == spec.Valid {
+		if shortfall = external.Shortfall(protocol, result.Counters); shortfall != "" {
+			result.Verdict = spec.Undecided
+		}
 	}
 
 	report := fuzzReport{
@@ -133,6 +144,8 @@ func (f *fuzzFlags) fuzz(cmd *cobra.Command, target fuzz.Target) error {
 		report.Violations, report.FailedRun = result.Failure.Violations, &result.FailedRun
 		report.Schedule, saveErr = result.Failure.Schedule.Save(f.out)
 	case result.Verdict == spec.Valid:
+	case shortfall != "":
+		report.Reason = shortfall
 	case cmd.Context().Err() != nil:
 		report.Reason = "interrupted, with no violation so far"
 	case result.Runs == 0:
@@ -143,7 +156,7 @@ func (f *fuzzFlags) fuzz(cmd *cobra.Command, target fuzz.Target) error {
 	if f.json {
 		err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)
 	} else {
-		err = report.print(cmd.OutOrStdout(), result)
+		err = report.print(cmd.OutOrStdout(), result, f.exec.Command)
 	}
 	if err = errors.Join(err, saveErr); err != nil {
 		return err
@@ -166,7 +179,7 @@ type fuzzReport struct {
 	Counters   fuzz.Counters    `json:"counters"`
 }
 
-func (r fuzzReport) print(out io.Writer, result fuzz.Result) error {
+func (r fuzzReport) print(out io.Writer, result fuzz.Result, command string) error {
 	var page strings.Builder
 	if failure := result.Failure; failure != nil {
 		fmt.Fprintf(&page, "run %d fails; shrunk from %d to %s:\n\n%s\n",
@@ -180,7 +193,11 @@ func (r fuzzReport) print(out io.Writer, result fuzz.Result) error {
 	}
 	fmt.Fprintf(&page, ": %s: %s\n", terminal.Verdict(r.Verdict), strings.TrimSuffix(totalsText(result.Totals)+"; "+r.Reason, "; "))
 	if r.Schedule != "" {
-		fmt.Fprintf(&page, "replay: lockstep replay %s\n", terminal.Text(shellquote.Join(r.Schedule)))
+		words := []string{r.Schedule}
+		if command != "" {
+			words = append(words, "--exec", command)
+		}
+		fmt.Fprintf(&page, "replay: lockstep replay %s\n", terminal.Text(shellquote.Join(words...)))
 	}
 	_, err := io.WriteString(out, page.String())
 	return err

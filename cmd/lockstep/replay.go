@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/external"
 	"github.com/lockstep/lockstep/internal/terminal"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -21,6 +22,7 @@ type replayFlags struct {
 	storyFlags
 	system string
 	shrink bool
+	exec   execFlags
 }
 
 func newReplayCommand() *cobra.Command {
@@ -36,6 +38,7 @@ file of the corpus of go test -fuzz, whose folder names its system.`,
 		RunE:    func(cmd *cobra.Command, args []string) error { return flags.replay(cmd, args[0]) },
 	}
 	flags.add(cmd)
+	flags.exec.add(cmd)
 	cmd.Flags().StringVar(&flags.system, "system", "", "play the file on this `SYSTEM`, instead of the one that it names")
 	cmd.Flags().BoolVar(&flags.shrink, "shrink", false, "shrink a failing run before telling it")
 	return cmd
@@ -56,8 +59,8 @@ func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	if isExploreSchedule(data) {
-		if f.history != "" || f.system != "" || f.shrink {
-			return errors.New("--history, --system and --shrink do not apply to a counterexample of the explorer")
+		if f.history != "" || f.system != "" || f.shrink || f.exec.Command != "" {
+			return errors.New("--history, --system, --shrink and --exec do not apply to a counterexample of the explorer")
 		}
 		return replayExplored(cmd, path, data, f.json)
 	}
@@ -75,7 +78,7 @@ func (f *replayFlags) replayFuzzed(cmd *cobra.Command, path string, data []byte)
 	if err != nil {
 		return fuzz.Report{}, err
 	}
-	target, err := f.target(path, saved)
+	target, err := f.target(cmd, path, saved)
 	if err != nil {
 		return fuzz.Report{}, err
 	}
@@ -86,16 +89,18 @@ func (f *replayFlags) replayFuzzed(cmd *cobra.Command, path string, data []byte)
 	return report, err
 }
 
-func (f *replayFlags) target(path string, saved fuzz.Saved) (fuzz.Target, error) {
+func (f *replayFlags) target(cmd *cobra.Command, path string, saved fuzz.Saved) (fuzz.Target, error) {
 	switch {
 	case f.system != "":
-		return catalog.System(f.system)
+		return f.exec.system(cmd, f.system)
 	case saved.Schedule != nil:
-		target, err := catalog.System(saved.Schedule.System)
-		if err != nil {
+		target, err := f.exec.system(cmd, saved.Schedule.System)
+		if _, isExternal := external.Protocol(saved.Schedule.System); err != nil && !isExternal {
 			return nil, fmt.Errorf("%w\nfor a system of your own, set LOCKSTEP_REPLAY to this file and run its go test target", err)
 		}
-		return target, nil
+		return target, err
+	case f.exec.Command != "":
+		return nil, errors.New("--exec plays only the schedules that lockstep fuzz --exec has saved")
 	}
 	absolute, err := filepath.Abs(path)
 	if err != nil {

@@ -64,4 +64,3 @@ func ParseModelSchedule(data []byte) (ModelSchedule, error) {
 	}
 	return s, nil
 }
-
