@@ -107,22 +107,17 @@ func leadsTo(edges [][2]int, from, goal int, through []int) bool {
 	})
 }
 
-func BenchmarkReport(b *testing.B) {
+func BenchmarkReportOfAChain(b *testing.B) {
 	for _, size := range []int{1000, 10_000} {
-		for shape, holder := range map[string]func(waiter int) int{
-			"chain": func(waiter int) int { return waiter - 1 },
-			"ring":  func(waiter int) int { return (waiter + size - 1) % size },
-		} {
-			edges := make([][2]int, size)
-			for waiter := range edges {
-				edges[waiter] = [2]int{waiter, holder(waiter)}
-			}
-			r := report("A", edges...)
-			b.Run(fmt.Sprint(shape, size), func(b *testing.B) {
-				for b.Loop() {
-					central.NewPlain("detector").Receive("A", r, &transcript.Transcript{})
-				}
-			})
+		edges := make([][2]int, size)
+		for holder := range edges {
+			edges[holder] = [2]int{holder + 1, holder}
 		}
+		chain := report("A", edges...)
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for b.Loop() {
+				central.NewDetector("detector").Receive("A", chain, &transcript.Transcript{})
+			}
+		})
 	}
 }
