@@ -122,7 +122,7 @@ func (f *bankFile) parseBalances(value jepsen.Value) ([]int64, error) {
 
 // findAccounts numbers, in order of name, those that the opening balances or an OK operation mention.
 func (f *bankFile) findAccounts(opening jepsen.Value) ([]string, error) {
-	for range f.balancesIn(opening) { //nolint:revive // going through them numbers them
+	for range f.balancesIn(opening) { // going through them numbers them
 	}
 	// With one opening amount for all, and no read to list them, any account may exist.
 	unlisted := opening.Kind() == jepsen.Integer &&
@@ -134,7 +134,7 @@ func (f *bankFile) findAccounts(opening jepsen.Value) ([]string, error) {
 			if err := checkBalances(f.Result(op)); err != nil {
 				return nil, atLine(op.ReturnLine, err)
 			}
-			for range f.balancesIn(f.Result(op)) { //nolint:revive // as above
+			for range f.balancesIn(f.Result(op)) {
 			}
 		default:
 			t, err := parseTransfer(op, f.Argument(op))

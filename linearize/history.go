@@ -60,7 +60,7 @@ func Read(ctx context.Context, file io.Reader, options ReadOptions) (*History, e
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case guard.Err() != nil:
-		return undecidable(guard.Err().Error()), nil
+		return undecidable(guard.Err().Error()), nil //nolint:nilerr // running out of memory is a verdict, not a fault in the file
 	case err != nil:
 		return nil, err
 	case len(parsed.Ops) == 0:

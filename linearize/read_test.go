@@ -85,7 +85,7 @@ var savings = map[string]func(string) string{
 	"gzip": func(text string) string {
 		var packed strings.Builder
 		w := gzip.NewWriter(&packed)
-		io.WriteString(w, text)
+		_, _ = io.WriteString(w, text) // a strings.Builder never fails
 		w.Close()
 		return packed.String()
 	},

@@ -37,16 +37,16 @@ func WriteBank(w io.Writer, history []Op[BankOp]) error {
 		case !value.Read:
 			fmt.Fprintf(out, ":f :transfer, :value {:from %d, :to %d, :amount %d}}\n", value.From, value.To, value.Amount)
 		case kind != "ok":
-			out.WriteString(":f :read, :value nil}\n")
+			fmt.Fprint(out, ":f :read, :value nil}\n")
 		default:
-			out.WriteString(":f :read, :value {")
+			fmt.Fprint(out, ":f :read, :value {")
 			for account, balance := range value.Balances {
 				if account > 0 {
-					out.WriteString(", ")
+					fmt.Fprint(out, ", ")
 				}
 				fmt.Fprintf(out, "%d %d", account, balance)
 			}
-			out.WriteString("}}\n")
+			fmt.Fprint(out, "}}\n")
 		}
 	}
 	return out.Flush()

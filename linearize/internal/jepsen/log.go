@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"unicode"
 )
 
@@ -161,7 +162,7 @@ func (l *logState) resembles(line []byte) bool {
 	typeStart := bytes.LastIndexAny(l.lead, " \t,:") + 1
 	shape, prefix := variable.ReplaceAll(line, nil), variable.ReplaceAll(l.lead[:typeStart], nil)
 	for _, name := range typeNames {
-		if l.lead != nil && bytes.HasPrefix(append(prefix[:len(prefix):len(prefix)], name...), shape) {
+		if l.lead != nil && bytes.HasPrefix(append(slices.Clip(prefix), name...), shape) {
 			return true
 		}
 	}
