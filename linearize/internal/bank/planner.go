@@ -56,7 +56,7 @@ func (p *planner) plan(state State, view *search.View) (search.Plan, search.Outl
 	if state.Certainty != Exact {
 		return search.Plan{}, search.Unguided
 	}
-	goal := p.nearestRead(state.Balances)
+	goal, oldest := p.nearestRead(state.Balances)
 	if goal < 0 {
 		return search.Plan{}, search.Unguided
 	}
@@ -66,7 +66,13 @@ func (p *planner) plan(state State, view *search.View) (search.Plan, search.Outl
 	start := len(p.steps)
 	switch by, found := p.reach(state.Balances, goal); {
 	case found:
-		return search.Plan{Goal: goal, By: by, Steps: p.steps[start:]}, search.Planned
+		plan := search.Plan{Goal: goal, By: by, Steps: p.steps[start:]}
+		// A read that was passed over is otherwise noticed only when it returns, which may be much later.
+		if oldest != goal && !view.Spares && view.At-view.Spans[oldest].Call > longOpen {
+			_, reachable := p.reach(state.Balances, oldest)
+			plan.Doubtful = !reachable && view.Work >= 0
+		}
+		return plan, search.Planned
 	case view.Complete():
 		return search.Plan{}, search.Hopeless
 	default:
@@ -74,8 +80,13 @@ func (p *planner) plan(state State, view *search.View) (search.Plan, search.Outl
 	}
 }
 
-func (p *planner) nearestRead(balances Balances) int32 {
-	nearest, least := int32(-1), int64(math.MaxInt64)
+// longOpen is the number of events after which an open read is suspect.
+const longOpen = 24
+
+// nearestRead also returns the oldest of the reads that could come next.
+func (p *planner) nearestRead(balances Balances) (nearest, oldest int32) {
+	nearest, oldest = -1, math.MaxInt32
+	least := int64(math.MaxInt64)
 	for op, returns := range p.view.Ahead() {
 		read := &p.ops[op].Value
 		if returns && read.Read || op > p.lastRead && p.view.Spans[op].Call > p.view.At {
@@ -84,6 +95,7 @@ func (p *planner) nearestRead(balances Balances) int32 {
 		if !read.Read || len(read.Seen) != len(balances) {
 			continue
 		}
+		oldest = min(oldest, op)
 		var distance int64
 		for account := range balances.Len() {
 			distance += abs(read.Seen.At(account) - balances.At(account))
@@ -92,7 +104,7 @@ func (p *planner) nearestRead(balances Balances) int32 {
 			nearest, least = op, distance
 		}
 	}
-	return nearest
+	return nearest, oldest
 }
 
 // reach tries the goal just before each return that it overlaps. By then it follows

@@ -16,6 +16,8 @@ type Plan struct {
 	// Steps are the operations to place on the way, in any order, besides those that
 	// are owed and return before By.
 	Steps []int32
+	// Doubtful says that some other read seems out of reach, so a wrong turn is likely.
+	Doubtful bool
 }
 
 // Outlook is a planner's answer.
@@ -110,11 +112,7 @@ func (s *searcher[S, T]) makePlan(n int32, attempt, lag int) {
 	}
 	s.view.usable, s.view.owed = s.sets(n)
 	plan, outlook := s.planner(from.state, &s.view)
-	spent := allowed - s.view.Work
-	if effort.older > 0 { // gathering the pool, and each step after that, looks at every class
-		spent += (spent + 8) * len(s.pool.live) / 128
-	}
-	s.work += spent
+	s.work += allowed - s.view.Work
 	from.plan = 0
 	switch outlook {
 	case Hopeless:
@@ -129,6 +127,9 @@ func (s *searcher[S, T]) makePlan(n int32, attempt, lag int) {
 			if s.ops[op].Need == Spare {
 				lag += s.penalty / 4
 			}
+		}
+		if plan.Doubtful {
+			lag += s.penalty / 2
 		}
 		s.plans = append(s.plans, plan)
 		from.plan = int32(len(s.plans))
