@@ -75,7 +75,6 @@ func (c *Checker) Observe(e Event, line int) {
 }
 
 func (c *Checker) observeTxn(e *Event, t *txn, n *node) {
-	n.silent = false
 	switch e.Kind {
 	case EventBegin:
 		c.begin(t, e.Participants)

@@ -41,8 +41,9 @@ func (c *Checker) vote(t *txn, b *branch, vote Vote) {
 func (c *Checker) decide(t *txn, b *branch, outcome Outcome) {
 	if outcome == Abort {
 		c.kill(t)
-	} else {
+	} else if t.decided == 0 {
 		c.commits(t)
+		c.checkNothingLost(t)
 	}
 	c.reach(t, b, outcome)
 }
@@ -77,31 +78,33 @@ func (c *Checker) forget(t *txn) {
 // revealsCommit handles a commit whose decision may have gone unrecorded, and
 // so may already have been forgotten.
 func (c *Checker) revealsCommit(t *txn) {
-	unrecorded := t.committed == 0
+	if t.committed != 0 {
+		return
+	}
 	c.commits(t)
-	if unrecorded && t.forgotten != 0 {
+	c.checkNothingLost(t)
+	if t.forgotten != 0 {
 		c.checkForgetting(t)
 	}
 }
 
 // commits handles any sign that t commits.
 func (c *Checker) commits(t *txn) {
-	if t.decided != 0 {
+	if !first(&t.committed, c.line) {
 		return
 	}
-	isNews := first(&t.committed, c.line)
-	if isNews {
-		c.counts.Commits++
-		if t.begun == 0 {
-			c.unbegun++
-		}
+	c.counts.Commits++
+	if t.begun == 0 {
+		c.unbegun++
 	}
 	for i := range t.branches {
-		b := &t.branches[i]
-		if isNews {
-			c.checkConsent(t, b)
-		}
-		if b.lost != 0 && c.breaks(Durability, t) {
+		c.checkConsent(t, &t.branches[i])
+	}
+}
+
+func (c *Checker) checkNothingLost(t *txn) {
+	for i := range t.branches {
+		if b := &t.branches[i]; b.lost != 0 && c.breaks(Durability, t) {
 			c.report(Durability, t, b.node, []int{b.prepared, b.lost},
 				"%s commits, but %s lost its prepared branch in a restart before the decision", t.name, b.node.name)
 		}
@@ -209,16 +212,11 @@ func (c *Checker) relist(n *node, prepared []Txn) {
 		}
 		c.leaveDoubt(b)
 		switch {
-		case t.decided == 0 && t.killed == 0:
-			first(&b.lost, c.line)
-		case t.decided > n.crashed && n.silent:
-			// Down since before the decision, it can't have finished unrecorded.
-			if c.breaks(Durability, t) {
-				c.report(Durability, t, n, []int{b.prepared, n.crashed, t.decided},
-					"%s commits, but %s, down since before the decision, comes back without its prepared branch", t.name, n.name)
-			}
 		case t.decided != 0:
+			// Even if n was down at the decision: it may have finished while recovering.
 			first(&b.vanished, c.line)
+		case t.killed == 0:
+			first(&b.lost, c.line)
 		}
 	}
 }

@@ -142,7 +142,7 @@ func (c *Checker) grant(t *txn, l *lock, mode Mode, line int) {
 
 // crash drops the node's waits and unprepared locks.
 func (c *Checker) crash(n *node) {
-	n.down, n.silent, n.crashed = true, true, c.line
+	n.down, n.crashed = true, c.line
 	c.dropUnprepared(n)
 }
 

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"context"
 	"slices"
 )
@@ -50,9 +49,7 @@ type argument struct {
 	// mentions holds the events of each transaction that breaks a rule.
 	mentions map[Txn]moments
 	restarts map[Node]moments
-	// crashes holds the crash, if any, that was a node's last event before a restart.
-	crashes map[*moment]*moment
-	spans   *spanIndex
+	spans    *spanIndex
 }
 
 // moments are in the order just checked.
@@ -90,8 +87,7 @@ func (m *moment) kills() bool {
 }
 
 func (a *argument) index(violations []Violation) {
-	a.mentions, a.restarts, a.crashes = map[Txn]moments{}, map[Node]moments{}, map[*moment]*moment{}
-	down := map[Node]*moment{}
+	a.mentions, a.restarts = map[Txn]moments{}, map[Node]moments{}
 	for _, v := range violations {
 		a.mentions[v.Txn] = nil
 	}
@@ -106,10 +102,7 @@ func (a *argument) index(violations []Violation) {
 			mention(t, e)
 		}
 		if e.Prepared != nil {
-			a.restarts[e.Node], a.crashes[e] = append(a.restarts[e.Node], e), down[e.Node]
-		}
-		if delete(down, e.Node); e.Kind == EventCrash {
-			down[e.Node] = e
+			a.restarts[e.Node] = append(a.restarts[e.Node], e)
 		}
 	}
 }
@@ -179,12 +172,13 @@ func (a *argument) neverDurable(t Txn, proof, events moments) bool {
 		// The branch was missing and came back.
 		return decisions.anyBefore(missing)
 	}
-	down := cmp.Or(a.crashes[missing], missing)
-	if decision := decisions.find(func(e *moment) bool { return !down.before(e) }); decision != nil {
-		a.prefer(decision, down)
+	// An earlier reply excuses it too, unless the decision is recorded afterwards.
+	excuses := slices.Concat(decisions, events.where((*moment).commits))
+	if excuse := excuses.find(func(e *moment) bool { return !missing.before(e) }); excuse != nil {
+		a.prefer(excuse, missing)
 		return false
 	}
-	return (len(decisions) > 0 || missing.before(proof[len(proof)-1])) && events.where((*moment).kills).allAfter(missing)
+	return events.where((*moment).kills).allAfter(missing)
 }
 
 func (a *argument) alwaysForgets(v Violation, proof, events moments) bool {

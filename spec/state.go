@@ -61,9 +61,9 @@ type node struct {
 	name    Node
 	id      int
 	crashed int
-	// down lasts from a crash to a recover; silent only until the node's next event.
-	down, silent bool
-	doubts       []*txn
+	// down lasts from a crash to a recover.
+	down   bool
+	doubts []*txn
 
 	locks     []*lock
 	lockNamed map[Lock]*lock
