@@ -29,9 +29,9 @@ func (c *Checker) vote(t *txn, b *branch, vote Vote) {
 	case ReadOnly:
 		first(&b.consent, c.line)
 	case Yes:
-		// A repeated yes is a retry, unless the branch has come back from an abort.
+		// A repeated yes is a retry, unless the branch was aborted or lost and is back.
 		cameBack := b.resolved <= b.node.crashed || b.resolved == b.no
-		if b.applied == 0 && (b.prepared == 0 || cameBack) {
+		if b.finishedCommit() == 0 && (b.prepared == 0 || cameBack) {
 			c.enterDoubt(t, b)
 		}
 		first(&b.consent, c.line)
@@ -148,6 +148,9 @@ func (b *branch) reached(outcome Outcome) *int {
 	return &b.abort
 }
 
+// finishedCommit is the line that shows the branch committed, on record or not.
+func (b *branch) finishedCommit() int { return cmp.Or(b.applied, b.vanished) }
+
 // checkConsent checks one branch of a transaction that has committed.
 func (c *Checker) checkConsent(t *txn, b *branch) {
 	consented := b.consent != 0 && b.consent < t.committed
@@ -199,7 +202,7 @@ func (c *Checker) relist(n *node, prepared []Txn) {
 		b := t.branchAt(n)
 		b.relisted = c.line
 		first(&b.consent, c.line)
-		if finished := cmp.Or(b.applied, b.vanished); finished != 0 && c.breaks(Durability, t) {
+		if finished := b.finishedCommit(); finished != 0 && c.breaks(Durability, t) {
 			c.report(Durability, t, n, []int{finished}, "%s had committed %s, but finds it prepared again after a restart", n.name, t.name)
 		}
 		c.enterDoubt(t, b)
@@ -211,6 +214,7 @@ func (c *Checker) relist(n *node, prepared []Txn) {
 			continue
 		}
 		c.leaveDoubt(b)
+		b.resolved = n.crashed // So that another yes is no retry.
 		switch {
 		case t.decided != 0:
 			// Even if n was down at the decision: it may have finished while recovering.

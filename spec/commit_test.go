@@ -102,6 +102,8 @@ func TestTermination(t *testing.T) {
 		{"prepared after its abort", "K finish t abort; K vote t yes; end", "termination [2 3]"},
 		{"a retried yes", rolledBack + "K vote t yes; end", "valid"},
 		{"a retried yes after commit", done + "K recover; K vote t yes; end", "valid"},
+		{"a retried yes after an unrecorded commit", decided + "K finish t commit; S recover []; S vote t yes; end", "valid"},
+		{"lost, then prepared afresh", "K vote t yes; K crash; K recover []; K vote t yes; end", "termination [4 5]"},
 		{"each end counts", "K vote t yes; end; K finish t abort; end", "termination [1 2]"},
 	})
 }

@@ -10,6 +10,8 @@ import (
 //
 // Whether a branch is in doubt, and who holds and waits for a lock, follow from
 // one node's events alone. So the arguments need only that those have one order.
+// The exception is a branch that is lost in some orders and finished in others:
+// only in the first does another yes put it in doubt.
 func (m *merger) argue(ctx context.Context) (certain, open []Violation) {
 	m.learnt = false
 	violations := m.checker.Violations()
@@ -19,11 +21,14 @@ func (m *merger) argue(ctx context.Context) (certain, open []Violation) {
 	m.findUnorderedNodes()
 	a := &argument{merger: m}
 	a.index(violations)
+	mayBeLost := map[Txn]bool{}
 	for _, v := range violations {
-		if ctx.Err() == nil && a.inescapable(v) {
+		unsure := mayBeLost[v.Txn] && (v.Rule == Termination || v.Rule == Forgetting)
+		if ctx.Err() == nil && a.inescapable(v) && !unsure {
 			certain = append(certain, v)
 		} else {
 			open = append(open, v)
+			mayBeLost[v.Txn] = mayBeLost[v.Txn] || v.Rule == Durability
 		}
 	}
 	return certain, open

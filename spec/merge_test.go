@@ -55,6 +55,8 @@ func TestMergeTrustsTimesOnlyBeyondTheSkew(t *testing.T) {
 		{decided + "K finish t commit; tc forget t; S finish t commit", 9, "forgetting"},
 		{decided + "K finish t commit; tc forget t; S finish t commit", 10, "valid"},
 		{decided + "K finish t commit; tc forget t", time.Hour, "unknown"},
+		{"tc begin t S; S vote t yes; S recover []; tc decide t commit; S vote t yes; end", 0, "durability termination"},
+		{"tc begin t S; S vote t yes; S recover []; tc decide t commit; S vote t yes; end", 10, "valid"},
 		{"K vote t yes; end", time.Hour, "termination"},
 		{voted + "K finish t commit; S finish t abort", time.Hour, "agreement"},
 	} {
