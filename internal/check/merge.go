@@ -24,6 +24,10 @@ func (r *Run) Merge(ctx context.Context, paths []string) *Result {
 			return result
 		}
 	}
+	if err := checkTimeUnits(logs, paths, r.Skew); err != nil {
+		result.stopped(ctx, err)
+		return result
+	}
 	merged := spec.Merge(ctx, logs, r.MergeOptions)
 	result.Verdict, result.Reason, result.Counts, result.Note = merged.Verdict, merged.Doubt, &merged.Counts, untimedNote(logs)
 	where := func(s spec.Source) string { return fmt.Sprintf("%s:%d", paths[s.Log], s.Line) }

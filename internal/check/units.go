@@ -1,0 +1,51 @@
+package check
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/lockstep/lockstep/spec"
+)
+
+// epochUnits are what loggers count the time since the epoch in.
+var epochUnits = map[time.Duration]string{
+	time.Second: "seconds", time.Millisecond: "milliseconds", time.Microsecond: "microseconds", time.Nanosecond: "nanoseconds",
+}
+
+// datedUnit returns the unit that makes a time a date between 2015 and next year, or 0.
+func datedUnit(count int64, now time.Time) time.Duration {
+	const year2015, year = 1_420_070_400, 365 * 24 * 60 * 60
+	for unit := range epochUnits {
+		if seconds := count / int64(time.Second/unit); seconds >= year2015 && seconds <= now.Unix()+year {
+			return unit
+		}
+	}
+	return 0
+}
+
+// checkTimeUnits refuses logs whose times are all dates, but not all in
+// nanoseconds. Read as such, they would lie within any skew of each other, and
+// hide violations; or decades before those of another log, and invent some.
+func checkTimeUnits(logs []spec.Log, paths []string, skew time.Duration) (err error) {
+	now, used := time.Now(), map[time.Duration]bool{}
+	for i, log := range logs {
+		for _, record := range log {
+			if !record.Timed {
+				continue
+			}
+			unit := datedUnit(record.Time, now)
+			if unit == 0 {
+				return nil
+			}
+			if used[unit] = true; unit != time.Nanosecond && err == nil {
+				err = fmt.Errorf("%s: line %d: time %d looks like %s since the epoch: want nanoseconds, or RFC 3339",
+					paths[i], record.Line, record.Time, epochUnits[unit])
+			}
+		}
+	}
+	if skew == 0 && len(used) == 1 {
+		// Only their order counts.
+		return nil
+	}
+	return err
+}
