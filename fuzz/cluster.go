@@ -136,6 +136,7 @@ func (p *port[M, R, T]) Emit(event spec.Event) {
 	if event.Node == "" {
 		event.Node = p.name()
 	}
+	p.cluster.requireWhole(&event)
 	p.cluster.emit(event)
 }
 

@@ -15,7 +15,7 @@ import (
 const (
 	// replayVariable names a schedule file for Native to replay.
 	replayVariable = "LOCKSTEP_REPLAY"
-	// smokeRuns is how many seeded runs a plain `go test` makes of a target.
+	// smokeRuns is how many seeded runs a target gets to show that it has something to judge.
 	smokeRuns = 100
 )
 

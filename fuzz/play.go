@@ -102,6 +102,9 @@ func (r *Run) judge(body func()) (spec.Verdict, error) {
 	switch {
 	case len(r.violations) > 0:
 		return spec.Invalid, nil
+	case verdict == spec.Undecided && r.checker.Counts().Commits > 0:
+		// Other runs, or the system's own checks, must not pass for this one's validity.
+		return verdict, errors.New(r.system + " can't be judged: a transaction commits with no begin event to list its participants")
 	case r.judged:
 		return spec.Valid, nil
 	default:
