@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/lockstep/lockstep/spec"
 )
 
 // name describes a move that is about to be made.
@@ -44,12 +46,16 @@ type stepScheduler struct {
 	taken int
 	// misfit is the number of the first step skipped, from 1.
 	misfit int
+	// altered is the first that could be taken only as another, which was instead.
+	altered int
+	instead Step
 }
 
 func (s *stepScheduler) next(r *Run) (move, bool) {
 	for s.taken < len(s.steps) {
 		s.taken++
 		if m, ok := r.resolve(s.steps[s.taken-1]); ok && r.legal(&m) {
+			s.noteAltered(r, m)
 			return m, true
 		}
 		if s.misfit == 0 {
@@ -57,6 +63,15 @@ func (s *stepScheduler) next(r *Run) (move, bool) {
 		}
 	}
 	return move{}, false
+}
+
+func (s *stepScheduler) noteAltered(r *Run, m move) {
+	if !r.telling || s.altered != 0 {
+		return
+	}
+	if saved, taken := s.steps[s.taken-1], r.name(m); saved.Do != taken.Do || saved.Text != "" && saved.Text != taken.Text {
+		s.altered, s.instead = s.taken, taken
+	}
 }
 
 func (r *Run) resolve(step Step) (move, bool) {
@@ -124,6 +139,13 @@ func (r *Run) replay(schedule Schedule) (Report, error) {
 		step := schedule.Steps[steps.misfit-1]
 		err = fmt.Errorf("step %d (%s at %q) is impossible: the schedule was edited, or %s has changed since it was saved",
 			steps.misfit, step.Do, step.Node, r.system)
+	}
+	// Any run that breaks a rule proves a fault, but only the saved one proves its cure.
+	if report.Verdict == spec.Valid && steps.altered != 0 {
+		step := schedule.Steps[steps.altered-1]
+		report.Verdict = spec.Undecided
+		report.Reason = fmt.Sprintf("no rule is broken, but this is not the run that was saved: step %d was %s %q, and is now %s %q",
+			steps.altered, step.Do, step.Text, steps.instead.Do, steps.instead.Text)
 	}
 	return report, err
 }

@@ -20,6 +20,8 @@ const (
 // Report is one run, told in full.
 type Report struct {
 	Verdict spec.Verdict
+	// Reason says why the verdict is Undecided.
+	Reason string
 	// Violations cite the lines of History, counting from 1.
 	Violations []spec.Violation
 	Schedule   Schedule
@@ -34,6 +36,9 @@ func (r *Run) report(verdict spec.Verdict) Report {
 	report := Report{
 		Verdict: verdict, Violations: r.violations, Schedule: r.schedule(), Steps: r.steps,
 		History: slices.Clone(r.history), Story: r.story,
+	}
+	if verdict == spec.Undecided {
+		report.Reason = "the history has nothing to judge"
 	}
 	for _, node := range r.nodes {
 		report.Nodes = append(report.Nodes, node.name)
@@ -59,8 +64,8 @@ func (r Report) String() string {
 	var page strings.Builder
 	_ = story.Draw(&page, lines, r.Nodes...) // A builder takes every write.
 	fmt.Fprintf(&page, "\nverdict: %s\n", terminal.Verdict(r.Verdict))
-	if r.Verdict == spec.Undecided {
-		page.WriteString("  the history has nothing to judge\n")
+	if r.Reason != "" {
+		fmt.Fprintf(&page, "  %s\n", terminal.Text(r.Reason))
 	}
 	for _, v := range r.Violations {
 		fmt.Fprintf(&page, "  %s: %s\n", terminal.Text(v.Rule), terminal.Text(v.Message))

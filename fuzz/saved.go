@@ -95,7 +95,8 @@ func parseInput(file string) (Input, error) {
 	return Input{values[0], values[1]}, nil
 }
 
-// Replay repeats a saved run exactly. A schedule's step that is impossible is an error.
+// Replay repeats a saved run exactly. A schedule's step that is impossible is an
+// error, and a run in which one has turned into another is never Valid.
 func (s Saved) Replay(target Target) (Report, error) {
 	return using(target, func(r *Run) (Report, error) { return r.replaySaved(s) })
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/internal/transfers"
+	"github.com/lockstep/lockstep/spec"
 )
 
 func TestAnyRunReplaysExactlyFromItsFile(t *testing.T) {
@@ -105,6 +106,25 @@ func TestScheduleThatNoLongerFitsIsAnErrorNotAPass(t *testing.T) {
 		_, err := fuzz.Saved{Schedule: &fuzz.Schedule{Steps: []fuzz.Step{step}}}.Replay(hastyCommit)
 		if err == nil || !strings.Contains(err.Error(), "step 1") {
 			t.Errorf("%+v: error %v", step, err)
+		}
+	}
+}
+
+func TestScheduleThatTurnsIntoAnotherRunIsNeverValid(t *testing.T) {
+	prepare := fuzz.Step{Do: "deliver", From: "C", Node: "P", Text: "PREPARE"}
+	for _, test := range []struct {
+		steps []fuzz.Step
+		want  spec.Verdict
+	}{
+		{[]fuzz.Step{prepare}, spec.Valid},
+		{[]fuzz.Step{{Do: "deliver", From: "C", Node: "P"}}, spec.Valid},
+		{[]fuzz.Step{{Do: "deliver", From: "C", Node: "P", Text: "ABORT"}}, spec.Undecided},
+		{[]fuzz.Step{{Do: "repeat", From: "C", Node: "P", Text: "PREPARE"}}, spec.Undecided},
+		{[]fuzz.Step{prepare, {Do: "timeout", Node: "P", Text: "renamed"}}, spec.Invalid},
+	} {
+		report := replay(t, hastyCommit, fuzz.Saved{Schedule: &fuzz.Schedule{Steps: test.steps}})
+		if report.Verdict != test.want || strings.Contains(report.String(), "step 1 was") != (test.want == spec.Undecided) {
+			t.Errorf("%+v: want %v\n%s", test.steps, test.want, report)
 		}
 	}
 }

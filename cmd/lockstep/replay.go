@@ -90,17 +90,22 @@ func (f *replayFlags) replayFuzzed(cmd *cobra.Command, path string, data []byte)
 }
 
 func (f *replayFlags) target(cmd *cobra.Command, path string, saved fuzz.Saved) (fuzz.Target, error) {
+	isExternal := false
+	if saved.Schedule != nil {
+		_, isExternal = external.Protocol(saved.Schedule.System)
+	}
 	switch {
+	case f.exec.Command != "" && !isExternal:
+		// A program has other workloads, so the same configuration is another run.
+		return nil, errors.New("--exec plays only the schedules that lockstep fuzz --exec has saved")
 	case f.system != "":
 		return f.exec.system(cmd, f.system)
 	case saved.Schedule != nil:
 		target, err := f.exec.system(cmd, saved.Schedule.System)
-		if _, isExternal := external.Protocol(saved.Schedule.System); err != nil && !isExternal {
+		if err != nil && !isExternal {
 			return nil, fmt.Errorf("%w\nfor a system of your own, set LOCKSTEP_REPLAY to this file and run its go test target", err)
 		}
 		return target, err
-	case f.exec.Command != "":
-		return nil, errors.New("--exec plays only the schedules that lockstep fuzz --exec has saved")
 	}
 	absolute, err := filepath.Abs(path)
 	if err != nil {

@@ -63,6 +63,7 @@ type storyResult struct {
 	Verdict    spec.Verdict     `json:"verdict"`
 	Steps      int              `json:"steps"`
 	Violations []spec.Violation `json:"violations"`
+	Reason     string           `json:"reason,omitempty"`
 }
 
 func (f *storyFlags) add(cmd *cobra.Command) {
@@ -77,7 +78,7 @@ func (f *storyFlags) tell(out io.Writer, title string, result storyResult, repor
 		}
 	}
 	if f.json {
-		result.Verdict, result.Steps = report.Verdict, report.Steps
+		result.Verdict, result.Reason, result.Steps = report.Verdict, report.Reason, report.Steps
 		result.Violations = append([]spec.Violation{}, report.Violations...)
 		err = json.NewEncoder(out).Encode(result)
 	} else {
