@@ -34,6 +34,9 @@ type commitBank struct {
 	history   *fuzz.BankHistory
 	byRequest map[document]*call
 	byTxn     map[spec.Txn]*call
+	// calling is set while a client sends. A request that the program passes on
+	// word for word is a message like any other, and may be lost or repeated.
+	calling bool
 }
 
 // call is one transaction of a client.
@@ -60,7 +63,7 @@ func setupCommit(s *session, c *fuzz.Cluster[document, document, string]) {
 		}
 		c.AddSteady(name, client)
 	}
-	c.Reliable = func(message document) bool { return b.byRequest[message] != nil }
+	c.Reliable = func(document) bool { return b.calling }
 	c.AtEnd(b.audit)
 }
 
@@ -195,7 +198,9 @@ func (c *client) Timeout(string, commitEffects)           {}
 func (c *client) next(out commitEffects) {
 	if len(c.calls) > 0 {
 		c.ticket = c.bank.history.Call(c.calls[0].BankOp)
+		c.bank.calling = true
 		out.Send(coordinatorName, c.calls[0].request)
+		c.bank.calling = false
 	}
 }
 

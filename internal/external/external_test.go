@@ -2,6 +2,7 @@ package external
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -45,6 +46,12 @@ var programs = map[string]func(in input) string{
 		}
 		return `{}`
 	},
+	"forwards": func(in input) string {
+		if in.Input == "message" && in.Node == coordinatorName {
+			return fmt.Sprintf(`{"effects":[{"send":%s,"to":"K"}]}`, in.Message)
+		}
+		return `{"balances":{"alice":10,"bob":10,"carol":10,"dave":10}}`
+	},
 	"spawns": func(input) string {
 		child := exec.Command(os.Args[0], "sleeps")
 		if err := child.Start(); err != nil {
@@ -70,6 +77,10 @@ func TestMain(m *testing.M) {
 	switch name := os.Args[len(os.Args)-1]; {
 	case name == "sleeps":
 		time.Sleep(time.Minute)
+	case name == "starts a sleeper":
+		if p, err := startProcess(context.Background(), []string{os.Args[0], "sleeps"}, time.Minute); err == nil {
+			fmt.Println("child", p.cmd.Process.Pid)
+		}
 	case programs[name] != nil:
 		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 			var in input
@@ -143,6 +154,13 @@ func TestAProgramThatNeverCommitsShowsNothing(t *testing.T) {
 	result, err := campaign(t, "2pc", "aborts")
 	if err != nil || result.Failure != nil || Shortfall("2pc", result.Counters) == "" {
 		t.Errorf("no shortfall in %v: %v\n%v", result.Counters, err, result.Failure)
+	}
+}
+
+func TestARequestThatIsPassedOnWordForWordMeetsFaults(t *testing.T) {
+	result, err := campaign(t, "2pc", "forwards")
+	if err != nil || result.Counters["fault: message lost"] == 0 || result.Counters["fault: message repeated"] == 0 {
+		t.Errorf("error %v, counters:\n%v", err, result.Counters)
 	}
 }
 

@@ -2,6 +2,7 @@ package external
 
 import (
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,9 +14,23 @@ func TestNoProcessIsLeftBehind(t *testing.T) {
 	if err == nil {
 		t.Fatal("no error")
 	}
-	child := regexp.MustCompile(`child (\d+)`).FindStringSubmatch(err.Error())
-	if child == nil {
+	awaitEnd(t, err.Error())
+}
+
+func TestAProgramThatHangsEndsWithAParentThatCouldNotStopIt(t *testing.T) {
+	output, err := exec.CommandContext(t.Context(), os.Args[0], "starts a sleeper").Output()
+	if err != nil {
 		t.Fatal(err)
+	}
+	awaitEnd(t, string(output))
+}
+
+// awaitEnd fails unless the child that a text names comes to an end.
+func awaitEnd(t *testing.T, text string) {
+	t.Helper()
+	child := regexp.MustCompile(`child (\d+)`).FindStringSubmatch(text)
+	if child == nil {
+		t.Fatal(text)
 	}
 	// A killed process takes a moment to go, and may linger as a zombie.
 	for range 1000 {
