@@ -41,8 +41,8 @@ const (
 
 const backoff = 10 * time.Millisecond
 
-// preparedVictim is broken by a victim that has begun to commit.
-const preparedVictim spec.Rule = "prepared-victim"
+// PreparedVictim is broken by a victim that has begun to commit.
+const PreparedVictim spec.Rule = "prepared-victim"
 
 // layout is a bank and its business. Account i is at site i modulo sites.
 type layout struct {
@@ -113,7 +113,7 @@ func (l *layout) build(c *cluster, desks func(*bank.Site) bank.Node) *clients {
 		if event.Kind == spec.EventBegin {
 			committing[event.Txn] = true
 		} else if event.Kind == spec.EventVictim && committing[event.Txn] {
-			c.Violate(preparedVictim, "%s is a victim though it has begun to commit", event.Txn)
+			c.Violate(PreparedVictim, "%s is a victim though it has begun to commit", event.Txn)
 		}
 	})
 	c.AtEnd(func() { l.audit(c, customers.history) })

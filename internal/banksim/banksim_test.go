@@ -52,7 +52,7 @@ func TestEachCheckOfTheBankCanFail(t *testing.T) {
 				m.Work.Entries[0].Change *= 2
 			}
 		},
-		preparedVictim: func(m *twopc.Message[bank.Work], out bank.Effects) {
+		PreparedVictim: func(m *twopc.Message[bank.Work], out bank.Effects) {
 			out.Emit(spec.Event{Kind: spec.EventVictim, Txn: m.Txn})
 		},
 	} {

@@ -79,6 +79,7 @@ func setup(c *cluster) {
 		}
 		return desk{site}
 	})
+	requireAllDone(c, customers)
 	customers.onOutcome = func(op operation, outcome spec.Outcome) {
 		switch {
 		case outcome == spec.Unknown:
