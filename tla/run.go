@@ -3,7 +3,6 @@ package tla
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -51,10 +50,8 @@ func (t TLC) Run(ctx context.Context, c Config, dir string) (Result, error) {
 }
 
 func (t TLC) check(ctx context.Context, c Config, dir string) (output, error) {
-	for name, text := range c.sources {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			return output{}, err
-		}
+	if err := c.writeSources(dir); err != nil {
+		return output{}, err
 	}
 	workers := max(t.Workers, 1)
 	if c.Violates != "" {
