@@ -18,6 +18,8 @@ type listed struct {
 	Kind    string `json:"kind"`
 	Name    string `json:"name"`
 	Summary string `json:"summary"`
+	// Simulated marks a rule that only the simulator can judge.
+	Simulated bool `json:"simulated,omitempty"`
 }
 
 var listHeadings = map[string]string{
@@ -25,6 +27,13 @@ var listHeadings = map[string]string{
 	"system":   "Systems, for lockstep fuzz",
 	"scenario": "Scenarios, for lockstep run",
 	"rule":     "Rules of lockstep check, and what breaks them",
+}
+
+func (l listed) heading() string {
+	if l.Simulated {
+		return "Further rules of lockstep fuzz, replay and run"
+	}
+	return listHeadings[l.Kind]
 }
 
 func newListCommand() *cobra.Command {
@@ -37,7 +46,7 @@ func newListCommand() *cobra.Command {
 		ValidArgs: []string{"models", "systems", "scenarios", "rules"},
 		RunE: func(cmd *cobra.Command, kinds []string) error {
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			kind, gap := "", ""
+			heading, gap := "", ""
 			for _, item := range everything() {
 				switch {
 				case len(kinds) > 0 && !slices.Contains(kinds, item.Kind+"s"):
@@ -46,9 +55,9 @@ func newListCommand() *cobra.Command {
 						return err
 					}
 				default:
-					if item.Kind != kind {
-						fmt.Fprintf(table, "%s%s:\n", gap, listHeadings[item.Kind])
-						kind, gap = item.Kind, "\n"
+					if item.heading() != heading {
+						fmt.Fprintf(table, "%s%s:\n", gap, item.heading())
+						heading, gap = item.heading(), "\n"
 					}
 					fmt.Fprintf(table, "  %s\t%s\n", item.Name, item.Summary)
 				}
@@ -63,16 +72,19 @@ func newListCommand() *cobra.Command {
 func everything() []listed {
 	var all []listed
 	for _, m := range catalog.Models() {
-		all = append(all, listed{"model", m.Name, m.Summary})
+		all = append(all, listed{Kind: "model", Name: m.Name, Summary: m.Summary})
 	}
 	for _, system := range catalog.Systems() {
-		all = append(all, listed{"system", system.About().Name, system.About().Summary})
+		all = append(all, listed{Kind: "system", Name: system.About().Name, Summary: system.About().Summary})
 	}
 	for _, scenario := range catalog.Scenarios() {
-		all = append(all, listed{"scenario", scenario.About().Name, scenario.About().Summary})
+		all = append(all, listed{Kind: "scenario", Name: scenario.About().Name, Summary: scenario.About().Summary})
 	}
 	for _, rule := range spec.Rules() {
-		all = append(all, listed{"rule", string(rule), rule.BrokenWhen()})
+		all = append(all, listed{Kind: "rule", Name: string(rule), Summary: rule.BrokenWhen()})
+	}
+	for _, r := range catalog.SimulatedRules() {
+		all = append(all, listed{Kind: "rule", Name: string(r.Rule), Summary: r.BrokenWhen, Simulated: true})
 	}
 	return all
 }

@@ -21,8 +21,8 @@ type (
 )
 
 const (
-	// messageBound is broken by more messages on an edge than the paper allows.
-	messageBound spec.Rule = "message-bound"
+	// MessageBound is broken by more messages on an edge than the paper allows.
+	MessageBound spec.Rule = "message-bound"
 
 	probeDelay    = 10 * time.Millisecond
 	maxProbeSites = 8
@@ -138,10 +138,10 @@ func (o *probeOracle) hears(p cmh.Process, declares bool) (news bool) {
 // sends takes a message of the detector, which names its initiation and its edge.
 func (o *probeOracle) sends(m fmt.Stringer, onAnEdge bool) {
 	if o.sent[m]++; o.sent[m] == 2 {
-		o.cluster.Violate(messageBound, "%v is sent twice", m)
+		o.cluster.Violate(MessageBound, "%v is sent twice", m)
 	}
 	if !onAnEdge {
-		o.cluster.Violate(messageBound, "%v follows no edge that it may", m)
+		o.cluster.Violate(MessageBound, "%v follows no edge that it may", m)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/ref/cmh/static"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -39,5 +40,19 @@ func TestProbeOraclesCatchAChannelThatIsWorseThanAssumed(t *testing.T) {
 				t.Fatalf("got %v, %v; want %s broken\n%v", result.Verdict, err, test.breaks, result.Failure)
 			}
 		})
+	}
+}
+
+func TestMessageBoundIsBrokenByASecondProbeAndByAStray(t *testing.T) {
+	for name, onAnEdge := range map[string][]bool{"second": {true, true}, "stray": {false}} {
+		violations, err := fuzz.Calm(probeSystem{Setup: func(c *probeCluster) {
+			oracle := newProbeOracle(c, nil)
+			for _, onAnEdge := range onAnEdge {
+				oracle.sends(static.Probe{}, onAnEdge)
+			}
+		}})
+		if err != nil || len(violations) != 1 || violations[0].Rule != MessageBound {
+			t.Errorf("%s: %v, %v", name, violations, err)
+		}
 	}
 }
