@@ -53,7 +53,8 @@ func (d *Decision[S, T]) Continue() spec.Verdict {
 	f := d.finder
 	for {
 		from := d.checkpoints[len(d.checkpoints)-1]
-		until := min(max(from.node.at, d.deadEnd)+d.tuning.Segment, f.end())
+		// A retry must aim further too: a planner can see a dead end long before it is reached.
+		until := min(max(from.node.at, d.deadEnd)+d.tuning.Segment*int32(1+d.retries), f.end())
 		f.patience = d.tuning.Patience << min(d.retries, 30)
 		// No one price suits both a history with few Spares and one full of them.
 		f.penalty = []int{f.usualPenalty(), f.usualPenalty() / 4, 4 * f.usualPenalty()}[d.retries%3]
