@@ -178,10 +178,16 @@ func (c *Checker) checkClientOutcome(t *txn) {
 
 func (c *Checker) checkForgetting(t *txn) {
 	for i := range t.branches {
-		if b := &t.branches[i]; b.doubt != 0 && b.doubt < t.forgotten && c.breaks(Forgetting, t) {
-			c.report(Forgetting, t, b.node, []int{b.doubt, t.committed, t.forgotten},
-				"the commit of %s is forgotten while %s is still in doubt", t.name, b.node.name)
+		if b := &t.branches[i]; b.doubt != 0 && b.doubt < t.forgotten {
+			c.reportForgetting(t, b)
 		}
+	}
+}
+
+func (c *Checker) reportForgetting(t *txn, b *branch) {
+	if c.breaks(Forgetting, t) {
+		c.report(Forgetting, t, b.node, []int{b.doubt, t.committed, t.forgotten},
+			"the commit of %s is forgotten before %s has finished", t.name, b.node.name)
 	}
 }
 
@@ -226,10 +232,13 @@ func (c *Checker) relist(n *node, prepared []Txn) {
 }
 
 func (c *Checker) enterDoubt(t *txn, b *branch) {
-	first(&b.prepared, c.line)
 	if first(&b.doubt, c.line) {
 		b.slot = len(b.node.doubts)
 		b.node.doubts = append(b.node.doubts, t)
+	}
+	// A participant whose yes comes only after the forget had not finished either.
+	if first(&b.prepared, c.line) && b.listed != 0 && t.committed != 0 && t.committed < t.forgotten {
+		c.reportForgetting(t, b)
 	}
 }
 

@@ -79,6 +79,7 @@ func TestForgetting(t *testing.T) {
 		{"before a late finish", decided + "K finish t commit; tc forget t; S finish t commit", "forgetting [3 4 6]"},
 		{"a decision never recorded", voted + "tc forget t; K finish t commit", "forgetting [2 4 5]"},
 		{"a branch known only from a restart", "tc begin t K; K recover [t]; tc decide t commit; tc forget t", "forgetting [2 3 4]"},
+		{"before the yes", "tc begin t K; tc decide t commit; tc forget t; K vote t yes", "validity [1 2], forgetting [2 3 4]"},
 		{"an abort may be forgotten", voted + "tc decide t abort; tc forget t", "valid"},
 	})
 }

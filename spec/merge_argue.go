@@ -196,5 +196,8 @@ func (a *argument) alwaysForgets(v Violation, proof, events moments) bool {
 	).where(func(e *moment) bool { return e.line > doubt.line })
 	slices.SortFunc(resolutions, func(x, y *moment) int { return x.line - y.line })
 	a.preferFirsts(resolutions, moments{forget})
-	return doubt.before(forget) && resolutions.allAfter(forget) && events.where((*moment).commits).anyBefore(forget)
+	// A participant's first doubt counts on either side of the forget.
+	isFirst := doubt == events.find(func(e *moment) bool { return e.Node == v.Node && e.consents() })
+	listed := events.where(func(e *moment) bool { return slices.Contains(e.Participants, v.Node) }).anyBefore(forget)
+	return (doubt.before(forget) || isFirst && listed) && resolutions.allAfter(forget) && events.where((*moment).commits).anyBefore(forget)
 }

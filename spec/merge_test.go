@@ -54,7 +54,9 @@ func TestMergeTrustsTimesOnlyBeyondTheSkew(t *testing.T) {
 		{voted + "S recover []; tc decide t commit", 10, "valid"},
 		{decided + "K finish t commit; tc forget t; S finish t commit", 9, "forgetting"},
 		{decided + "K finish t commit; tc forget t; S finish t commit", 10, "valid"},
-		{decided + "K finish t commit; tc forget t", time.Hour, "unknown"},
+		{decided + "K finish t commit; tc forget t", time.Hour, "forgetting"},
+		// The commit comes before the read-only vote, or else after the loss.
+		{"tc begin t K S; S vote t yes; S recover []; tc decide t commit; K vote t read-only", 15, "unknown"},
 		{"tc begin t S; S vote t yes; S recover []; tc decide t commit; S vote t yes; end", 0, "durability termination"},
 		{"tc begin t S; S vote t yes; S recover []; tc decide t commit; S vote t yes; end", 10, "valid"},
 		{"K vote t yes; end", time.Hour, "termination"},
