@@ -32,6 +32,8 @@ type Campaign struct {
 	Workers int
 	// Without switches techniques off, to measure them.
 	Without Techniques
+	// Unshrunk reports a failure as it was found, for when only the runs to it count.
+	Unshrunk bool
 	// OnRun, if set, is called from the workers with each run's history, which it
 	// must not keep.
 	OnRun func(run int64, history []spec.Event) error
@@ -80,7 +82,7 @@ func (c Campaign) Run(ctx context.Context, target Target) (Result, error) {
 	result := books.result
 	switch {
 	case books.failure != nil:
-		report, err := Shrink(ctx, target, *books.failure)
+		report, err := c.tell(ctx, target, *books.failure)
 		if err != nil {
 			return Result{}, err
 		}
@@ -89,6 +91,13 @@ func (c Campaign) Run(ctx context.Context, target Target) (Result, error) {
 		result.Verdict = spec.Valid
 	}
 	return result, nil
+}
+
+func (c *Campaign) tell(ctx context.Context, target Target, failure Schedule) (Report, error) {
+	if c.Unshrunk {
+		return using(target, func(r *Run) (Report, error) { return r.replay(failure) })
+	}
+	return Shrink(ctx, target, failure)
 }
 
 // Nodes make much garbage and keep almost none, so Go would collect hundreds of
