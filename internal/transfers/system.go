@@ -17,6 +17,7 @@ var TwoPhaseCommit = fuzz.System[message, record, twopc.Timer]{
 	Counters: counterNames,
 	Setup: func(c *cluster) {
 		w := drawWorld(c, twoPhase)
+		w.drawBalky()
 		watch(w)
 		c.OnSend = w.checkLocks
 	},

@@ -41,22 +41,22 @@ func BenchmarkTwoPhaseCommit(b *testing.B) {
 }
 
 // forgetsLocks is a ledger whose recovery drops the locks of prepared branches.
-type forgetsLocks struct{ *ledger.Ledger }
+type forgetsLocks struct{ resource }
 
 func (forgetsLocks) Restore(spec.Txn, ledger.Work) {}
 
 // redoesTwice is a ledger whose recovery applies each commit twice.
-type redoesTwice struct{ *ledger.Ledger }
+type redoesTwice struct{ resource }
 
-func (l redoesTwice) Redo(work ledger.Work) { l.Ledger.Redo(work); l.Ledger.Redo(work) }
+func (l redoesTwice) Redo(work ledger.Work) { l.resource.Redo(work); l.resource.Redo(work) }
 
 func TestFaultyResourceIsCaught(t *testing.T) {
-	for rule, wrap := range map[spec.Rule]func(*ledger.Ledger) twopc.Resource[ledger.Work]{
-		spec.MutualExclusion: func(l *ledger.Ledger) twopc.Resource[ledger.Work] { return forgetsLocks{l} },
-		spec.Linearizability: func(l *ledger.Ledger) twopc.Resource[ledger.Work] { return redoesTwice{l} },
+	for rule, wrap := range map[spec.Rule]func(resource) resource{
+		spec.MutualExclusion: func(l resource) resource { return forgetsLocks{l} },
+		spec.Linearizability: func(l resource) resource { return redoesTwice{l} },
 	} {
 		faulty := twoPhase
-		faulty.participant = func(name spec.Node, l *ledger.Ledger, t twopc.Timeouts) node {
+		faulty.participant = func(name spec.Node, l resource, t twopc.Timeouts) node {
 			return twopc.NewParticipant(name, wrap(l), t)
 		}
 		system := TwoPhaseCommit

@@ -15,12 +15,13 @@ import (
 )
 
 type (
-	message = twopc.Message[ledger.Work]
-	record  = twopc.Record[ledger.Work]
-	branch  = twopc.Branch[ledger.Work]
-	node    = twopc.Node[ledger.Work]
-	effects = twopc.Effects[ledger.Work]
-	cluster = fuzz.Cluster[message, record, twopc.Timer]
+	message  = twopc.Message[ledger.Work]
+	record   = twopc.Record[ledger.Work]
+	branch   = twopc.Branch[ledger.Work]
+	resource = twopc.Resource[ledger.Work]
+	node     = twopc.Node[ledger.Work]
+	effects  = twopc.Effects[ledger.Work]
+	cluster  = fuzz.Cluster[message, record, twopc.Timer]
 )
 
 // Conservation is broken if the banks end with more or less money than they began with.
@@ -31,7 +32,7 @@ const coordinator spec.Node = "C"
 // protocol makes the nodes of a commit protocol.
 type protocol struct {
 	coordinator func(twopc.Timeouts) node
-	participant func(spec.Node, *ledger.Ledger, twopc.Timeouts) node
+	participant func(spec.Node, resource, twopc.Timeouts) node
 	// reads says whether a reply carries what the banks read.
 	reads bool
 }
@@ -39,15 +40,15 @@ type protocol struct {
 var (
 	twoPhase = protocol{
 		coordinator: func(t twopc.Timeouts) node { return twopc.NewCoordinator[ledger.Work](coordinator, t) },
-		participant: func(name spec.Node, l *ledger.Ledger, t twopc.Timeouts) node {
-			return twopc.NewParticipant[ledger.Work](name, l, t)
+		participant: func(name spec.Node, r resource, t twopc.Timeouts) node {
+			return twopc.NewParticipant[ledger.Work](name, r, t)
 		},
 		reads: true,
 	}
 	onePhase = protocol{
 		coordinator: func(twopc.Timeouts) node { return strawman.NewCoordinator[ledger.Work](coordinator) },
-		participant: func(name spec.Node, l *ledger.Ledger, _ twopc.Timeouts) node {
-			return strawman.NewParticipant[ledger.Work](name, l)
+		participant: func(name spec.Node, r resource, _ twopc.Timeouts) node {
+			return strawman.NewParticipant[ledger.Work](name, r)
 		},
 	}
 )
@@ -69,6 +70,9 @@ type world struct {
 	// ledgers are those of each bank's latest start.
 	ledgers []*ledger.Ledger
 	history *fuzz.BankHistory
+	// balks says that balkyBank has yet to refuse a branch.
+	balkyBank spec.Node
+	balks     bool
 }
 
 // open adds the coordinator and the banks.
@@ -78,7 +82,7 @@ func (w *world) open(p protocol) {
 	for i, name := range w.banks {
 		w.Add(name, func() node {
 			w.ledgers[i] = w.newLedger(i)
-			return p.participant(name, w.ledgers[i], w.timeouts)
+			return p.participant(name, w.resource(i), w.timeouts)
 		})
 	}
 	opening := make([]int64, len(w.accounts))
