@@ -121,7 +121,7 @@ func (b benchmark) tryRivals(ctx context.Context, built runner) ([]outcomes, err
 		if rival.native {
 			all[i], err = built.sessions(ctx, b.seeds, b.rivalRuns)
 		} else {
-			all[i], err = built.campaigns(ctx, trial.Request{Seeds: b.seeds, Runs: b.rivalRuns, Without: rival.without})
+			all[i], err = built.campaigns(ctx, trial.Request{Seeds: b.seeds, Runs: b.rivalRuns, Without: rival.without, Unshrunk: true})
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", rival.name, err)

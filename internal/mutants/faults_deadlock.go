@@ -61,10 +61,10 @@ var deadlockMutants = []mutant{
 		to:   "p.Deadlocked = true",
 	},
 	{
-		// A letter goes to the back of its site's own queue.
+		// A letter takes one hop more than a query, through its receiver's own queue.
 		name: "query-overtakes-letter", system: orQueries, file: orFile,
-		from: "s.process(m.To).receiveLetter(m, out)",
-		to:   "out.Send(m.To.Site, &m); case *Letter: s.process(m.To).receiveLetter(*m, out)",
+		from: "s.process(m.From).post(m, out)",
+		to:   "if s.process(m.From).running() { out.Send(m.To.Site, &m) }; case *Post: out.Send(m.To.Site, Letter(*m))",
 	},
 
 	// The central detector.

@@ -14,9 +14,10 @@ import (
 
 // Request asks for one campaign on each of the seeds 1 to Seeds.
 type Request struct {
-	Seeds   int
-	Runs    int64
-	Without fuzz.Techniques
+	Seeds    int
+	Runs     int64
+	Without  fuzz.Techniques
+	Unshrunk bool
 }
 
 // Outcome is how one campaign ended.
@@ -24,7 +25,7 @@ type Outcome struct {
 	Killed bool
 	// Runs includes the one that failed.
 	Runs int64
-	// Broken, Steps and Story are those of the shrunk failure.
+	// Broken, Steps and Story are those of the failure.
 	Broken []spec.Rule
 	Steps  int
 	Story  string
@@ -39,7 +40,7 @@ func Main(system fuzz.Target) {
 	}
 	outcomes := make([]Outcome, request.Seeds)
 	for i := range outcomes {
-		campaign := fuzz.Campaign{Seed: uint64(i + 1), Runs: request.Runs, Without: request.Without, Workers: 1}
+		campaign := fuzz.Campaign{Seed: uint64(i + 1), Runs: request.Runs, Without: request.Without, Unshrunk: request.Unshrunk, Workers: 1}
 		result, err := campaign.Run(context.Background(), system)
 		if err != nil {
 			log.Fatal(err)
