@@ -66,12 +66,12 @@ func (r *Run) heal() {
 		}
 	}
 	r.lastEvent = r.now
-	for limit := r.steps + r.Patience; ; {
+	for healed := r.steps; ; {
 		next, due := r.earliest(0)
 		if due == never || r.Quiet > 0 && due-r.lastEvent > r.Quiet {
 			return
 		}
-		if r.steps >= limit {
+		if r.steps-healed >= r.Patience {
 			r.Violate(Settling, "the system is still busy %d steps after all faults were healed", r.Patience)
 			return
 		}

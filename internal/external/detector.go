@@ -44,6 +44,8 @@ const (
 	centralName spec.Node = "detector"
 	// timerPrefix keeps the program's timers apart from those of the locks.
 	timerPrefix = "detector: "
+	// mostPatience bounds a run's memory, and is enough for timers of minutes.
+	mostPatience = 5_000_000
 )
 
 func setupDetector(s *session, c *lockCluster) {
@@ -53,6 +55,13 @@ func setupDetector(s *session, c *lockCluster) {
 		newCentral = func() locking.Node { return &centralNode{detectorPart{guest: g, role: "detector"}} }
 	}
 	contention.SetupGuest(c, g, newCentral)
+	// A waiter asks again every few milliseconds for as long as the program's
+	// timers take. That timeout and that delivery are not the program being busy.
+	c.OnSend = func(_, _ spec.Node, message locking.Message) {
+		if _, asks := message.(locking.Acquire); asks {
+			c.Patience = min(c.Patience+2, mostPatience)
+		}
+	}
 }
 
 // guest is the program as a locking.Detector.

@@ -46,6 +46,12 @@ var programs = map[string]func(in input) string{
 		}
 		return `{}`
 	},
+	"dawdles": func(in input) string {
+		if in.Input == "blocked" {
+			return `{"effects":[{"set_timer":"look","after_ms":30000}]}`
+		}
+		return `{}`
+	},
 	"forwards": func(in input) string {
 		if in.Input == "message" && in.Node == coordinatorName {
 			return fmt.Sprintf(`{"effects":[{"send":%s,"to":"K"}]}`, in.Message)
@@ -97,6 +103,11 @@ func TestMain(m *testing.M) {
 
 func campaign(t *testing.T, protocol, program string) (fuzz.Result, error) {
 	t.Helper()
+	return fuzz.Campaign{Seed: 1, Runs: 40, Workers: 1}.Run(t.Context(), playing(t, protocol, program))
+}
+
+func playing(t *testing.T, protocol, program string) fuzz.Target {
+	t.Helper()
 	options := Options{Command: shellquote.Join(os.Args[0], program), Patience: time.Minute}
 	if program == "hangs" {
 		options.Patience = 200 * time.Millisecond
@@ -105,7 +116,7 @@ func campaign(t *testing.T, protocol, program string) (fuzz.Result, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return fuzz.Campaign{Seed: 1, Runs: 40, Workers: 1}.Run(t.Context(), target)
+	return target
 }
 
 func TestAProgramThatMisbehavesIsToldHow(t *testing.T) {
@@ -161,6 +172,13 @@ func TestARequestThatIsPassedOnWordForWordMeetsFaults(t *testing.T) {
 	result, err := campaign(t, "2pc", "forwards")
 	if err != nil || result.Counters["fault: message lost"] == 0 || result.Counters["fault: message repeated"] == 0 {
 		t.Errorf("error %v, counters:\n%v", err, result.Counters)
+	}
+}
+
+func TestADetectorWithLongTimersIsNotBlamedForTheResendsOfWaiters(t *testing.T) {
+	violations, err := fuzz.Calm(playing(t, "cmh", "dawdles"))
+	if err != nil || len(violations) != 1 || violations[0].Rule != spec.MissedDeadlock {
+		t.Errorf("want only the deadlock missed: %v, %v", violations, err)
 	}
 }
 
