@@ -19,6 +19,7 @@ func init() { commands = append(commands, newCompareCommand) }
 const (
 	maxComparedSites     = 1024
 	maxComparedTransfers = 10_000
+	maxComparedWait      = time.Minute
 )
 
 // comparison is one row of lockstep compare.
@@ -58,6 +59,8 @@ virtual, so the figures are the same on every machine.`,
 				return fmt.Errorf("--transfers must be from 1 to %d", maxComparedTransfers)
 			case min(workload.Period, workload.Timeout) < time.Millisecond:
 				return errors.New("--period and --timeout must be at least 1ms, which a message takes")
+			case max(workload.Period, workload.Timeout) > maxComparedWait:
+				return fmt.Errorf("--period and --timeout must be at most %v", maxComparedWait)
 			}
 			return compare(cmd, workload, sites, asJSON)
 		},
