@@ -63,7 +63,8 @@ type Result struct {
 
 func (c *Campaign) includes(run int64) bool { return c.Runs == 0 || run < c.Runs }
 
-// Run searches until a run fails, the campaign is over or ctx ends.
+// Run searches until a run fails, the campaign is over or ctx ends. If an error
+// comes while a failure is shrunk, the result still has that failure's schedule.
 func (c Campaign) Run(ctx context.Context, target Target) (Result, error) {
 	c.Shards = cmp.Or(c.Shards, 1)
 	if c.Shard < 0 || c.Shard >= c.Shards {
@@ -84,9 +85,10 @@ func (c Campaign) Run(ctx context.Context, target Target) (Result, error) {
 	case books.failure != nil:
 		report, err := c.tell(ctx, target, *books.failure)
 		if err != nil {
-			return Result{}, err
+			report = Report{Verdict: spec.Invalid, Schedule: *books.failure}
 		}
 		result.Verdict, result.Failure, result.StepsFound = spec.Invalid, &report, len(books.failure.Steps)
+		return result, err
 	case books.judged > 0 && ctx.Err() == nil:
 		result.Verdict = spec.Valid
 	}

@@ -144,7 +144,7 @@ func (r *Run) replay(schedule Schedule) (Report, error) {
 	if report.Verdict == spec.Valid && steps.altered != 0 {
 		step := schedule.Steps[steps.altered-1]
 		report.Verdict = spec.Undecided
-		report.Reason = fmt.Sprintf("no rule is broken, but this is not the run that was saved: step %d was %s %q, and is now %s %q",
+		report.Reason = fmt.Sprintf("no rule is broken, but this is not the run that was saved: step %d was %s [%s], and is now %s [%s]",
 			steps.altered, step.Do, step.Text, steps.instead.Do, steps.instead.Text)
 	}
 	return report, err

@@ -122,6 +122,9 @@ func (f *fuzzFlags) fuzz(cmd *cobra.Command, target fuzz.Target) error {
 	})
 	result, err := f.campaign.Run(cmd.Context(), target)
 	stop()
+	if err != nil && result.Failure != nil {
+		return f.keepUntold(result, err)
+	}
 	// An outside program that hangs is killed on an interrupt.
 	if err != nil && cmd.Context().Err() == nil {
 		return err
@@ -162,6 +165,16 @@ func (f *fuzzFlags) fuzz(cmd *cobra.Command, target fuzz.Target) error {
 		return err
 	}
 	return statusOf(result.Verdict)
+}
+
+// keepUntold saves a failure whose shrinking has ended in an error.
+func (f *fuzzFlags) keepUntold(result fuzz.Result, cause error) error {
+	schedule := result.Failure.Schedule
+	path, err := schedule.Save(f.out)
+	if err != nil {
+		return errors.Join(cause, err)
+	}
+	return fmt.Errorf("run %d breaks %s, and is saved as %s, but can't be shrunk: %w", result.FailedRun, schedule.Rule, path, cause)
 }
 
 type fuzzReport struct {
