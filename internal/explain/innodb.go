@@ -20,6 +20,8 @@ var (
 const (
 	holdsHeading       = "HOLDS THE LOCK(S)"
 	conflictingHeading = "CONFLICTING WITH"
+	// sourceMark starts the place in its own source that some builds of MySQL 8 add to a log's line.
+	sourceMark = " (lock0lock.cc:"
 	// maxStrayLines is how much other text may interrupt a report.
 	maxStrayLines = 200
 )
@@ -44,7 +46,8 @@ type innodbReader struct {
 }
 
 func (r *innodbReader) read(line string, number int) {
-	if r.readLandmark(line, number) {
+	line, _, _ = strings.Cut(line, sourceMark)
+	if r.readLandmark(strings.TrimRight(line, " "), number) {
 		r.inStatement, r.strayLines = false, 0
 		return
 	}
@@ -87,7 +90,7 @@ func (r *innodbReader) readLandmark(line string, number int) bool {
 		return true
 	case !strings.Contains(line, "TRANSACTION"):
 		return false
-	case strings.HasSuffix(line, "TRANSACTIONS"):
+	case strings.HasSuffix(line, "TRANSACTIONS") && !r.inStatement:
 		r.end()
 		return true
 	}

@@ -26,6 +26,8 @@ type postgresReader struct {
 	speaking     *Transaction
 	margin       string
 	contextLines int
+	// structured marks a CSV or JSON log, where only a time shows that the next entry starts.
+	structured bool
 	// previous is the line before, which in most logs has the time.
 	previous string
 }
@@ -50,7 +52,7 @@ func (r *postgresReader) read(line string, number int) {
 	}
 	if at := hintPattern.FindStringIndex(line); at != nil {
 		r.readStatement(line[:at[0]])
-		r.speaking, r.contextLines = nil, 1
+		r.speaking, r.contextLines, r.structured = nil, 1, strings.HasPrefix(line[at[0]:], `",`)
 		r.open.context += line[at[1]:]
 		return
 	}
@@ -58,7 +60,8 @@ func (r *postgresReader) read(line string, number int) {
 		return
 	}
 	field := fieldsPattern.FindStringSubmatch(line)
-	if r.contextLines++; r.contextLines > maxContextLines || field != nil && field[1] != "CONTEXT" {
+	nextEntry := field != nil && field[1] != "CONTEXT" || r.structured && timeIn(line) != ""
+	if r.contextLines++; r.contextLines > maxContextLines || nextEntry {
 		r.end()
 		return
 	}

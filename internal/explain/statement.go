@@ -2,18 +2,23 @@ package explain
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
 // These look at the shape of a statement. They are no SQL parser, so what they
 // find is only ever evidence for an inference.
 var (
-	commentPattern  = regexp.MustCompile(`/\*.*?\*/`)
-	stringPattern   = regexp.MustCompile(`'(?:[^'\\]|\\.)*'`)
-	equalityPattern = regexp.MustCompile(`[^<>!]=`)
-	valuesPattern   = regexp.MustCompile(`(?i)\bvalues?\s*\((.*?)\)`)
-	wordPattern     = regexp.MustCompile(`[\pL\pN_$]+`)
+	commentPattern = regexp.MustCompile(`/\*.*?\*/`)
+	stringPattern  = regexp.MustCompile(`'(?:[^'\\]|\\.)*'`)
+	valuesPattern  = regexp.MustCompile(`(?i)\bvalues?\s*\((.*?)\)`)
+	wordPattern    = regexp.MustCompile(`[\pL\pN_$]+`)
+	// equalityPattern takes a list of up to ten values for an equality too.
+	equalityPattern = regexp.MustCompile(`[^<>!]=|\bin\s*\((?:[\d\s$?'-]+,){0,9}[\d\s$?'-]+\)`)
 )
+
+// longStatement is a length at which the server may have cut off a WHERE. PostgreSQL keeps 1,023 bytes.
+const longStatement = 500
 
 // shape is the statement in lower case, without comments and strings.
 func (t *Transaction) shape() string {
@@ -28,7 +33,11 @@ func (t *Transaction) inserts() bool { return t.verb() == "insert" || t.verb() =
 func (t *Transaction) coversRange() bool {
 	_, condition, _ := strings.Cut(t.shape(), "where")
 	verb := t.verb()
-	return (verb == "update" || verb == "delete" || verb == "select" && condition != "") && !equalityPattern.MatchString(condition)
+	writes := verb == "update" || verb == "delete"
+	if condition == "" {
+		return writes && len(t.Statement) < longStatement
+	}
+	return (writes || verb == "select") && !equalityPattern.MatchString(condition)
 }
 
 // checksForeignKey reports whether a write wants a shared lock in a table that it
@@ -39,12 +48,14 @@ func (t *Transaction) checksForeignKey() bool {
 	}
 	table, _, _ := strings.Cut(strings.ToLower(t.Wants.Table), " ")
 	table = table[strings.LastIndexAny(table, "./")+1:]
-	for _, word := range wordPattern.FindAllString(t.shape(), -1) {
-		if word == wordPattern.FindString(table) || word == "select" {
-			return false
-		}
+	tables := t.shape()
+	if slices.Contains(wordPattern.FindAllString(tables, -1), "select") {
+		return false
 	}
-	return true
+	if t.inserts() { // A column is often named as the table that it refers to.
+		tables, _, _ = strings.Cut(tables, "(")
+	}
+	return !slices.Contains(wordPattern.FindAllString(tables, -1), wordPattern.FindString(table))
 }
 
 // mayInsertSameKey compares the first rows of two inserts: in the first column
