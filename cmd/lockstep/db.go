@@ -27,8 +27,21 @@ To keep a password off the command line, leave it out and set PGPASSWORD or MYSQ
 Exit status: 0 holds, 1 violation, 2 refused or bad usage, 3 undecided or out of patience.`
 )
 
-// dsnPattern finds a DSN that was taken for the value of a flag.
-var dsnPattern = regexp.MustCompile(`"\w+://(?:[^"\\]|\\.)*"`)
+// echoPattern finds what an error about a flag repeats: a quoted word, or all of -pPASSWORD.
+var echoPattern = regexp.MustCompile(`"(?:[^"\\]|\\.)*"| in -.*`)
+
+// hideSecrets keeps out of an error a password, or a DSN that was taken for the value of a flag.
+func hideSecrets(_ *cobra.Command, err error) error {
+	return errors.New(echoPattern.ReplaceAllStringFunc(err.Error(), func(echo string) string {
+		switch {
+		case echo[0] != '"':
+			return ""
+		case strings.ContainsAny(echo, ":="):
+			return "(a DSN)"
+		}
+		return echo
+	}))
+}
 
 func newDBCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -44,9 +57,7 @@ func newDBCommand() *cobra.Command {
 			return cmd.Help()
 		},
 	}
-	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		return errors.New(dsnPattern.ReplaceAllString(err.Error(), "(a DSN)"))
-	})
+	cmd.SetFlagErrorFunc(hideSecrets)
 	cmd.AddCommand(newDBBankCommand(), newDBRecoverCommand())
 	return cmd
 }

@@ -28,7 +28,7 @@ func (a Address) String() string { return a.shown }
 // since in a malformed URL the password can be anywhere.
 func ParseAddress(dsn string) (Address, error) {
 	u, err := url.Parse(dsn)
-	if err != nil || u.Opaque != "" || strings.Contains(u.EscapedPath()+u.RawQuery+u.Fragment, "@") {
+	if err != nil || u.Opaque != "" || strings.Contains(u.EscapedPath()+u.RawQuery+u.Fragment, "@") || hasStrayPassword(u) {
 		return Address{}, errMalformed
 	}
 	socket := cmp.Or(u.Query().Get("host"), u.Query().Get("socket"))
@@ -49,6 +49,17 @@ func ParseAddress(dsn string) (Address, error) {
 		return Address{}, errors.New("the URL names no host, and no socket (?host=FOLDER for PostgreSQL, ?socket=FILE for MySQL)")
 	}
 	return address, nil
+}
+
+// hasStrayPassword finds one that a wrong separator has made part of a name, which errors show.
+func hasStrayPassword(u *url.URL) bool {
+	names := []string{u.Host, u.Path}
+	for key, values := range u.Query() {
+		if key != "password" {
+			names = append(names, values...)
+		}
+	}
+	return strings.Contains(strings.ToLower(strings.Join(names, " ")), "password=")
 }
 
 var errMalformed = errors.New("expected postgres://USER:PASSWORD@HOST:PORT/DATABASE or mysql://..., " +
