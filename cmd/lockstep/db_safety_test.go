@@ -76,8 +76,32 @@ func TestServersRunsAndTheirChecks(t *testing.T) {
 		first := r.start(endlessBank)
 		r.await(first, 10)
 		r.expect(r.start("recover"), statusBadInput, "another process")
+		copied := r.with(t)
+		r.must(os.CopyFS(copied.dir, os.DirFS(r.dir)))
+		copied.expect(copied.start("recover"), statusBadInput, "or a copy of it")
 		r.must(first.Process.Signal(os.Interrupt))
-		t.Log(r.expect(first, statusHolds, "0 branches left prepared"))
+		t.Log(r.expect(first, statusHolds, "0 branches left prepared", " 0 reconnections"))
+	})
+
+	t.Run("a copy from the middle of a run rolls nothing back", func(t *testing.T) {
+		r := servers.with(t)
+		table := r.report(r.start("bank --json --transfers 30"), statusHolds).Tables[0]
+		branch := table + "_t1.999"
+		r.prepare(r.servers[0], branch, "UPDATE "+table+" SET balance = balance + 1 WHERE id = 0")
+		old, log := r.with(t), r.read("coordinator.log")
+		r.must(os.WriteFile(old.path("coordinator.log"), log[:len(log)/2], 0o600))
+		old.expect(old.start("recover"), statusBadInput, "is an old copy")
+		if left := r.prepared(); !slices.Contains(left, branch) {
+			t.Errorf("only %q are still prepared", left)
+		}
+		r.expect(r.start("recover"), statusHolds, "1 rolled back")
+	})
+
+	t.Run("later reads do not make up for a commit that the history lacks", func(t *testing.T) {
+		r := servers.with(t)
+		r.expect(r.start("bank --clients 1 --transfers 1"), statusHolds)
+		r.must(os.Remove(r.path("protocol.jsonl")))
+		r.expect(r.start("bank --clients 1 --transfers 200"), statusUndecided, "the histories lack commits")
 	})
 
 	t.Run("other tables, branches and connections are not touched", func(t *testing.T) {

@@ -122,7 +122,7 @@ func (r *runner) judge(ctx context.Context) (*Report, error) {
 	for _, s := range r.sites {
 		report.Tables = append(report.Tables, s.owner().String())
 	}
-	if report.incomplete = report.incomplete || report.Counts.Commits < r.transfers; report.incomplete {
+	if report.incomplete = report.incomplete || report.Counts.Commits < r.commitsTold(); report.incomplete {
 		const reason = "the histories lack commits that are known to have happened, as after a power failure"
 		report.Protocol = Finding{File: r.file(protocolFile), Reason: reason}
 		report.Clients = Finding{File: r.file(clientsFile), Reason: reason}
@@ -137,6 +137,16 @@ func (r *runner) judge(ctx context.Context) (*Report, error) {
 		report.Verdict = spec.Valid
 	}
 	return report, nil
+}
+
+// commitsTold counts the clients' reads as well as their transfers, as the protocol history does.
+func (r *runner) commitsTold() (commits int) {
+	for _, op := range r.ops {
+		if op.Status == linearize.OK && op.Process%processesPerEpoch != 0 {
+			commits++
+		}
+	}
+	return commits
 }
 
 func (r *runner) checkProtocol() error {

@@ -34,7 +34,9 @@ type session struct {
 	ctx context.Context
 	end context.CancelFunc
 	// links has one for recovery, the catalogs and cancelling, then one for each client.
-	links    []*link
+	links []*link
+	// balances and prepared are as it found them, with no earlier connection left.
+	balances map[int]int64
 	prepared []spec.Txn
 	branches map[spec.Txn]*branch
 	watch
@@ -74,9 +76,29 @@ func (s *site) owner() server.Owner {
 
 func (s *site) blame(err error) error { return fmt.Errorf("%s (%s): %w", s.name, s.address, err) }
 
+// A takeover makes a connection the first of a session, and the owner's only one.
+type takeover func(context.Context, *server.Conn) error
+
+// fromDeadProcess fails beside a live one, which holds the first slot. The lock on
+// the folder can't keep out a process that has a copy of it.
+func fromDeadProcess(ctx context.Context, conn *server.Conn) error {
+	if err := conn.Claim(ctx, 0); err != nil {
+		return err
+	}
+	return conn.Evict(ctx)
+}
+
+// fromLostSession evicts first: the server may not know that the session is lost.
+func fromLostSession(ctx context.Context, conn *server.Conn) error {
+	if err := conn.Evict(ctx); err != nil {
+		return err
+	}
+	return conn.Claim(ctx, 0)
+}
+
 // connect may run on any goroutine. The first connection is also the last to be
 // used, which shows that all reached the same life of the server.
-func (s *site) connect(ctx context.Context) (_ *session, err error) {
+func (s *site) connect(ctx context.Context, takeOver takeover) (_ *session, err error) {
 	fresh := &session{branches: map[spec.Txn]*branch{}}
 	fresh.ctx, fresh.end = context.WithCancel(s.lifetime)
 	defer func() {
@@ -91,15 +113,15 @@ func (s *site) connect(ctx context.Context) (_ *session, err error) {
 		}
 		fresh.links = append(fresh.links, &link{Conn: conn})
 		if slot == 0 {
-			if err := conn.Evict(ctx); err != nil {
-				return nil, err
-			}
+			err = takeOver(ctx, conn)
+		} else {
+			err = conn.Claim(ctx, slot)
 		}
-		if err := conn.Claim(ctx, slot); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}
-	if _, err := fresh.admin().Balances(ctx); err != nil {
+	if fresh.balances, err = fresh.admin().Balances(ctx); err != nil {
 		return nil, err
 	}
 	if fresh.prepared, err = fresh.admin().Prepared(ctx); err != nil {
@@ -174,7 +196,7 @@ func (s *site) lose(cause error) {
 func (s *site) reconnect() {
 	for {
 		time.Sleep(reconnectPause)
-		fresh, err := s.connect(s.lifetime)
+		fresh, err := s.connect(s.lifetime, fromLostSession)
 		if err == nil {
 			if !s.post(s.lifetime, func() { s.attach(fresh) }) {
 				fresh.close()

@@ -49,6 +49,9 @@ func (r *runner) start(ctx context.Context) (err error) {
 			return s.blame(err)
 		}
 	}
+	if err := r.compareWithServers(commits); err != nil {
+		return err
+	}
 	r.recover(commits)
 	return nil
 }
@@ -57,7 +60,7 @@ func (r *runner) start(ctx context.Context) (err error) {
 // them, and that must never be read as "abort".
 func (r *runner) makeLog(ctx context.Context) (err error) {
 	for _, s := range r.sites {
-		if err := s.inspect(ctx, server.Owner{}, r.checkFit); err != nil {
+		if err := s.checkFit(ctx); err != nil {
 			return s.blame(err)
 		}
 	}
@@ -71,10 +74,15 @@ func (r *runner) makeLog(ctx context.Context) (err error) {
 	return err
 }
 
-func (r *runner) checkFit(ctx context.Context, conn *server.Conn) error {
+func (s *site) checkFit(ctx context.Context) error {
+	conn, err := server.Connect(ctx, s.address, server.Owner{})
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
 	before, err := conn.AnyPrepared(ctx)
 	if err != nil || len(before) == 0 {
-		return cmp.Or(err, r.checkSettings(ctx, conn))
+		return cmp.Or(err, s.checkSettings(ctx, conn))
 	}
 	// The branches of another run that is alive come and go.
 	time.Sleep(time.Second)
@@ -82,10 +90,10 @@ func (r *runner) checkFit(ctx context.Context, conn *server.Conn) error {
 	for _, branch := range after {
 		if slices.Contains(before, branch) {
 			return fmt.Errorf("the branch %s is prepared, but there is no log in %s. Only its log knows whether it committed: "+
-				`run "lockstep db recover" with the folder that has it`, branch, r.Folder)
+				`run "lockstep db recover" with the folder that has it`, branch, s.Folder)
 		}
 	}
-	return cmp.Or(err, r.checkSettings(ctx, conn))
+	return cmp.Or(err, s.checkSettings(ctx, conn))
 }
 
 func (r *runner) checkSettings(ctx context.Context, conn *server.Conn) error {
@@ -125,9 +133,37 @@ func (r *runner) compareWithHistory(commits map[spec.Txn]bool) error {
 	return nil
 }
 
+// compareWithServers catches an old log whose histories are as old, or gone. A branch
+// is rolled back for want of a record only if the log accounts for every balance.
+func (r *runner) compareWithServers(commits map[spec.Txn]bool) error {
+	if !slices.ContainsFunc(r.sites, func(s *site) bool {
+		return slices.ContainsFunc(s.session.prepared, func(txn spec.Txn) bool { return !commits[txn] })
+	}) {
+		return nil
+	}
+	expected := r.openingBalances()
+	for _, entry := range r.log.Records {
+		for _, b := range entry.Branches {
+			if entry.Phase == twopc.Committed && !slices.Contains(r.siteNamed(b.Node).session.prepared, entry.Txn) {
+				expected[b.Work.Account] += b.Work.Amount
+			}
+		}
+	}
+	for account, balance := range expected {
+		if s := r.siteOf(account); s.session.balances[account] != balance {
+			return s.blame(fmt.Errorf("account %d holds %d, but the commits in the log in %s leave %d. The log is an old copy, "+
+				"or the table has been changed. Nothing is decided from it", account, s.session.balances[account], r.Folder, balance))
+		}
+	}
+	return nil
+}
+
 func (s *site) firstContact(ctx context.Context) (err error) {
-	err = s.inspect(ctx, s.owner(), func(ctx context.Context, conn *server.Conn) error {
+	s.session, err = s.connect(ctx, func(ctx context.Context, conn *server.Conn) error {
 		if err := s.checkSettings(ctx, conn); err != nil {
+			return err
+		}
+		if err := fromDeadProcess(ctx, conn); err != nil {
 			return err
 		}
 		prepared, err := conn.Prepared(ctx)
@@ -140,29 +176,9 @@ func (s *site) firstContact(ctx context.Context) (err error) {
 		if s.epoch > 1 {
 			return nil
 		}
-		return s.openAccounts(ctx, conn)
+		return conn.OpenAccounts(ctx, s.accounts(), openingBalance)
 	})
-	if err == nil {
-		s.session, err = s.connect(ctx)
-	}
 	return err
-}
-
-func (s *site) openAccounts(ctx context.Context, conn *server.Conn) error {
-	// A process that was killed while it did the same may have left a statement running.
-	if err := cmp.Or(conn.Evict(ctx), conn.Claim(ctx, 0)); err != nil {
-		return err
-	}
-	return conn.OpenAccounts(ctx, s.accounts(), openingBalance)
-}
-
-func (s *site) inspect(ctx context.Context, owner server.Owner, look func(context.Context, *server.Conn) error) error {
-	conn, err := server.Connect(ctx, s.address, owner)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return look(ctx, conn)
 }
 
 // recover starts the coordinator from its log, and tells the clients of the
@@ -195,4 +211,7 @@ func (r *runner) recover(commits map[spec.Txn]bool) {
 }
 
 // processOf numbers clients afresh in each epoch, as Jepsen does after a crash.
-func (r *runner) processOf(slot int) int { return 100*int(r.epoch) + slot }
+// Slot 0 is the audit's.
+func (r *runner) processOf(slot int) int { return processesPerEpoch*int(r.epoch) + slot }
+
+const processesPerEpoch = 100

@@ -36,7 +36,8 @@ func (c *Conn) connectInnoDB(ctx context.Context, config *mysql.Config) error {
 	version, err := m.query(ctx, "SELECT VERSION()")
 	if err == nil {
 		// With autocommit off, a plain read would open a transaction, and XA would refuse.
-		err = m.run(ctx, "SET autocommit = 1, sql_safe_updates = 0")
+		// Under READ UNCOMMITTED, it would see the writes of prepared branches.
+		err = m.run(ctx, "SET autocommit = 1, sql_safe_updates = 0", "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 	}
 	if err != nil {
 		m.close()
@@ -112,12 +113,9 @@ func (m *innodb) run(ctx context.Context, statements ...string) error {
 }
 
 // claim takes a named lock, which any user can trace to its connection.
-func (m *innodb) claim(ctx context.Context, owner Owner, slot int) error {
+func (m *innodb) claim(ctx context.Context, owner Owner, slot int) (bool, error) {
 	rows, err := m.query(ctx, fmt.Sprintf("SELECT GET_LOCK('%s_%d', 0)", owner, slot))
-	if err == nil && rows[0][0] != "1" {
-		return errors.New("another process is using this log's identity")
-	}
-	return err
+	return err == nil && rows[0][0] == "1", err
 }
 
 func (m *innodb) others(ctx context.Context, owner Owner) ([][]string, error) {

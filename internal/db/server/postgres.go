@@ -8,18 +8,21 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/zeebo/xxh3"
 )
 
 type postgres struct{ conn *pgconn.PgConn }
 
 func (c *Conn) connectPostgres(ctx context.Context, config *pgconn.Config) error {
+	// A process id may have passed to a stranger since it was noted.
+	ourBackends := fmt.Sprintf("FROM pg_stat_activity WHERE application_name = '%s'", c.owner)
 	conn, err := pgconn.ConnectConfig(ctx, config.Copy())
 	c.dialect, c.sql = postgres{conn}, statements{
 		connectionID:     "SELECT pg_backend_pid()",
 		commitPrepared:   "COMMIT PREPARED '%s'",
 		rollbackPrepared: "ROLLBACK PREPARED '%s'",
-		cancel:           "SELECT pg_cancel_backend(%d)",
-		terminate:        "SELECT pg_terminate_backend(%d)",
+		cancel:           "SELECT pg_cancel_backend(pid) " + ourBackends + " AND pid = %d",
+		terminate:        "SELECT pg_terminate_backend(pid) " + ourBackends + " AND pid = %d",
 	}
 	return err
 }
@@ -69,8 +72,13 @@ func (p postgres) expect(ctx context.Context, tag, sql string) error {
 	return err
 }
 
-func (p postgres) claim(ctx context.Context, owner Owner, _ int) error {
-	return p.expect(ctx, "SET", fmt.Sprintf("SET application_name = '%s'", owner))
+func (p postgres) claim(ctx context.Context, owner Owner, slot int) (bool, error) {
+	key := xxh3.HashString(fmt.Sprintf("%s_%d", owner, slot)) >> 1 // A positive bigint.
+	rows, err := p.query(ctx, fmt.Sprintf("SELECT pg_try_advisory_lock(%d)", key))
+	if err != nil || rows[0][0] != "t" {
+		return false, err
+	}
+	return true, p.expect(ctx, "SET", fmt.Sprintf("SET application_name = '%s'", owner))
 }
 
 func (p postgres) others(ctx context.Context, owner Owner) ([][]string, error) {

@@ -4,6 +4,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,12 @@ import (
 
 // MaxConnections is how many connections an Owner may have.
 const MaxConnections = 65
+
+const (
+	// claimWait is how long a server may take to notice that a process has died.
+	claimWait = 5 * time.Second
+	pollPause = 10 * time.Millisecond
+)
 
 // prefix starts the name of everything that any Owner makes.
 const prefix = "lockstep_"
@@ -53,8 +60,8 @@ type dialect interface {
 	// query runs one statement and returns its rows as text.
 	query(ctx context.Context, sql string) ([][]string, error)
 	close()
-	// claim marks the connection as the owner's, so that others finds it.
-	claim(ctx context.Context, owner Owner, slot int) error
+	// claim tries for a slot, which marks the connection so that others finds it.
+	claim(ctx context.Context, owner Owner, slot int) (free bool, err error)
 	others(ctx context.Context, owner Owner) ([][]string, error)
 	canPrepare(ctx context.Context, branches int) error
 	prepared(ctx context.Context) ([]string, error)
@@ -112,8 +119,18 @@ func (c *Conn) Close() { c.close() }
 // Ping returns ErrLost if the connection is dead.
 func (c *Conn) Ping(ctx context.Context) error { return c.exec(ctx, "SELECT 1") }
 
-// Claim marks the connection as the owner's. Each takes another slot below MaxConnections.
-func (c *Conn) Claim(ctx context.Context, slot int) error { return c.claim(ctx, c.owner, slot) }
+// Claim marks the connection as the owner's, and holds a slot below MaxConnections
+// until it closes. It fails if another connection keeps that slot.
+func (c *Conn) Claim(ctx context.Context, slot int) error {
+	for start := time.Now(); time.Since(start) < claimWait; time.Sleep(pollPause) {
+		if free, err := c.claim(ctx, c.owner, slot); free || err != nil {
+			return err
+		}
+	}
+	others, err := c.others(ctx, c.owner)
+	return cmp.Or(err, fmt.Errorf("another process is using this log, or a copy of it. "+
+		"If its machine has gone down, end its connections %v on the server", column(others, 0)))
+}
 
 // Evict ends the owner's other connections and waits until they are gone. Until
 // then, one of a dead process may still be preparing a branch.
@@ -127,7 +144,7 @@ func (c *Conn) Evict(ctx context.Context) error {
 			// It may have left by itself; if not, it is listed again.
 			_ = c.exec(ctx, c.sql.terminate, parseID(row[0]))
 		}
-		time.Sleep(10 * time.Millisecond)
+		time.Sleep(pollPause)
 	}
 }
 

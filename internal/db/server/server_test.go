@@ -39,7 +39,13 @@ func TestServersLoseOnlyTheOwnersConnections(t *testing.T) {
 	for _, product := range append(dbtest.InnoDBs(), dbtest.Postgres) {
 		s, ctx := dbtest.Start(t, product), t.Context()
 		old, foreign, fresh := connect(t, s, Owner{1, 1}), connect(t, s, Owner{2, 1}), connect(t, s, Owner{1, 1})
-		if err := errors.Join(old.Claim(ctx, MaxConnections-1), foreign.Claim(ctx, 0), fresh.Evict(ctx), foreign.Ping(ctx)); err != nil {
+		if err := errors.Join(old.Claim(ctx, MaxConnections-1), foreign.Claim(ctx, 0)); err != nil {
+			t.Fatal(product, err)
+		}
+		if fresh.Claim(ctx, MaxConnections-1) == nil {
+			t.Errorf("%s: two connections have one slot", product)
+		}
+		if err := errors.Join(fresh.Evict(ctx), fresh.Claim(ctx, MaxConnections-1), foreign.Ping(ctx)); err != nil {
 			t.Fatal(product, err)
 		}
 		if err := old.Ping(ctx); !errors.Is(err, ErrLost) {
