@@ -87,6 +87,9 @@ func TestServersKeepTheMoneyThroughKills(t *testing.T) {
 			if left := r.prepared(); !slices.Equal(left, []string{"lockstep_foreign", "lockstep_foreign"}) {
 				t.Errorf("prepared at the end: %q", left)
 			}
+			if bytes.Contains(r.read("coordinator.log"), []byte(`"amount":0`)) {
+				t.Error("a commit record lacks a branch's work")
+			}
 			inDoubt := bytes.Count(r.read("protocol.jsonl"), []byte(`"prepared":["`))
 			if t.Logf("%d restarts found branches in doubt", inDoubt); inDoubt == 0 {
 				t.Error("no kill left a branch in doubt")

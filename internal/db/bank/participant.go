@@ -40,8 +40,21 @@ func (s *site) attach(fresh *session) {
 	s.Emit(spec.Event{Kind: spec.EventRecover, Node: s.name, Prepared: fresh.prepared})
 	for _, txn := range fresh.prepared {
 		s.session.branches[txn] = &branch{txn: txn, link: fresh.admin(), stage: prepared}
-		s.vote(twopc.ID{Txn: txn}, spec.Yes, change{})
+		s.vote(twopc.ID{Txn: txn}, spec.Yes, s.workOf(txn))
 	}
+}
+
+// workOf is this site's part of an attempt that is under way. The first yes may
+// have been lost, and the commit record takes its work from the one that counts.
+func (s *site) workOf(txn spec.Txn) change {
+	if a := s.attemptNamed(txn); a != nil {
+		for _, b := range s.branchesOf(a.op) {
+			if b.Node == s.name {
+				return b.Work
+			}
+		}
+	}
+	return change{}
 }
 
 func (s *site) emit(event spec.Event, txn spec.Txn) {
