@@ -32,6 +32,7 @@ func commitClaims() []Claim {
 			explored("twophase", settings{"n": 7}, false, "7 participants", holds)),
 		claim("2pc", "is an atomic commit, and terminates, under crashes and a bad network",
 			mirrored("2pc-crash"),
+			explored("2pc", settings{"n": 2, "losses": 1}, false, "a crash and a message lost for good", holds),
 			explored("2pc", settings{"n": 2, "crashes": 2, "torn": 1}, false, "2 crashes between any effects", holds),
 			explored("2pc", settings{"n": 4, "liveness": 0}, true, "4 participants and a crash", holds),
 			fuzzed("2pc", 20_000, holds, transfers.TwoPhaseCommit.Counters...)),
