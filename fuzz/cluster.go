@@ -137,6 +137,7 @@ func (p *port[M, R, T]) Emit(event spec.Event) {
 		event.Node = p.name()
 	}
 	p.cluster.requireWhole(&event)
+	p.cluster.nodes[p.node].notePromises(&event)
 	p.cluster.emit(event)
 }
 

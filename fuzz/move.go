@@ -133,8 +133,12 @@ func (r *Run) perform(m move) {
 }
 
 func (r *Run) boot(node int) {
-	r.nodes[node].up = true
+	r.nodes[node].up, r.nodes[node].listed = true, false
+	promised := r.nodes[node].votedYes
 	r.machines.boot(node)
+	if promised {
+		r.requireListing(&r.nodes[node])
+	}
 }
 
 func (r *Run) deliver() {

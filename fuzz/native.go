@@ -175,7 +175,7 @@ func explainCrasher(f *testing.F, r *Run, began time.Time) error {
 		if err != nil {
 			return err
 		}
-		fmt.Printf("\n%s\nreplay: %s=%s go test -run '^%s$'\n\n", report, replayVariable, path, f.Name())
+		fmt.Printf("\n%s\nin this package's folder,\nreplay: %s=%s go test -run '^%s$'\n\n", report, replayVariable, path, f.Name())
 	}
 	return nil
 }

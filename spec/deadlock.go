@@ -137,6 +137,21 @@ func edgeOf(wait, block *request, onCycle bool) Edge {
 // Graph returns the live edges of the wait-for graph now, up to a thousand.
 func (c *Checker) Graph() Graph { return c.graphFrom(slices.Clone(c.txns.live), maxGraphEdges) }
 
+// Deadlocked lists every transaction that is on a cycle now.
+func (c *Checker) Deadlocked() []Txn {
+	for _, t := range c.txns.live {
+		c.search.suspect(t)
+	}
+	c.search.settle()
+	var names []Txn
+	for _, t := range c.txns.live {
+		if c.search.onCycle(t) {
+			names = append(names, t.name)
+		}
+	}
+	return names
+}
+
 // graphFrom returns the edges that can be reached from some transactions, nearest first.
 func (c *Checker) graphFrom(txns []*txn, limit int) Graph {
 	var waits, blocks []*request

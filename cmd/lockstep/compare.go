@@ -18,7 +18,7 @@ func init() { commands = append(commands, newCompareCommand) }
 
 const (
 	maxComparedSites     = 1024
-	maxComparedTransfers = 10_000
+	maxComparedTransfers = 1_000_000
 	maxComparedWait      = time.Minute
 )
 
@@ -67,7 +67,7 @@ virtual, so the figures are the same on every machine.`,
 	}
 	flags := cmd.Flags()
 	flags.IntSliceVar(&sites, "sites", []int{2, 16, 256}, "the numbers of sites")
-	flags.IntVar(&workload.Transfers, "transfers", 20, "transfers by each client")
+	flags.IntVar(&workload.Transfers, "transfers", 2560, "transfers in each run, shared out among the clients")
 	flags.Uint64Var(&workload.Seed, "seed", 1, "the workload's seed")
 	flags.DurationVar(&workload.Period, "period", 10*time.Millisecond, "time between rounds of probes, and between reports")
 	flags.DurationVar(&workload.Timeout, "timeout", 100*time.Millisecond, "the longest wait, for the method timeouts")
@@ -89,6 +89,10 @@ func compare(cmd *cobra.Command, workload banksim.Workload, sites []int, asJSON 
 				m, err := workload.Measure(cmd.Context(), method)
 				if cmd.Context().Err() != nil {
 					return statusUndecided
+				}
+				if errors.Is(err, banksim.ErrBroken) {
+					cmd.PrintErrln("lockstep:", err)
+					return statusViolation
 				}
 				if err != nil {
 					return err

@@ -68,7 +68,7 @@ func TestEachCheckOfTheBankCanFail(t *testing.T) {
 }
 
 func TestOnlyTimeoutsKillTheInnocent(t *testing.T) {
-	workload := Workload{Sites: 8, Transfers: 10, Hot: true, Seed: 7, Period: 10 * time.Millisecond, Timeout: 50 * time.Millisecond}
+	workload := Workload{Sites: 8, Transfers: 160, Hot: true, Seed: 7, Period: 10 * time.Millisecond, Timeout: 50 * time.Millisecond}
 	for _, method := range Methods {
 		m, err := workload.Measure(t.Context(), method)
 		if err != nil {
@@ -82,7 +82,7 @@ func TestOnlyTimeoutsKillTheInnocent(t *testing.T) {
 }
 
 func BenchmarkMeasureAHotLock(b *testing.B) {
-	workload := Workload{Sites: 256, Transfers: 20, Hot: true, Seed: 1, Period: 10 * time.Millisecond, Timeout: 100 * time.Millisecond}
+	workload := Workload{Sites: 256, Transfers: 2560, Hot: true, Seed: 1, Period: 10 * time.Millisecond, Timeout: 100 * time.Millisecond}
 	for _, method := range Methods {
 		b.Run(string(method), func(b *testing.B) {
 			for b.Loop() {

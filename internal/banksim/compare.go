@@ -2,6 +2,7 @@ package banksim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -31,7 +32,7 @@ const (
 // Workload is a seeded run of transfers on a network without faults.
 type Workload struct {
 	Sites int
-	// Transfers is the number that each client makes.
+	// Transfers are shared out among the clients, rounding up.
 	Transfers int
 	// Hot makes one transfer in ten, from any site, use account 0.
 	Hot  bool
@@ -69,8 +70,9 @@ func (w Workload) layout(method Method) *layout {
 	for i := range accounts {
 		l.opening[i] = math.MaxInt32
 	}
-	for client := range w.Sites * clientsPerSite {
-		operations := make([]operation, w.Transfers)
+	clients := w.Sites * clientsPerSite
+	for client := range clients {
+		operations := make([]operation, (w.Transfers+clients-1)/clients)
 		for i := range operations {
 			near := random.Perm(min(reach, accounts))
 			from, to := (client+near[0])%accounts, (client+near[1])%accounts
@@ -83,6 +85,9 @@ func (w Workload) layout(method Method) *layout {
 	}
 	return l
 }
+
+// ErrBroken marks the error of a run that breaks a rule.
+var ErrBroken = errors.New("breaks")
 
 // Measure runs the workload to its end. It is an error if the run breaks a rule,
 // but for the innocent victims of timeouts.
@@ -101,7 +106,7 @@ func (w Workload) Measure(ctx context.Context, method Method) (Measurement, erro
 	})
 	for _, v := range violations {
 		if method != Timeouts || v.Rule != spec.FalseDeadlock {
-			return m, fmt.Errorf("%s on %d sites breaks %s: %s", method, w.Sites, v.Rule, v.Message)
+			return m, fmt.Errorf("%s on %d sites %w %s: %s", method, w.Sites, ErrBroken, v.Rule, v.Message)
 		}
 	}
 	return m, err
@@ -149,9 +154,9 @@ func (k *cycleClock) observe(event spec.Event, checker *spec.Checker, now time.D
 	}
 	if deadlocks := checker.Counts().Deadlocks; deadlocks > k.deadlocks {
 		k.deadlocks = deadlocks
-		for _, edge := range checker.Graph() {
-			if _, known := k.since[edge.Waiter]; edge.OnCycle && !known {
-				k.since[edge.Waiter] = now
+		for _, txn := range checker.Deadlocked() {
+			if _, known := k.since[txn]; !known {
+				k.since[txn] = now
 			}
 		}
 	}

@@ -176,7 +176,11 @@ func (b *commitBank) audit() {
 			final[name], surplus = balance, surplus+balance-openingBalance
 		}
 	}
-	b.Say("balances: %v", final)
+	if b.Telling() {
+		// A map of integers always encodes.
+		text, _ := json.Marshal(final)
+		b.Say("balances: %s", text)
+	}
 	if surplus != 0 {
 		b.Violate(transfers.Conservation, "the banks' money has changed by %+d", surplus)
 	}

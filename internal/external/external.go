@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/kballard/go-shellquote"
@@ -72,6 +73,7 @@ type program struct {
 	protocol string
 	patience time.Duration
 	answers  answerBook
+	twinned  atomic.Bool
 }
 
 func system[M, R any, T comparable](ctx context.Context, p *program, setup func(*session, *fuzz.Cluster[M, R, T])) fuzz.Target {

@@ -32,9 +32,10 @@ var programs = map[string]func(in input) string{
 	"reads time": func(input) string {
 		return fmt.Sprintf(`{"effects":[{"force":%d}],"balances":{"alice":10,"bob":10,"carol":10,"dave":10}}`, time.Now().UnixNano())
 	},
-	"aborts": replying("abort", 10),
-	"boasts": replying("commit", 10),
-	"mints":  replying("abort", 11),
+	"has a mood": func(input) string { return fmt.Sprintf(`{"effects":[{"force":%d}]}`, os.Getpid()) },
+	"aborts":     replying("abort", 10),
+	"boasts":     replying("commit", 10),
+	"mints":      replying("abort", 11),
 	"kills all": func(in input) string {
 		switch {
 		case in.Role != "" || in.Edges != nil:
@@ -130,6 +131,7 @@ func TestAProgramThatMisbehavesIsToldHow(t *testing.T) {
 		"forges":     "not end",
 		"withholds":  `"balances" that lack`,
 		"reads time": "is not deterministic",
+		"has a mood": "is not deterministic",
 	} {
 		t.Run(program, func(t *testing.T) {
 			t.Parallel()

@@ -1,6 +1,7 @@
 package external
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,14 +24,19 @@ const (
 	leastQuiet  = time.Second
 	patience    = 50_000
 	quotedWidth = 600
+	// twinInputs is how many inputs a second process gets too.
+	twinInputs = 20_000
 )
 
 // session is one worker's conversation with its process, over many runs.
 type session struct {
 	program *program
 	process *process
-	faults  fuzz.Faults
-	reads   bool
+	// twin, for its first inputs, shows up choices that differ between processes.
+	twin   *process
+	inputs int
+	faults fuzz.Faults
+	reads  bool
 
 	run *fuzz.Run
 	// starts counts each node's starts in this run.
@@ -45,6 +51,11 @@ func openSession(ctx context.Context, p *program) (*session, error) {
 		return nil, err
 	}
 	s := &session{program: p, process: process, starts: map[spec.Node]int{}}
+	if !p.twinned.Swap(true) {
+		if s.twin, err = startProcess(ctx, p.words, p.patience); err != nil {
+			return nil, errors.Join(err, s.close())
+		}
+	}
 	hello, err := s.exchange(input{Input: "hello", Version: wireVersion, Protocol: p.protocol})
 	if err == nil {
 		s.reads = hello.Reads
@@ -58,7 +69,29 @@ func openSession(ctx context.Context, p *program) (*session, error) {
 
 func (s *session) close() error {
 	s.process.stop()
+	s.stopTwin()
 	return nil
+}
+
+func (s *session) stopTwin() {
+	if s.twin != nil {
+		s.twin.stop()
+		s.twin = nil
+	}
+}
+
+func (s *session) askTwin() error {
+	if s.inputs++; s.inputs > twinInputs {
+		s.stopTwin()
+	}
+	if s.twin == nil {
+		return nil
+	}
+	answered, err := s.twin.exchange(s.asked)
+	if err == nil && !bytes.Equal(answered, s.answered) {
+		return errNotDeterministic
+	}
+	return err
 }
 
 func (s *session) beginRun(run *fuzz.Run) {
@@ -77,7 +110,7 @@ func (s *session) exchange(in input) (a answer, err error) {
 	if a, err = parseAnswer(s.answered); err != nil {
 		return a, fmt.Errorf("gave an answer that can't be read: %w", err)
 	}
-	return a, nil
+	return a, s.askTwin()
 }
 
 // failure ends the process, and says what went wrong with all that may explain it.
@@ -90,6 +123,7 @@ func (s *session) failure(cause error) error {
 		details += "\n  answer: " + quote(s.answered)
 	}
 	s.process.stop()
+	s.stopTwin()
 	if stderr := s.process.stderr.String(); stderr != "" {
 		details += "\n  its standard error ends:\n    " + strings.ReplaceAll(stderr, "\n", "\n    ")
 	}
@@ -132,7 +166,7 @@ func (l *life) ask(in input) answer {
 	return a
 }
 
-var errNotDeterministic = errors.New("is not deterministic: a node gave another answer to the same inputs before. " +
+var errNotDeterministic = errors.New("is not deterministic: a node gave two answers to the same inputs. " +
 	"Look for clocks, randomness, the order of a set or map, state that outlives a start or that nodes share, or a second line for one input")
 
 // maxAnswers bounds the memory of an answerBook to about 40 MB.

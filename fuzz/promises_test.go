@@ -1,0 +1,51 @@
+package fuzz_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// promiseBreaker votes yes with no record, and commits whatever it is told to.
+func promiseBreaker(emitsRecover bool) fuzz.Target {
+	return fuzz.System[string, string, string]{Tolerates: fuzz.Crashes, Setup: func(c *fuzz.Cluster[string, string, string]) {
+		c.AddSteady("tc", puppet{
+			start: func(_ []string, out effects) {
+				out.Emit(spec.Event{Kind: spec.EventBegin, Txn: "t", Participants: []spec.Node{"K"}})
+				out.Send("K", "prepare")
+			},
+			receive: func(_ string, out effects) {
+				out.Emit(spec.Event{Kind: spec.EventDecide, Txn: "t", Outcome: spec.Commit})
+				out.Send("K", "commit")
+			},
+		})
+		c.Add("K", puppet{
+			start: func(_ []string, out effects) {
+				if emitsRecover {
+					out.Emit(spec.Event{Kind: spec.EventRecover})
+				}
+			},
+			receive: func(message string, out effects) {
+				if message == "prepare" {
+					out.Emit(spec.Event{Kind: spec.EventVote, Txn: "t", Vote: spec.Yes})
+					out.Send("tc", "yes")
+				} else {
+					out.Emit(spec.Event{Kind: spec.EventFinish, Txn: "t", Outcome: spec.Commit})
+				}
+			},
+		}.fresh)
+	}}
+}
+
+func TestANilListOfPreparedBranchesHidesNoLoss(t *testing.T) {
+	failure(t, promiseBreaker(true), spec.Durability)
+}
+
+func TestAYesVoterMustSayWhatItKept(t *testing.T) {
+	_, err := fuzz.Campaign{Seed: 1, Runs: 2000}.Run(t.Context(), promiseBreaker(false))
+	if err == nil || !strings.Contains(err.Error(), "without a recover event") {
+		t.Errorf("got %v", err)
+	}
+}
