@@ -16,11 +16,17 @@ type planner struct {
 	lastRead int32
 
 	view     *search.View
+	goals    []goal
 	accounts []account
 	choices  []choice
 	branches []branch
 	uncalled []int   // a choice, once for each of its spares that is not yet offered
 	steps    []int32 // of all the plans so far
+}
+
+type goal struct {
+	read     int32
+	distance int64 // from the present balances
 }
 
 type account struct {
@@ -56,37 +62,46 @@ func (p *planner) plan(state State, view *search.View) (search.Plan, search.Outl
 	if state.Certainty != Exact {
 		return search.Plan{}, search.Unguided
 	}
-	goal, oldest := p.nearestRead(state.Balances)
-	if goal < 0 {
+	oldest, deadline := p.listGoals(state.Balances)
+	if len(p.goals) == 0 {
 		return search.Plan{}, search.Unguided
 	}
 	if cap(p.steps)-len(p.steps) < 16 {
 		p.steps = make([]int32, 0, min(2*cap(p.steps)+32, 4096))
 	}
 	start := len(p.steps)
-	switch by, found := p.reach(state.Balances, goal); {
-	case found:
-		plan := search.Plan{Goal: goal, By: by, Steps: p.steps[start:]}
+	for i, goal := range p.goals {
+		if i > 0 && p.ops[goal.read].Value == p.ops[p.goals[i-1].read].Value {
+			continue
+		}
+		p.steps = p.steps[:start]
+		by, found := p.reach(state.Balances, goal.read)
+		switch {
+		case !found && view.Complete():
+			return search.Plan{}, search.Hopeless
+		case !found:
+			return search.Plan{}, search.Harder
+		case by > deadline:
+			continue // another read must come first
+		}
+		plan := search.Plan{Goal: goal.read, By: by, Steps: p.steps[start:]}
 		// A read that was passed over is otherwise noticed only when it returns, which may be much later.
-		if oldest != goal && !view.Spares && view.At-view.Spans[oldest].Call > longOpen {
+		if oldest != goal.read && !view.Spares && view.At-view.Spans[oldest].Call > longOpen {
 			_, reachable := p.reach(state.Balances, oldest)
 			plan.Doubtful = !reachable && view.Work >= 0
 		}
 		return plan, search.Planned
-	case view.Complete():
-		return search.Plan{}, search.Hopeless
-	default:
-		return search.Plan{}, search.Harder
 	}
+	return search.Plan{}, search.Harder
 }
 
 // longOpen is the number of events after which an open read is suspect.
 const longOpen = 24
 
-// nearestRead also returns the oldest of the reads that could come next.
-func (p *planner) nearestRead(balances Balances) (nearest, oldest int32) {
-	nearest, oldest = -1, math.MaxInt32
-	least := int64(math.MaxInt64)
+// listGoals lists the reads that could come next, nearest first. It returns the oldest
+// of them, and the event at which the first returns: the next read comes before that.
+func (p *planner) listGoals(balances Balances) (oldest, deadline int32) {
+	p.goals, oldest, deadline = p.goals[:0], math.MaxInt32, math.MaxInt32
 	for op, returns := range p.view.Ahead() {
 		read := &p.ops[op].Value
 		if returns && read.Read || op > p.lastRead && p.view.Spans[op].Call > p.view.At {
@@ -95,16 +110,15 @@ func (p *planner) nearestRead(balances Balances) (nearest, oldest int32) {
 		if !read.Read || len(read.Seen) != len(balances) {
 			continue
 		}
-		oldest = min(oldest, op)
+		oldest, deadline = min(oldest, op), min(deadline, p.view.Spans[op].Return)
 		var distance int64
 		for account := range balances.Len() {
 			distance += abs(read.Seen.At(account) - balances.At(account))
 		}
-		if distance < least {
-			nearest, least = op, distance
-		}
+		p.goals = append(p.goals, goal{op, distance})
 	}
-	return nearest, oldest
+	slices.SortFunc(p.goals, func(a, b goal) int { return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.read, b.read)) })
+	return oldest, deadline
 }
 
 // reach tries the goal just before each return that it overlaps. By then it follows

@@ -100,8 +100,9 @@ func (v *View) Unused(at int32) iter.Seq2[[]int32, bool] {
 // Complete reports whether a planner that finds nothing has tried everything.
 func (v *View) Complete() bool { return v.Work >= 0 && (v.Older == Unlimited || len(v.pool.live) == 0) }
 
-// recentSince returns the event after which a Spare's call counts as recent.
-func (s *searcher[S, T]) recentSince(at int32) int32 { return at - int32(3*s.usualPenalty()) }
+// recentSince returns the event after which a Spare's call counts as recent. None
+// does that comes before the first event: in a window, those are the whole past's.
+func (s *searcher[S, T]) recentSince(at int32) int32 { return max(0, at-int32(3*s.usualPenalty())) }
 
 func (s *searcher[S, T]) makePlan(n int32, attempt, lag int) {
 	from, effort := s.visit(n), efforts[attempt]
