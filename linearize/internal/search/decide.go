@@ -35,12 +35,14 @@ type Decision[S, T comparable] struct {
 	proof Window[T]
 	dies  int64 // no order of the proof's operations gets past this time
 	cost  int   // the work that the proof took
+	// counts is set if the proof needs the Spares to run out, as any weaker one then does.
+	counts bool
 }
 
 // NewDecision prepares to decide ops. It tells progress how many more it has got past.
 func NewDecision[S, T comparable](m *Model[S, T], ops []Op[T], guard *Guard, tuning Tuning, progress func(int)) *Decision[S, T] {
 	d := &Decision[S, T]{model: m, ops: ops, guard: guard, tuning: tuning, progress: progress, deadEnd: -1}
-	d.finder = newSearcher(m, ops, guard)
+	d.finder = newSearcher(m, ops, guard, newWorkspace[S](len(ops)))
 	start, order := d.finder.start(m.Init)
 	d.checkpoints, d.order = []checkpoint[S]{start}, order
 	return d
@@ -109,21 +111,26 @@ func (d *Decision[S, T]) handleDeadEnd() spec.Verdict {
 	return spec.Undecided
 }
 
-// try searches a window in one piece.
+// try searches a window in one piece. The searcher's nodes last until the next search.
 func (d *Decision[S, T]) try(m *Model[S, T], w Window[T], patience int) (*searcher[S, T], outcome) {
-	s := newSearcher(m, w.Ops, d.guard)
+	s := newSearcher(m, w.Ops, d.guard, d.finder.workspace)
 	s.patience = patience
 	state := m.Init
 	if !w.FromStart {
 		state = *m.Wildcard
 	}
 	start, _ := s.start(state)
+	loose := gaveUp
 	// A planner counts on the Spares running out.
-	if s.pool.endless = len(s.pool.members) > 0 && s.planner == nil; s.pool.endless && s.run(start, s.end()) == exhausted {
-		return s, exhausted
+	if s.pool.endless = len(s.pool.members) > 0 && s.planner == nil && !d.counts; s.pool.endless {
+		if loose = s.run(start, s.end()); loose == exhausted {
+			return s, exhausted
+		}
 	}
 	s.pool.endless = false
-	return s, s.run(start, s.end())
+	result := s.run(start, s.end())
+	d.counts = d.counts || loose == reached && result == exhausted
+	return s, result
 }
 
 // Order returns the order found, as places in ops, once Continue has returned Valid.

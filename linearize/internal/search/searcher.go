@@ -10,23 +10,36 @@ type searcher[S, T comparable] struct {
 	planner Planner[S]
 	guard   *Guard
 	pool    pool
-	queue   queue
 	words   int  // in a set of slots
 	lenient bool // an operation can be usable without being owed
 
-	nodes  []node[S]
-	masks  []uint64
-	trail  []int32
-	latest map[uint64]int32
-	plans  []Plan
-	view   View
-	moves  []move
+	*workspace[S]
+	plans []Plan
+	view  View
+	moves []move
 
 	penalty     int // the lag that one Spare costs
 	patience    int // the work allowed without getting further
 	work        int
 	comparisons int
 	deepest     int32
+}
+
+// workspace is what a run needs only until the next one, so searchers that take turns share it.
+type workspace[S any] struct {
+	nodes  []node[S]
+	masks  []uint64
+	trail  []int32
+	latest map[uint64]int32
+	queue  queue
+}
+
+func newWorkspace[S any](ops int) *workspace[S] {
+	room := min(ops, 256) + 1
+	return &workspace[S]{
+		nodes: make([]node[S], 0, room), masks: make([]uint64, 0, 2*room), trail: make([]int32, 0, 2*room),
+		latest: make(map[uint64]int32, room), queue: queue{tasks: make([]task, 0, 2*room)},
+	}
 }
 
 // checkpoint is a node that has outlived its search.
@@ -37,8 +50,8 @@ type checkpoint[S any] struct {
 	spent  int // the pool's mark
 }
 
-func newSearcher[S, T comparable](m *Model[S, T], ops []Op[T], guard *Guard) *searcher[S, T] {
-	s := &searcher[S, T]{ops: ops, step: m.Step, guard: guard, latest: map[uint64]int32{}}
+func newSearcher[S, T comparable](m *Model[S, T], ops []Op[T], guard *Guard, w *workspace[S]) *searcher[S, T] {
+	s := &searcher[S, T]{ops: ops, step: m.Step, guard: guard, workspace: w}
 	if m.Focus != nil {
 		s.ops = slices.Clone(ops)
 		s.step = m.Focus(s.ops)
@@ -52,9 +65,6 @@ func newSearcher[S, T comparable](m *Model[S, T], ops []Op[T], guard *Guard) *se
 	for i := range ops {
 		s.lenient = s.lenient || ops[i].Need == Optional || ops[i].Effect == Overwrites
 	}
-	room := min(len(ops), 256) + 1
-	s.nodes, s.masks, s.trail = make([]node[S], 0, room), make([]uint64, 0, 2*room), make([]int32, 0, 2*room)
-	s.queue.tasks = make([]task, 0, 2*room)
 	return s
 }
 
@@ -64,6 +74,7 @@ func (s *searcher[S, T]) usualPenalty() int { return 2 * len(s.occupant) }
 // start returns the checkpoint before any choice, and the reads that match at once.
 func (s *searcher[S, T]) start(state S) (checkpoint[S], []int32) {
 	c := checkpoint[S]{node: node[S]{state: state}, masks: make([]uint64, 2*s.words)}
+	s.trail = s.trail[:0]
 	s.advance(&c.node, c.masks[:s.words], c.masks[s.words:])
 	c.placed = len(s.trail)
 	return c, slices.Clone(s.trail)
