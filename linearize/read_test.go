@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -129,6 +130,20 @@ func TestALastOperationCutShortIsReported(t *testing.T) {
 			if _, reported := errors.AsType[*ParseError](err); !reported && h.Warning == "" {
 				t.Errorf("%s passes silently when it ends in %q", form, text[max(0, cut-30):cut])
 			}
+		}
+	}
+}
+
+func TestOnlyTimesThatTurnTwoOperationsRoundGetAWarning(t *testing.T) {
+	const text = `{"process": 0, "type": "invoke", "f": "read", "time": 17000000000000000%d}
+{"process": 0, "type": "ok", "f": "read", "time": 17000000000000000%d}
+{"process": 1, "type": "invoke", "f": "write", "value": 1, "time": 17000000000000000%d}
+{"process": 1, "type": "ok", "f": "write", "value": 1, "time": 17000000000000000%d}
+`
+	for times, warns := range map[[4]int]bool{{10, 20, 30, 40}: false, {10, 30, 20, 25}: false, {10, 10, 10, 10}: false, {30, 40, 10, 20}: true} {
+		warning := mustRead(t, fmt.Sprintf(text, times[0], times[1], times[2], times[3]), ReadOptions{}).Warning
+		if strings.Contains(warning, "the return on line 4 came before the call on line 1") != warns {
+			t.Errorf("times %v: the warning is %q", times, warning)
 		}
 	}
 }

@@ -80,10 +80,28 @@ type History struct {
 	// Unended is the number of the last line, if it has no line break and ends in a
 	// value that may have lost some digits.
 	Unended int
+	// Unordered is the lines of the first two operations of which, by their :time, the
+	// later in the file returned before the earlier was called.
+	Unordered [2]int32
 
-	open    map[Token]int // by process
+	open    map[Token]pending // by process
 	names   map[Token]int32
 	entries int32
+	latest  stamp // the latest call of all the operations that have returned
+}
+
+// stamp is the :time of an entry. Its line is 0 if there is none.
+type stamp struct {
+	time int64
+	line int32
+}
+
+// pending is an operation that has not returned.
+type pending struct {
+	op   int
+	call stamp
+	// after is the latest call of the operations that had returned before this one's.
+	after stamp
 }
 
 // Key returns the :key of op.
@@ -104,6 +122,7 @@ const (
 	fieldKey
 	fieldValue
 	fields
+	fieldTime // is only compared, not kept
 )
 
 var fieldNames = []string{"process", "type", "f", "key", "value"}
@@ -113,6 +132,7 @@ type entry struct {
 	line  int
 	start int
 	at    [fields]uint32 // 0 if absent
+	stamp stamp
 }
 
 func (h *History) add(e *entry) error {
@@ -144,8 +164,12 @@ func (h *History) add(e *entry) error {
 
 func (h *History) invoke(e *entry, process Value, f Func) error {
 	id := process.ID()
-	if i, busy := h.open[id]; busy {
-		return fmt.Errorf("process %s invokes again before its %s on line %d has completed", process.Brief(), h.Ops[i].F, h.Ops[i].CallLine)
+	if p, busy := h.open[id]; busy {
+		return fmt.Errorf("process %s invokes again before its %s on line %d has completed", process.Brief(), h.Ops[p.op].F, h.Ops[p.op].CallLine)
+	}
+	// If its field has another name, every value would be nil, and every history valid.
+	if e.at[fieldValue] == 0 && (f == Write || f == Put || f == Append) {
+		return fmt.Errorf("the %s has no :value", f)
 	}
 	number, numbered := process.Int()
 	if !numbered {
@@ -157,25 +181,28 @@ func (h *History) invoke(e *entry, process Value, f Func) error {
 	if len(h.Ops) == cap(h.Ops) {
 		h.Ops = slices.Grow(h.Ops, len(h.Ops))
 	}
-	h.open[id] = len(h.Ops)
+	h.open[id] = pending{len(h.Ops), e.stamp, h.latest}
 	h.Ops = append(h.Ops, Op{Process: int32(number), Call: h.entries, CallLine: int32(e.line), F: f, key: e.at[fieldKey], argument: e.at[fieldValue]})
 	return nil
 }
 
 func (h *History) complete(e *entry, process Value, f Func, outcome Type) error {
 	id := process.ID()
-	i, busy := h.open[id]
+	p, busy := h.open[id]
 	if !busy {
 		return fmt.Errorf("process %s completes a %s that it never invoked", process.Brief(), f)
 	}
 	delete(h.open, id)
-	op := &h.Ops[i]
+	op := &h.Ops[p.op]
 	if f != op.F {
 		return fmt.Errorf("process %s completes a %s, but on line %d it invoked a %s", process.Brief(), f, op.CallLine, op.F)
 	}
 	op.Return, op.ReturnLine, op.Outcome = h.entries, int32(e.line), outcome
 	if key := (Value{h.Store, e.at[fieldKey]}); key.Kind() != Nil && !key.Same(h.Key(op)) {
 		return fmt.Errorf("the :key is %s, but it was %s when invoked on line %d", key.Brief(), h.Key(op).Brief(), op.CallLine)
+	}
+	if outcome == OK {
+		h.compareTimes(p, e.stamp)
 	}
 	result := Value{h.Store, e.at[fieldValue]}
 	switch {
@@ -188,4 +215,15 @@ func (h *History) complete(e *entry, process Value, f Func, outcome Type) error 
 	}
 	h.tokens = h.tokens[:e.start]
 	return nil
+}
+
+// compareTimes notices a file that is not in order of time, such as one client's log after
+// another's. Entries that are merely logged late can't turn two whole operations round.
+func (h *History) compareTimes(p pending, returned stamp) {
+	if h.Unordered[0] == 0 && returned.line != 0 && p.after.line != 0 && returned.time < p.after.time {
+		h.Unordered = [2]int32{p.after.line, returned.line}
+	}
+	if p.call.line != 0 && p.call.time >= h.latest.time {
+		h.latest = p.call
+	}
 }

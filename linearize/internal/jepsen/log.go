@@ -9,32 +9,39 @@ import (
 	"unicode"
 )
 
-// logState is what the reader remembers in order to word its errors.
+// logState is what the reader remembers of the lines before.
 type logState struct {
 	firstLine, lastLine int
 	firstMap            int    // the first line that holds an operation as a map
 	lead                []byte // the latest operation's line, up to the end of its type
+	bare                bool   // that type has no colon
 }
 
 var (
 	errCutShort  = errors.New("the last line is cut short")
 	mapOperation = regexp.MustCompile(`(?i)type"?[\s:]+"?:?(invoke|ok|fail|info)\b`)
+	wholeMap     = regexp.MustCompile(`^(#[\w.]+ ?)?\{[^{]*` + mapOperation.String())
 )
 
 // logLine reads a line of history.txt or jepsen.log, where an operation is a
 // process, a type, a function and a value, after any prefix and before any error.
 func (r *reader) logLine() error {
+	indented := r.pos > 0 && byteClass[r.text[r.pos-1]] != breakByte
 	line, ended := r.restOfLine()
 	if !ended && !r.atEOF {
 		return errShort
 	}
-	start, lead, found := findOperation(line)
+	start, lead, found := r.log.findOperation(line)
 	if !found {
 		if !ended && r.log.resembles(line) {
 			return errCutShort
 		}
 		if r.log.firstMap == 0 && r.history.entries == 0 && mapOperation.Match(line) {
 			r.log.firstMap = r.line
+		}
+		// A log quotes operations as maps too, but only inside other maps.
+		if r.history.entries > 0 && !indented && wholeMap.Match(line) {
+			return errors.New("this operation is a map, but those before it are columns of text: a file must keep to one form")
 		}
 		return nil
 	}
@@ -57,6 +64,7 @@ func (r *reader) logLine() error {
 			return err
 		}
 	}
+	r.log.bare = Value{r.Store, e.at[fieldType]}.Kind() != Keyword
 	if err := r.checkLineEnd(Value{r.Store, e.at[fieldValue]}, line[columns.pos:], ended); err != nil {
 		return err
 	}
@@ -68,7 +76,7 @@ func mayLackValue(typ, f Value) bool {
 }
 
 func (r *reader) checkLineEnd(value Value, rest []byte, ended bool) error {
-	if _, _, another := findOperation(rest); another {
+	if _, _, another := r.log.findOperation(rest); another {
 		return errors.New("two operations are on one line")
 	}
 	if !ended && len(rest) == 0 {
@@ -85,11 +93,11 @@ func (r *reader) checkLineEnd(value Value, rest []byte, ended bool) error {
 
 // findOperation returns where an operation's process starts and its type ends. It
 // also finds damaged operations, so that they are refused and not skipped.
-func findOperation(line []byte) (start, lead int, found bool) {
+func (l *logState) findOperation(line []byte) (start, lead int, found bool) {
 	var process, typ []byte
 	depth := 0 // of the brackets before process: a log also prints maps that hold operations
 	for f, pos := nextColumn(line, 0); ; f, pos = nextColumn(line, pos) {
-		if depth <= 0 && looksLikeOperation(process, typ, f) {
+		if depth <= 0 && looksLikeOperation(process, typ, f) || start == 0 && l.startsBareOperation(process, typ, f) {
 			return start, lead, true
 		}
 		if f == nil {
@@ -143,7 +151,8 @@ func looksLikeOperation(process, typ, f []byte) bool {
 	typed, named := lookUp(typeNames, typ) >= 0, lookUp(funcNames, f) >= 0
 	switch {
 	case !numbered:
-		return typed && named && !bytes.HasSuffix(process, []byte(":type"))
+		unknown := isInvoke(typ) && isKeyword(f) && !isKeyword(process)
+		return (typed && named || unknown) && !bytes.HasSuffix(process, []byte(":type"))
 	case !isKeyword(typ):
 		return typed && named
 	case typed:
@@ -152,6 +161,18 @@ func looksLikeOperation(process, typ, f []byte) bool {
 		return isKeyword(f) && named && !bytes.Equal(typ, []byte(":f"))
 	}
 }
+
+// startsBareOperation judges the first columns of a line that has no colons to go by. Its
+// type must be invoke, which prose seldom says, unless the operation before had no colons either.
+func (l *logState) startsBareOperation(process, typ, f []byte) bool {
+	if process == nil || f == nil || isKeyword(typ) || !isInvoke(typ) && (!l.bare || lookUp(typeNames, typ) < 0) {
+		return false
+	}
+	_, numbered := smallInteger(process)
+	return numbered && isInvoke(typ) || lookUp(funcNames, f) >= 0
+}
+
+func isInvoke(typ []byte) bool { return lookUp(typeNames, typ) == int(Invoke) }
 
 func isKeyword(column []byte) bool { return len(column) > 0 && column[0] == ':' }
 

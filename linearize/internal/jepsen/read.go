@@ -35,7 +35,7 @@ func Parse(source io.Reader, proceed func(ops int) error) (*History, error) {
 	store := newStore()
 	r := &reader{
 		scanner: scanner{Store: store, line: 1},
-		history: &History{Store: store, open: map[Token]int{}, names: map[Token]int32{}},
+		history: &History{Store: store, open: map[Token]pending{}, names: map[Token]int32{}},
 		source:  source,
 	}
 	for {
@@ -193,8 +193,14 @@ func (r *reader) mapEntry() error {
 			}
 			e.at[f] = uint32(len(r.tokens))
 		}
+		start := r.pos
 		if err := r.value(f < fields, 1); err != nil {
 			return err
+		}
+		if f == fieldTime {
+			if time, whole := smallInteger(bytes.TrimSpace(r.text[start:r.pos])); whole {
+				e.stamp = stamp{time, int32(e.line)}
+			}
 		}
 	}
 	r.pos++
@@ -240,7 +246,9 @@ func (r *reader) fieldName(b byte, first bool) (field, error) {
 		return fieldF, err
 	case "value":
 		return fieldValue, err
-	case "time", "index":
+	case "time":
+		return fieldTime, err
+	case "index":
 		return fields, err
 	}
 	if f := lookUp(fieldNames, bytes.TrimSpace(name)); f >= 0 {

@@ -124,6 +124,11 @@ func unescape(inside []byte) ([]byte, error) {
 	if json.Unmarshal([]byte(`"`+escapeControls.Replace(string(inside))+`"`), &text) != nil {
 		return nil, fmt.Errorf(`bad escape in the string "%s"`, Brief(string(inside)))
 	}
+	// The decoder turns whatever is not Unicode into one character, which would make unequal values equal.
+	const replacement = string(utf8.RuneError)
+	if n := strings.Count(text, replacement); n > 0 && n > bytes.Count(inside, []byte(replacement))+bytes.Count(bytes.ToLower(inside), []byte(`\ufffd`)) {
+		return nil, fmt.Errorf(`the string "%s" is not valid Unicode`, Brief(string(inside)))
+	}
 	return []byte(text), nil
 }
 
@@ -281,8 +286,8 @@ func (s *Store) scalar(word []byte) Token {
 }
 
 func smallInteger(word []byte) (n int64, ok bool) {
-	const safeDigits = 18
-	if len(word) == 0 || len(word) > safeDigits {
+	const safeDigits = 18 // and one more unless the first is 9, as for nanoseconds since 1970
+	if len(word) == 0 || len(word) > safeDigits && (len(word) > safeDigits+1 || word[0] == '9') {
 		return 0, false
 	}
 	for _, b := range word {
