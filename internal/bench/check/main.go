@@ -24,7 +24,7 @@ var (
 	scale   = flag.Float64("scale", 1, "multiply the number of operations by this")
 	seeds   = flag.Int("seeds", 3, "histories of each kind")
 	only    = flag.String("only", "", "run one table: rows, public or million")
-	timeout = flag.Duration("timeout", 30*time.Second, "give up on Porcupine after this long")
+	timeout = flag.Duration("timeout", 15*time.Second, "give up on Porcupine after this long")
 	oracle  = flag.String("porcupine", "", "time Porcupine on this file, and do nothing else")
 )
 
