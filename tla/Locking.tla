@@ -282,7 +282,8 @@ Restarted ==
               ELSE SetHome(m.home, h, {})
            /\ UNCHANGED faults /\ Observe({})
 
-SendRequest == \E t \in Txns : HomeStep(t, home[t], Asking(t, home[t]))
+SendRequest ==
+    \E t \in Txns : Asking(t, home[t]) # {} /\ HomeStep(t, home[t], Asking(t, home[t]))
 
 SendRelease ==
     \E t \in Txns : \E txn \in {m.txn : m \in home[t].releasing} :
