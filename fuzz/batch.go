@@ -32,15 +32,6 @@ type batch struct {
 	failedRun int64
 }
 
-// warmUp is how many runs of a batch give no lead: to them even common states are new.
-const warmUp = 16
-
-// lead is the start of a run that reached a new abstract state.
-type lead struct {
-	config []byte
-	moves  []move
-}
-
 // worker does the batches of a campaign, one at a time.
 type worker struct {
 	campaign *Campaign
@@ -48,7 +39,6 @@ type worker struct {
 	seed     rand.PCG
 	search   search
 	coverage coverage
-	leads    []lead
 }
 
 func newWorker(c *Campaign, r *Run) *worker {
@@ -60,15 +50,12 @@ func newWorker(c *Campaign, r *Run) *worker {
 // do plays a batch for as long as it is wanted.
 func (w *worker) do(number int, wanted func() bool) (*batch, error) {
 	r, b := w.run, &batch{}
-	w.coverage.seen, w.leads, r.coverage = stateSet{}, w.leads[:0], &w.coverage
+	w.coverage.seen, r.coverage = stateSet{}, &w.coverage
 	first, size := batchSpan(number)
 	for run := first; run < first+size && w.campaign.includes(run) && b.failure == nil && wanted(); run++ {
 		verdict, err := w.play(run)
 		if err != nil {
 			return nil, err
-		}
-		if at := w.coverage.novelAt; w.search.uses&Feedback != 0 && at > 0 && run-first >= warmUp {
-			w.leads = append(w.leads, lead{slices.Clone(r.tape.bytes), slices.Clone(r.trail[:at])})
 		}
 		b.runs, b.steps = b.runs+1, b.steps+int64(r.steps)
 		if verdict != spec.Undecided {
@@ -94,13 +81,7 @@ func (w *worker) do(number int, wanted func() bool) (*batch, error) {
 func (w *worker) play(run int64) (spec.Verdict, error) {
 	r, s := w.run, &w.search
 	w.seed.Seed(mix(mix(1, w.campaign.Seed), uint64(run)), mix(mix(2, uint64(run)), w.campaign.Seed))
-	var start lead
-	if len(w.leads) > 0 && s.random.IntN(3) == 0 {
-		// The later a state was first reached, the rarer it is.
-		start = w.leads[max(s.random.IntN(len(w.leads)), s.random.IntN(len(w.leads)))]
-	}
-	r.tape.load(start.config, s.random)
-	s.prefix.moves = start.moves
+	r.tape.load(nil, s.random)
 	w.coverage.beginRun()
 	return r.play(s)
 }

@@ -14,12 +14,9 @@ const stateBits = 18
 // stateSet holds abstract states by a hash of stateBits bits.
 type stateSet [1 << stateBits / 64]uint64
 
-func (s *stateSet) add(state uint64) (isNew bool) {
+func (s *stateSet) add(state uint64) {
 	state >>= 64 - stateBits
-	word, bit := &s[state/64], uint64(1)<<(state%64)
-	isNew = *word&bit == 0
-	*word |= bit
-	return isNew
+	s[state/64] |= 1 << (state % 64)
 }
 
 func (s *stateSet) merge(other *stateSet) (size int) {
@@ -38,8 +35,6 @@ type coverage struct {
 	seen  stateSet
 	path  uint64
 	nodes []nodePast
-	// novelAt is the length of the trail when the run last reached a new state, or 0.
-	novelAt int
 }
 
 type nodePast struct {
@@ -51,7 +46,7 @@ func mix(hash, value uint64) uint64 {
 	return (bits.RotateLeft64(hash, 23) ^ value) * 0x9e3779b97f4a7c15
 }
 
-func (c *coverage) beginRun() { c.path, c.nodes, c.novelAt = 0, c.nodes[:0], 0 }
+func (c *coverage) beginRun() { c.path, c.nodes = 0, c.nodes[:0] }
 
 func (c *coverage) effect(kind host.Effect) {
 	// Sends are left out: their number grows with the cluster and says little.
@@ -84,9 +79,7 @@ func (c *coverage) stepped(r *Run) {
 	if past.crashed {
 		state = mix(state, 1)
 	}
-	if c.seen.add(state) && r.steps == len(r.trail) {
-		c.novelAt = r.steps
-	}
+	c.seen.add(state)
 	past.path, past.crashed = c.path, past.crashed || !r.nodes[r.turn.node].up
 	c.path = 0
 }

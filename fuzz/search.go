@@ -22,14 +22,11 @@ const (
 	Priority
 	// Aim puts crashes at the moments around a write to the log.
 	Aim
-	// Feedback starts runs from where an earlier run of the same batch reached
-	// a new abstract state.
-	Feedback
 
-	AllTechniques = Swarm | Priority | Aim | Feedback
+	AllTechniques = Swarm | Priority | Aim
 )
 
-var techniqueNames = []string{"swarm", "priority", "aim", "feedback"}
+var techniqueNames = []string{"swarm", "priority", "aim"}
 
 // ParseTechniques reads the names of techniques, or "all".
 func ParseTechniques(names ...string) (Techniques, error) {
@@ -52,14 +49,10 @@ const certain = 1 << 12
 
 // search is the scheduler of a campaign.
 type search struct {
-	uses   Techniques
-	random *rand.Rand
-	// prefix is played before any choice is made.
-	prefix trailScheduler
-	// scripted means that the step under way is from the prefix.
-	scripted bool
-	left     int
-	weights  [mend + 1]int
+	uses    Techniques
+	random  *rand.Rand
+	left    int
+	weights [mend + 1]int
 	// crashOdds is the chance, out of certain, of a crash between two effects.
 	crashOdds int
 	ranking   ranking
@@ -104,10 +97,6 @@ const maxRefusals = 32
 func (s *search) next(r *Run) (move, bool) {
 	if len(r.trail) == 0 {
 		s.begin(r)
-	}
-	m, scripted := s.prefix.next(r)
-	if s.scripted = scripted; scripted {
-		return m, true
 	}
 	if s.left--; s.left < 0 {
 		return move{}, false
@@ -221,7 +210,7 @@ func (s *search) strikes(r *Run, next host.Effect) bool {
 	if s.uses&Aim != 0 {
 		odds = s.aimedOdds(r, next)
 	}
-	return !s.scripted && odds > 0 && int(s.random.Uint64()%certain) < odds
+	return odds > 0 && int(s.random.Uint64()%certain) < odds
 }
 
 // aimedOdds moves crashes to where the log and the world disagree: a message has

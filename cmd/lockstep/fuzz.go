@@ -69,7 +69,7 @@ Systems:
 	flags.DurationVar(&f.campaign.Time, "time", 0, "stop after this long, such as 30s or 10m")
 	flags.StringVar(&f.shard, "shard", "0/1", "do part `I/N` of the campaign, with I from 0")
 	flags.IntVar(&f.campaign.Workers, "workers", 0, "runs at once (default one for each core)")
-	flags.StringSliceVar(&f.without, "without", nil, "switch off `TECHNIQUES`: swarm, priority, aim, feedback, or all for uniform random")
+	flags.StringSliceVar(&f.without, "without", nil, "switch off `TECHNIQUES`: swarm, priority, aim, or all for uniform random")
 	flags.StringVar(&f.out, "out", ".", "save a failing schedule in `DIR`")
 	flags.StringVar(&f.histories, "histories", "", "write every run's history into `DIR`")
 	flags.BoolVar(&f.json, "json", false, "print the result as one JSON object")
