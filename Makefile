@@ -44,6 +44,7 @@ tlc: build ## Run TLC on every configuration, and renew its records
 lint:
 	go vet -tags servers ./...
 	go run $(GOLANGCI_LINT) run
+	cd examples/go && go vet ./... && go run $(GOLANGCI_LINT) run
 
 api: ## Fail on an incompatible change of the public API since the last release
 	.ci/apidiff $(API_BASE)

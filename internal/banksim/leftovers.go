@@ -19,12 +19,12 @@ func requireAllDone(c *cluster, customers *clients) {
 	var holding []branch
 	crashed := map[spec.Node]bool{}
 	c.OnEvent(func(e spec.Event) {
-		switch this := (branch{e.Txn, e.Node}); {
-		case e.Kind == spec.EventGrant:
+		switch this := (branch{e.Txn, e.Node}); e.Kind {
+		case spec.EventGrant:
 			holding = append(holding, this)
-		case e.Kind == spec.EventRelease:
+		case spec.EventRelease:
 			holding = slices.DeleteFunc(holding, func(b branch) bool { return b == this })
-		case e.Kind == spec.EventCrash:
+		case spec.EventCrash:
 			// A prepared branch is granted its locks again in recovery.
 			holding = slices.DeleteFunc(holding, func(b branch) bool { return b.site == e.Node })
 			crashed[e.Node] = true

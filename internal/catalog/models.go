@@ -79,15 +79,15 @@ func NewModel(name string, given Settings) (model.Explorable, error) {
 func (m Model) AllSettings() []Setting { return append([]Setting{m.Size}, m.Settings...) }
 
 func (m Model) title(settings Settings) string {
-	title := m.Name
+	words := []string{m.Name}
 	for _, setting := range m.AllSettings() {
 		if value := settings[setting.Name]; setting.Name == SizeSetting {
-			title += fmt.Sprint(" -n ", value)
+			words = append(words, fmt.Sprint("-n ", value))
 		} else if value != setting.Default {
-			title += fmt.Sprintf(" --set %s=%d", setting.Name, value)
+			words = append(words, fmt.Sprintf("--set %s=%d", setting.Name, value))
 		}
 	}
-	return title
+	return strings.Join(words, " ")
 }
 
 // complete checks the settings given, and adds the defaults of the others.

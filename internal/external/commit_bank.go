@@ -12,10 +12,11 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
+const coordinatorName spec.Node = "tc"
+
 const (
-	coordinatorName spec.Node = "tc"
-	openingBalance            = 10
-	countCommitted            = "client: told of a commit"
+	openingBalance = 10
+	countCommitted = "client: told of a commit"
 )
 
 var (

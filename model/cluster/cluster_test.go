@@ -27,7 +27,7 @@ func (s *scribe) Recover(log []string, _ effects) { s.heard = strings.Join(log, 
 func (*scribe) Timeout(ref.None, effects)         {}
 
 func (s *scribe) Receive(from spec.Node, text string, out effects) {
-	for _, letter := range strings.Split(text, "") {
+	for letter := range strings.SplitSeq(text, "") {
 		switch {
 		case from == "":
 			out.Send("b", letter)
@@ -121,7 +121,7 @@ func Example() {
 	m := c.Model("scribes", []string{"Receive"})
 	m.Invariants = []model.Predicate[cluster.State]{{
 		Name:  "InOrder",
-		Holds: func(s cluster.State) bool { return strings.HasPrefix("xy", *c.View(s, 1)) },
+		Holds: func(s cluster.State) bool { return !strings.HasPrefix(*c.View(s, 1), "y") },
 	}}
 	result, _ := m.Explore(context.Background(), model.Options{})
 	fmt.Println(result.Violation.Property, "fails when", result.Violation.Trace.Moves[0].Description)

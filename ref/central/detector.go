@@ -58,13 +58,13 @@ func (d *Detector) mergeReport(site spec.Node, m Report, out locking.Effects) {
 	earlier := d.checks
 	d.checks = nil
 	for _, found := range d.reports.cycles() {
-		i := slices.IndexFunc(earlier, func(c check) bool { return slices.Equal(c.cycle, found) })
-		if i < 0 {
+		switch i := slices.IndexFunc(earlier, func(c check) bool { return slices.Equal(c.cycle, found) }); {
+		case i < 0:
 			d.stamp.Number++
 			d.ask(check{d.stamp, found, make([]bool, 2*len(found))}, out)
-		} else if slices.ContainsFunc(found, func(e locking.Edge) bool { return e.Waiter.Site == site }) {
+		case slices.ContainsFunc(found, func(e locking.Edge) bool { return e.Waiter.Site == site }):
 			d.ask(earlier[i], out)
-		} else {
+		default:
 			d.checks = append(d.checks, earlier[i])
 		}
 	}
