@@ -53,7 +53,7 @@ func init() {
 		"2pc-two-crashes": {"crashes": 2},
 		"2pc-loss":        {"read-only": 0, "losses": 1},
 		"2pc-three":       {"n": 3, "read-only": 0},
-		"2pc-four":        {"n": 4, "read-only": 0},
+		"2pc-million":     {"n": 3, "crashes": 2},
 	} {
 		registerMirror(config, mirror.Mirror{New: named("2pc", settings), Large: true})
 	}

@@ -14,7 +14,7 @@ type contest struct {
 var contests = []contest{
 	{"twophase -n 9", spin{participants: 9}, 5},
 	{"twophase -n 8", tlcTwoPhase{participants: 8}, 30},
-	{"2pc -n 4 --set read-only=0 --safety-only", tlcConfig("2pc-four"), 20},
+	{"2pc -n 3 --set crashes=2 --safety-only", tlcConfig("2pc-million"), 20},
 	{"cmh -n 3 --set aborts=2,crashes=1,crashing=2", tlcConfig("cmh-million"), 20},
 }
 
