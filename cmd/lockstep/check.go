@@ -114,6 +114,7 @@ func checkPagePath(page string, histories []string) error {
 }
 
 func (f *checkFlags) check(cmd *cobra.Command, paths []string) error {
+	memory.PutOffFirstCollection()
 	ctx, run := cmd.Context(), &check.Run{Options: f.options}
 	results := run.Each(ctx, paths)
 	if f.merge {

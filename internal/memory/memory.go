@@ -2,6 +2,8 @@
 package memory
 
 import (
+	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"sync"
 
@@ -26,3 +28,10 @@ func Heap() int64 {
 	metrics.Read(sample)
 	return int64(sample[0].Value.Uint64())
 }
+
+// PutOffFirstCollection lets the heap reach about 64 MB before it is first collected.
+// While a file is read nearly all is live, and the early collections take a quarter of the time.
+var PutOffFirstCollection = sync.OnceFunc(func() {
+	usual := debug.SetGCPercent(1600) // of Go's least heap, 4 MB
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+})

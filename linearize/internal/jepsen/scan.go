@@ -266,7 +266,7 @@ func (s *Store) scalar(word []byte) Token {
 	}
 	switch {
 	case word[0] == ':':
-		return s.intern(Keyword, word[1:], 0)
+		return s.keyword(word)
 	case bytes.EqualFold(word, []byte("nil")), bytes.EqualFold(word, []byte("null")):
 		return Token(Nil)
 	case bytes.EqualFold(word, []byte("true")), bytes.EqualFold(word, []byte("false")):

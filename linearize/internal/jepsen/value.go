@@ -53,6 +53,8 @@ type Store struct {
 	atoms  []atom
 	known  map[string]Token // by kind and text
 	key    []byte
+	// keywords spares a look in known for the few that are on every line.
+	keywords [64]Token
 }
 
 func newStore() *Store { return &Store{tokens: []Token{Token(Nil)}, known: map[string]Token{}} }
@@ -66,6 +68,15 @@ func (s *Store) intern(kind Kind, text []byte, number int64) Token {
 		s.known[key], s.atoms = token, append(s.atoms, atom{kind: kind, text: key[1:], number: number})
 	}
 	return token
+}
+
+// keyword takes a word that starts with its colon.
+func (s *Store) keyword(word []byte) Token {
+	recent := &s.keywords[(7*len(word)+int(word[len(word)-1]))%len(s.keywords)]
+	if *recent == NilID || s.atoms[*recent>>tagBits].text != string(word[1:]) {
+		*recent = s.intern(Keyword, word[1:], 0)
+	}
+	return *recent
 }
 
 func (s *Store) integer(n int64) Token {
