@@ -18,6 +18,7 @@ type Config struct {
 	Clients  int
 	Size     int     // values in a register, keys or accounts
 	Info     float64 // the share of updates that time out
+	Opening  int     // of each account; by default 12, so that many transfers would overdraw
 	// Stale makes one read near the end return what was true long before.
 	Stale bool
 	// Garble is the share of operations that misbehave: they work on a past state,

@@ -1,6 +1,7 @@
 package histories
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,7 +10,7 @@ import (
 
 // opening returns the first state, as the EDN text of each register, key or account.
 func (g *generator) opening() []string {
-	first, special := map[string]string{"kv": "", "mutex": "free", "bank": "12"}[g.Workload]
+	first, special := map[string]string{"kv": "", "mutex": "free", "bank": strconv.Itoa(cmp.Or(g.Opening, 12))}[g.Workload]
 	if !special {
 		first = "nil"
 	}

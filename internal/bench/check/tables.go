@@ -23,7 +23,7 @@ func register(ops, clients int, info float64, stale bool) histories.Config {
 }
 
 func bank(ops int, info float64, stale bool) histories.Config {
-	return histories.Config{Workload: "bank", Ops: ops, Clients: 10, Size: 8, Info: info, Stale: stale}
+	return histories.Config{Workload: "bank", Ops: ops, Clients: 10, Size: 8, Opening: 100, Info: info, Stale: stale}
 }
 
 // rows compares the whole command, parsing included, with Porcupine's search alone.
