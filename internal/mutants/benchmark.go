@@ -25,7 +25,6 @@ var (
 		{name: "-swarm", without: fuzz.Swarm},
 		{name: "-priority", without: fuzz.Priority},
 		{name: "-aim", without: fuzz.Aim},
-		{name: "-feedback", without: fuzz.Feedback},
 	}
 )
 

@@ -40,11 +40,10 @@ func (r runner) session(ctx context.Context, executions int64) (trial.Outcome, e
 	if err == nil {
 		return trial.Outcome{Runs: executions}, nil
 	}
-	outcome, killed := readKill(string(output))
-	if !killed {
-		return outcome, fmt.Errorf("%w\n%s", err, output)
+	if outcome, killed := readKill(string(output)); killed {
+		return outcome, nil
 	}
-	return outcome, nil
+	return trial.Outcome{}, err
 }
 
 var (
@@ -54,14 +53,10 @@ var (
 
 // readKill finds the broken rule and the executions in a failed session's output.
 func readKill(output string) (outcome trial.Outcome, killed bool) {
-	violation := violationLine.FindStringSubmatch(output)
-	if violation == nil {
+	violation, counts := violationLine.FindStringSubmatch(output), executionsLine.FindAllStringSubmatch(output, -1)
+	if violation == nil || counts == nil {
 		return outcome, false
 	}
-	// Go prints no count if its first input, the empty one, fails.
-	outcome = trial.Outcome{Killed: true, Runs: 1, Broken: []spec.Rule{spec.Rule(violation[1])}}
-	for _, line := range executionsLine.FindAllStringSubmatch(output, -1) {
-		outcome.Runs, _ = strconv.ParseInt(line[1], 10, 64)
-	}
-	return outcome, true
+	runs, _ := strconv.ParseInt(counts[len(counts)-1][1], 10, 64) // The pattern admits only digits.
+	return trial.Outcome{Killed: true, Runs: runs, Broken: []spec.Rule{spec.Rule(violation[1])}}, runs > 0
 }

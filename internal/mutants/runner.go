@@ -102,19 +102,18 @@ func (r runner) compile(ctx context.Context, binary string, goArgs ...string) er
 	return nil
 }
 
-// execute runs one of the mutant's binaries, and returns its standard output even if it fails.
+// execute runs one of the mutant's binaries, and returns its output even if it fails.
 func (r runner) execute(ctx context.Context, dir, binary string, input []byte, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, r.timeout, fmt.Errorf("is still running after %v, and a hang is no kill", r.timeout))
 	defer cancel()
-	var complaints bytes.Buffer
 	cmd := exec.CommandContext(ctx, r.path(binary), args...)
-	cmd.Dir, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = dir, bytes.NewReader(input), &complaints, time.Second
-	output, err := cmd.Output()
+	cmd.Dir, cmd.Stdin, cmd.WaitDelay = dir, bytes.NewReader(input), time.Second
+	output, err := cmd.CombinedOutput()
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case err != nil:
-		return output, fmt.Errorf("its runner failed: %w\n%s", err, bytes.TrimSpace(complaints.Bytes()))
+		return output, fmt.Errorf("its runner failed: %w\n%s", err, bytes.TrimSpace(output))
 	}
 	return output, nil
 }
