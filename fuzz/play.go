@@ -52,6 +52,10 @@ func (r *Run) take(m move) {
 	}
 }
 
+// stepsPerBacklog is the patience that each message left in flight adds. The faulty
+// phase can pile up thousands, and answering them is no failure to settle.
+const stepsPerBacklog = 100
+
 // heal ends all faults and lets the system settle, in order of virtual time.
 func (r *Run) heal() {
 	if len(r.trail) > 0 {
@@ -66,13 +70,14 @@ func (r *Run) heal() {
 		}
 	}
 	r.lastEvent = r.now
+	patience := r.Patience + stepsPerBacklog*len(r.flight)
 	for healed := r.steps; ; {
 		next, due := r.earliest(0)
 		if due == never || r.Quiet > 0 && due-r.lastEvent > r.Quiet {
 			return
 		}
-		if r.steps-healed >= r.Patience {
-			r.Violate(Settling, "the system is still busy %d steps after all faults were healed", r.Patience)
+		if r.steps-healed >= patience {
+			r.Violate(Settling, "the system is still busy %d steps after all faults were healed", patience)
 			return
 		}
 		r.perform(next)

@@ -25,6 +25,7 @@ type Run struct {
 	// Horizon is the most steps that a campaign gives the faulty phase: 300.
 	Horizon int
 	// Patience is how many steps the healed system may take to settle: 10,000.
+	// Each message that the faulty phase leaves in flight adds 100.
 	Patience int
 	// Quiet is for systems with timers that never stop. If it is set, the healed
 	// system has also settled once this much time passes with no history event.
