@@ -15,7 +15,7 @@ import (
 // FuzzSubject is the target of the sessions that the tests below start.
 func FuzzSubject(f *testing.F) {
 	target, ok := map[string]system{
-		"broken": {Name: "broken", Setup: func(c *cluster) {
+		"broken": {Name: "broken", Tolerates: fuzz.Loss, Setup: func(c *cluster) {
 			addHastyNodes(c)
 			c.OnReceive = func(_, _ spec.Node, _ string) { c.Count("received") }
 		}},
