@@ -22,6 +22,8 @@ func TestLongHistoriesAreDecidedAndExplainedByAFewOperations(t *testing.T) {
 		{Workload: "bank", Ops: 10_000, Clients: 10, Size: 8, Info: 0.02},
 		{Workload: "bank", Ops: 10_000, Clients: 10, Size: 8, Stale: true},
 		{Workload: "kv", Ops: 5_000, Clients: 10, Size: 2, Info: 0.01, Stale: true},
+		{Workload: "multi-register", Ops: 10_000, Clients: 30, Size: 500},
+		{Workload: "multi-register", Ops: 5_000, Clients: 10, Size: 50, Stale: true},
 	} {
 		var progress Progress
 		result := mustRead(t, generate(t, config), ReadOptions{}).Check(t.Context(), Options{Progress: &progress, Memory: 200 << 20})

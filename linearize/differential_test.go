@@ -41,6 +41,9 @@ func smallCase(workload string, seed uint64) (histories.Config, ReadOptions, sea
 		Info:   []float64{0, 0.1, 0.3}[r.IntN(3)],
 		Garble: map[string]float64{"cas-register": 0.35, "tuples": 0.33, "kv": 0.12, "multi-register": 0.16, "mutex": 0.25, "bank": 0.18}[workload],
 	}
+	if workload == "multi-register" && r.IntN(2) == 0 {
+		config.Size, config.Ops, config.Garble = 4+r.IntN(4), 20+r.IntN(30), 0.1
+	}
 	var options ReadOptions
 	if workload == "bank" && r.IntN(2) == 0 {
 		options.Init = "12"

@@ -206,7 +206,10 @@ func multiRegisterWorkload(w transactionWords, initOf func(jepsen.Value) jepsen.
 		wildcard = binary.LittleEndian.AppendUint32(wildcard, uint32(anyValue))
 	}
 	return &workload[registers, *transaction]{
-		Model: search.Model[registers, *transaction]{Init: registers(init), Step: stepTransaction, Wildcard: new(registers(wildcard))},
+		Model: search.Model[registers, *transaction]{
+			Init: registers(init), Step: stepTransaction, Wildcard: new(registers(wildcard)),
+			Focus: mergeUnreadWrites, Lookout: watchForLostValues,
+		},
 		words: w,
 	}
 }

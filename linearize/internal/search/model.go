@@ -50,11 +50,18 @@ type Model[S, T comparable] struct {
 	// sequence that it allows from any state.
 	Wildcard *S
 	// Focus, if set, may rewrite the values of ops, and returns a Step for them that
-	// allows the same sequences but merges states that ops can't tell apart.
+	// allows the same orders but merges states that ops can't tell apart.
 	Focus func(ops []Op[T]) func(S, T) (S, bool)
 	// Planner, if set, makes a guide for a search of ops.
 	Planner func(ops []Op[T]) Planner[S]
+	// Lookout, if set, makes a watch for wrong turns in a search of ops.
+	Lookout func(ops []Op[T]) Lookout[S]
 }
+
+// Lookout reports whether placing op, which led to state, has left no way to place
+// the rest. It may miss that, but must never be wrong. Pending is true of every
+// operation that can still be placed, and of no Required one that has been.
+type Lookout[S any] func(state S, op int32, pending func(op int32) bool) (stranded bool)
 
 // Certify reports whether order, a list of places in ops, holds every Required
 // operation, repeats none, respects real time and is allowed by the model.

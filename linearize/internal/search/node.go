@@ -42,7 +42,7 @@ func (s *searcher[S, T]) visit(n int32) *node[S] {
 }
 
 // grow carries out a place or leaveOut task. It returns the new node, unless the
-// model forbids the step or an earlier node is at least as good.
+// model forbids the step, it leads nowhere, or an earlier node is at least as good.
 func (s *searcher[S, T]) grow(t task) (int32, bool) {
 	parent := *s.visit(t.node)
 	child := node[S]{state: parent.state, at: parent.at, parent: t.node, usage: parent.usage, vague: parent.vague}
@@ -73,11 +73,18 @@ func (s *searcher[S, T]) grow(t task) (int32, bool) {
 	}
 	child.trailEnd = int32(len(s.trail))
 	s.nodes = append(s.nodes, child)
-	if !s.remember(n) {
+	if s.lookout != nil && t.action == place && s.lookout(child.state, t.op, s.pending) || !s.remember(n) {
 		s.nodes, s.masks, s.trail = s.nodes[:n], s.masks[:int(n)*2*s.words], s.trail[:trailStart]
 		return 0, false
 	}
 	return n, true
+}
+
+func (s *searcher[S, T]) isPending(op int32) bool {
+	newest := int32(len(s.nodes) - 1)
+	at, span := s.nodes[newest].at, s.spans[op]
+	usable, owed := s.sets(newest)
+	return s.ops[op].Need == Spare || span.Call > at || span.Return >= at && (usable.has(span.slot) || owed.has(span.slot))
 }
 
 // place records op, whose step n has just taken, and the reads that now match.

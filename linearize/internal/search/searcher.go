@@ -8,6 +8,8 @@ type searcher[S, T comparable] struct {
 	ops     []Op[T]
 	step    func(S, T) (S, bool)
 	planner Planner[S]
+	lookout Lookout[S]
+	pending func(op int32) bool // at the newest node
 	guard   *Guard
 	pool    pool
 	words   int  // in a set of slots
@@ -58,6 +60,9 @@ func newSearcher[S, T comparable](m *Model[S, T], ops []Op[T], guard *Guard, w *
 	}
 	if m.Planner != nil {
 		s.planner = m.Planner(s.ops)
+	}
+	if m.Lookout != nil {
+		s.lookout, s.pending = m.Lookout(s.ops), s.isPending
 	}
 	s.timeline, s.pool = newTimeline(s.ops), newPool(s.ops)
 	s.words = len(s.occupant)/64 + 1

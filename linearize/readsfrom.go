@@ -1,0 +1,157 @@
+package linearize
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/lockstep/lockstep/linearize/internal/jepsen"
+	"github.com/lockstep/lockstep/linearize/internal/search"
+)
+
+// Among many registers, the order of two writes shows only at a far later read, and
+// the open questions in between multiply. Knowing which write a read may have seen
+// settles most of them on the spot.
+
+type transactionOp = search.Op[*transaction]
+
+// accessors are the transactions that make one access, in order of call.
+type accessors []accessor
+
+type accessor struct {
+	op   int32
+	call int64
+	// lastReturn is the latest of this transaction and those before it.
+	lastReturn int64
+}
+
+func listAccessors(ops []transactionOp, writes bool) map[access]accessors {
+	lists := map[access]accessors{}
+	for i := range ops {
+		for _, a := range ops[i].Value.accesses {
+			if a.writes == writes {
+				lists[a] = lists[a].with(i, &ops[i])
+			}
+		}
+	}
+	return lists
+}
+
+func (list accessors) with(place int, op *transactionOp) accessors {
+	lastReturn := op.Return
+	if len(list) > 0 {
+		lastReturn = max(lastReturn, list[len(list)-1].lastReturn)
+	}
+	return append(list, accessor{int32(place), op.Call, lastReturn})
+}
+
+func (list accessors) calledBy(time int64) accessors {
+	return list[:sort.Search(len(list), func(i int) bool { return list[i].call > time })]
+}
+
+func (list accessors) lastUntil(time int64) bool {
+	return len(list) > 0 && list[len(list)-1].lastReturn >= time
+}
+
+// anySince may skip those that returned before the given time.
+func (list accessors) anySince(time int64, holds func(op int32) bool) bool {
+	for ; list.lastUntil(time); list = list[:len(list)-1] {
+		if holds(list[len(list)-1].op) {
+			return true
+		}
+	}
+	return false
+}
+
+// mergeUnreadWrites gives one value to all the writes that are surely overwritten
+// before anything reads what they wrote.
+func mergeUnreadWrites(ops []transactionOp) func(registers, *transaction) (registers, bool) {
+	readers, shared := listAccessors(ops, false), map[string]*transaction{}
+	// By register, the Required writes after the one in hand, latest call first.
+	type overwrite struct{ call, firstReturn int64 }
+	later := map[int][]overwrite{}
+	overwrittenBy := func(register int, returned int64) int64 {
+		list := later[register]
+		if n := sort.Search(len(list), func(i int) bool { return list[i].call <= returned }); n > 0 {
+			return list[n-1].firstReturn
+		}
+		return search.Never
+	}
+	for i := len(ops) - 1; i >= 0; i-- {
+		op := &ops[i]
+		accesses := slices.Clone(op.Value.accesses)
+		for j, a := range accesses {
+			if !a.writes {
+				continue
+			}
+			if !readers[access{a.register, a.value, false}].calledBy(overwrittenBy(a.register, op.Return)).lastUntil(op.Call) {
+				accesses[j].value = unseenValue
+			}
+			if list, firstReturn := later[a.register], op.Return; op.Need == search.Required {
+				if len(list) > 0 {
+					firstReturn = min(firstReturn, list[len(list)-1].firstReturn)
+				}
+				later[a.register] = append(list, overwrite{op.Call, firstReturn})
+			}
+		}
+		op.Value = share(shared, accesses)
+	}
+	return stepTransaction
+}
+
+// need is a value that a Required transaction must find in a register.
+type need struct {
+	op    int32
+	value jepsen.Token
+	// sources write that value, and spoilers are the Required writers of any.
+	sources, spoilers accessors
+}
+
+// nearNeeds is how many of a register's reads are looked at on each side of a write.
+const nearNeeds = 8
+
+// lookout sees when a value that is still to be read has been overwritten, or
+// surely will be, and nothing can write it again in time.
+type lookout struct {
+	ops   []transactionOp
+	needs map[int][]need // by register, in order of call
+}
+
+func watchForLostValues(ops []transactionOp) search.Lookout[registers] {
+	l, writers, spoilers := lookout{ops, map[int][]need{}}, listAccessors(ops, true), map[int]accessors{}
+	for i := range ops {
+		op := &ops[i]
+		if op.Need != search.Required {
+			continue
+		}
+		for j, a := range op.Value.accesses {
+			if a.writes {
+				spoilers[a.register] = spoilers[a.register].with(i, op)
+			} else if !slices.ContainsFunc(op.Value.accesses[:j], func(earlier access) bool { return earlier.register == a.register }) {
+				sources := writers[access{a.register, a.value, true}].calledBy(op.Return)
+				l.needs[a.register] = append(l.needs[a.register], need{int32(i), a.value, sources, spoilers[a.register]})
+			}
+		}
+	}
+	return l.stranded
+}
+
+func (l lookout) stranded(state registers, op int32, pending func(int32) bool) bool {
+	now := l.ops[op].Call // What returned before is settled.
+	for _, a := range l.ops[op].Value.accesses {
+		if !a.writes {
+			continue
+		}
+		all := l.needs[a.register]
+		middle := sort.Search(len(all), func(i int) bool { return all[i].op > op })
+		for _, n := range all[max(0, middle-nearNeeds):min(len(all), middle+nearNeeds)] {
+			if !pending(n.op) || n.sources.lastUntil(search.Never) || n.sources.anySince(now, pending) {
+				continue
+			}
+			comesFirst := func(write int32) bool { return l.ops[write].Return < l.ops[n.op].Call && pending(write) }
+			if n.value != state.at(a.register) || n.spoilers.anySince(now, comesFirst) {
+				return true
+			}
+		}
+	}
+	return false
+}
