@@ -110,11 +110,13 @@ func (c *check[S, T]) runFast(guard *search.Guard, options Options, rounds int) 
 // takeTurn returns a verdict on o, or else the decision to continue next time.
 func (c *check[S, T]) takeTurn(o *object[S, T], d *search.Decision[S, T], guard *search.Guard, options Options) (Result, *search.Decision[S, T]) {
 	if d == nil {
-		if options.tuning == (search.Tuning{}) && o.validAsReturned() {
+		// A test that tunes the search wants the search's own verdict.
+		shortcuts := options.tuning == search.Tuning{}
+		if shortcuts && o.validAsReturned() {
 			options.Progress.advance(len(o.ops))
 			return Result{Verdict: spec.Valid}, nil
 		}
-		if o.screen != nil {
+		if shortcuts && o.screen != nil {
 			if ops, message := o.screen(o.ops, c.where); message != "" {
 				window := search.Window[T]{Ops: ops, FromStart: len(ops) == 1}
 				return c.explain(o, search.Proof[S, T]{Window: window, Culprit: len(ops) - 1}, message), nil

@@ -210,7 +210,7 @@ func multiRegisterWorkload(w transactionWords, initOf func(jepsen.Value) jepsen.
 			Init: registers(init), Step: stepTransaction, Wildcard: new(registers(wildcard)),
 			Focus: mergeUnreadWrites, Lookout: watchForLostValues,
 		},
-		words: w,
+		words: w, screen: w.screenStaleReads,
 	}
 }
 

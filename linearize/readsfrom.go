@@ -1,10 +1,11 @@
 package linearize
 
 import (
+	"fmt"
+	"iter"
 	"slices"
 	"sort"
 
-	"github.com/lockstep/lockstep/linearize/internal/jepsen"
 	"github.com/lockstep/lockstep/linearize/internal/search"
 )
 
@@ -100,10 +101,49 @@ func mergeUnreadWrites(ops []transactionOp) func(registers, *transaction) (regis
 
 // need is a value that a Required transaction must find in a register.
 type need struct {
-	op    int32
-	value jepsen.Token
-	// sources write that value, and spoilers are the Required writers of any.
+	access
+	op int32
+	// sources write that value, and spoilers are the earlier Required writers of any.
 	sources, spoilers accessors
+}
+
+// needsOf yields them in order of call.
+func needsOf(ops []transactionOp) iter.Seq[need] {
+	return func(yield func(need) bool) {
+		writers, spoilers := listAccessors(ops, true), map[int]accessors{}
+		for i := range ops {
+			op := &ops[i]
+			for j, a := range op.Value.accesses {
+				switch {
+				case op.Need != search.Required:
+				case a.writes:
+					spoilers[a.register] = spoilers[a.register].with(i, op)
+				case slices.ContainsFunc(op.Value.accesses[:j], func(earlier access) bool { return earlier.register == a.register }):
+				case !yield(need{a, int32(i), writers[access{a.register, a.value, true}].calledBy(op.Return), spoilers[a.register]}):
+					return
+				}
+			}
+		}
+	}
+}
+
+// screenStaleReads finds a read of a value that had surely been overwritten.
+func (w transactionWords) screenStaleReads(ops []transactionOp, where func(*transactionOp) string) ([]transactionOp, string) {
+	for n := range needsOf(ops) {
+		read := &ops[n.op]
+		for _, spoiler := range slices.Backward(n.spoilers) {
+			write := &ops[spoiler.op]
+			if write.Return >= read.Call {
+				continue
+			}
+			if n.sources.lastUntil(write.Call) {
+				break
+			}
+			return []transactionOp{*write, *read}, fmt.Sprintf("the txn %s saw %s in %s, but the txn %s had written another value there, and none wrote %[2]s since",
+				where(read), w.values.state(n.value), w.names[n.register].Brief(), where(write))
+		}
+	}
+	return nil, ""
 }
 
 // nearNeeds is how many of a register's reads are looked at on each side of a write.
@@ -117,20 +157,9 @@ type lookout struct {
 }
 
 func watchForLostValues(ops []transactionOp) search.Lookout[registers] {
-	l, writers, spoilers := lookout{ops, map[int][]need{}}, listAccessors(ops, true), map[int]accessors{}
-	for i := range ops {
-		op := &ops[i]
-		if op.Need != search.Required {
-			continue
-		}
-		for j, a := range op.Value.accesses {
-			if a.writes {
-				spoilers[a.register] = spoilers[a.register].with(i, op)
-			} else if !slices.ContainsFunc(op.Value.accesses[:j], func(earlier access) bool { return earlier.register == a.register }) {
-				sources := writers[access{a.register, a.value, true}].calledBy(op.Return)
-				l.needs[a.register] = append(l.needs[a.register], need{int32(i), a.value, sources, spoilers[a.register]})
-			}
-		}
+	l := lookout{ops, map[int][]need{}}
+	for n := range needsOf(ops) {
+		l.needs[n.register] = append(l.needs[n.register], n)
 	}
 	return l.stranded
 }
