@@ -95,18 +95,6 @@ func (c *Checker) observeTxn(e *Event, t *txn, n *node) {
 	}
 }
 
-func (c *Checker) recover(n *node, prepared []Txn) {
-	if !n.down {
-		c.crash(n)
-	}
-	n.down = false
-	if prepared != nil {
-		c.relist(n, prepared)
-		c.keepPreparedLocks(n)
-	}
-	n.dropped = n.dropped[:0]
-}
-
 // Violations lists the rules broken so far, in the order found: each at most
 // once for a transaction, and at most 100 times in all.
 func (c *Checker) Violations() []Violation { return c.violations }

@@ -28,7 +28,8 @@ type request struct {
 	marks [2][lastMode]mark
 }
 
-type droppedLock struct {
+// grant is a lock given, by name, so that it can outlast its request.
+type grant struct {
 	txn  Txn
 	lock Lock
 	mode Mode
@@ -74,13 +75,14 @@ func (m Mode) covers(other Mode) bool {
 }
 
 func (c *Checker) observeLock(e *Event, t *txn, n *node) {
-	// A node that works again, with no recover, has said all that it will.
-	n.dropped = n.dropped[:0]
+	if len(n.dropped.all) > 0 {
+		n.dropped.observe(e, c.line)
+	}
 	switch {
 	case e.Kind == EventWait:
 		c.wait(t, c.lockAt(n, e.Lock), e.Mode)
 	case e.Kind == EventGrant:
-		c.grant(t, c.lockAt(n, e.Lock), e.Mode, c.line)
+		c.grant(t, c.lockAt(n, e.Lock), e.Mode)
 	case e.Kind == EventRelease && e.Lock == "":
 		c.releaseAll(t.waits, n)
 		c.releaseAll(t.holds, n)
@@ -113,7 +115,7 @@ func (c *Checker) wait(t *txn, l *lock, mode Mode) {
 	c.add(request{txn: t, lock: l, mode: mode, waiting: true, line: c.line})
 }
 
-func (c *Checker) grant(t *txn, l *lock, mode Mode, line int) {
+func (c *Checker) grant(t *txn, l *lock, mode Mode) {
 	own := l.standingOf(t)
 	if wait := own[theWait]; wait != nil && mode.covers(wait.mode) {
 		c.unlink(wait)
@@ -128,8 +130,7 @@ func (c *Checker) grant(t *txn, l *lock, mode Mode, line int) {
 			for holder.txn == t || holder.mode != held {
 				holder = holder.next
 			}
-			c.report(MutualExclusion, t, l.node, []int{holder.line, line}, "%s gets %s on %s at %s while %s holds %s",
-				t.name, mode, l.name, l.node.name, holder.txn.name, held)
+			c.reportOverlap(t, l.node, grant{t.name, l.name, mode, c.line}, grant{holder.txn.name, l.name, held, holder.line})
 		}
 	}
 	if mode == Insert {
@@ -137,39 +138,12 @@ func (c *Checker) grant(t *txn, l *lock, mode Mode, line int) {
 		c.dropIfUnused(l)
 		return
 	}
-	c.add(request{txn: t, lock: l, mode: mode, line: line})
+	c.add(request{txn: t, lock: l, mode: mode, line: c.line})
 }
 
-// crash drops the node's waits and unprepared locks.
-func (c *Checker) crash(n *node) {
-	n.down, n.crashed = true, c.line
-	c.dropUnprepared(n)
-}
-
-// dropUnprepared spares what was asked for since the crash.
-func (c *Checker) dropUnprepared(n *node) {
-	for _, l := range slices.Backward(n.locks) {
-		for r := l.first; r != nil; r = r.next {
-			if r.line > n.crashed || !r.waiting && r.txn.inDoubtAt(n) {
-				continue
-			}
-			if !r.waiting {
-				n.dropped = append(n.dropped, droppedLock{r.txn.name, l.name, r.mode, r.line})
-			}
-			c.remove(r)
-		}
-	}
-}
-
-// keepPreparedLocks corrects what crash assumed, now that the node has listed
-// its branches: a prepare or a finish may have been durable but never recorded.
-func (c *Checker) keepPreparedLocks(n *node) {
-	c.dropUnprepared(n)
-	for _, dropped := range n.dropped {
-		if t := c.txns.named(dropped.txn, c.line); t.inDoubtAt(n) {
-			c.grant(t, c.lockAt(n, dropped.lock), dropped.mode, dropped.line)
-		}
-	}
+func (c *Checker) reportOverlap(t *txn, n *node, got, held grant) {
+	c.report(MutualExclusion, t, n, []int{held.line, got.line}, "%s gets %s on %s at %s while %s holds %s",
+		got.txn, got.mode, got.lock, n.name, held.txn, held.mode)
 }
 
 func (c *Checker) lockAt(n *node, name Lock) *lock {

@@ -3,6 +3,7 @@ package spec
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -24,6 +25,55 @@ func TestMutualExclusion(t *testing.T) {
 		{"gaps are shared", "A grant t x gap; A grant u x X+gap; A grant v x gap", "valid"},
 		{"an insert into a locked gap", "A grant t x insert; A grant u x gap; A grant t x insert", "mutual-exclusion [2 3]"},
 	})
+}
+
+// Only the recover shows that t was prepared, and so held its lock all along.
+func TestLocksUsedBetweenCrashAndRecover(t *testing.T) {
+	const down = "A grant t x X; A crash;"
+	checkExamples(t, []example{
+		{"another lock", down + "A grant v y X; A recover [t]; A grant u x X", "mutual-exclusion [1 5]"},
+		{"a second crash", down + "A grant v y X; A crash; A recover [t]; A grant u x X", "mutual-exclusion [1 6]"},
+		{"given to another", down + "A grant u x X; A recover [t]", "mutual-exclusion [1 3 4]"},
+		{"given and given back", down + "A grant u x S; A release u; A recover [t]", "mutual-exclusion [1 3 5]"},
+		{"given before the release", down + "A grant u x X; A release t; A recover [t]", "mutual-exclusion [1 3 5]"},
+		{"another lock released", down + "A release t y; A cancel t x; A recover [t]; A grant u x X", "mutual-exclusion [1 6]"},
+		{"a cycle through it", "B grant u y X; B wait t y X;" + down + "A wait u x X; A recover [t]; A finish t abort; end", "missed-deadlock [1 2 3 5 8]"},
+		{"it was not prepared", down + "A grant u x X; A recover []", "valid"},
+		{"the node does not say", down + "A grant u x X; A recover", "valid"},
+		{"retaken", down + "A grant t x X; A recover [t]", "valid"},
+		{"released", down + "A release t x; A grant u x X; A recover [t]", "valid"},
+		{"all released", down + "A release t; A recover [t]; A grant u x X", "valid"},
+		{"shared", "A grant t x S; A crash; A grant u x S; A recover [t]", "valid"},
+		{"lost in an earlier crash", down + "A grant v y X; A recover []; A vote t yes; A recover [t]; A grant u x X", "valid"},
+	})
+}
+
+// A history that leaves a yes out must be judged as the one that has it.
+func TestUnrecordedPrepareKeepsTheSameLocks(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 0))
+	verdicts := map[Verdict]int{}
+	someLocks := func() (events []Event) {
+		for range r.IntN(5) {
+			e := randomLockEvent(r, 3, []Mode{S, S, X, Gap, Insert})
+			if e.Node = "A"; e.Kind != EventVictim {
+				events = append(events, e)
+			}
+		}
+		return events
+	}
+	for range 5000 {
+		before := slices.DeleteFunc(someLocks(), func(e Event) bool { return e.Kind == EventCrash })
+		before = append(history("A grant t0 x S"), before...)
+		after := slices.Concat(history("A crash"), someLocks(), history("A recover [t0]"), someLocks())
+		want := Check(slices.Concat(before, history("A vote t0 yes"), after)).Verdict()
+		if got := Check(slices.Concat(before, after)).Verdict(); got != want {
+			t.Fatalf("%q, then %q: %v, but %v with the vote between", before, after, got, want)
+		}
+		verdicts[want]++
+	}
+	if verdicts[Valid] < 500 || verdicts[Invalid] < 500 {
+		t.Errorf("a verdict is rare: %v", verdicts)
+	}
 }
 
 func TestFalseAndMissedDeadlock(t *testing.T) {

@@ -67,9 +67,7 @@ type node struct {
 
 	locks     []*lock
 	lockNamed map[Lock]*lock
-	// dropped holds the locks that the latest crash took, until recover says
-	// whether their branches had been prepared after all.
-	dropped []droppedLock
+	dropped   droppedLocks
 }
 
 // fewBranches is as many as are quicker to scan than to index.
@@ -150,7 +148,7 @@ func (nt *nodeTable) named(name Node) *node {
 	clear(n.lockNamed)
 	*n = node{
 		name: name, id: len(nt.all),
-		doubts: n.doubts[:0], locks: n.locks[:0], lockNamed: n.lockNamed, dropped: n.dropped[:0],
+		doubts: n.doubts[:0], locks: n.locks[:0], lockNamed: n.lockNamed, dropped: droppedLocks{all: n.dropped.all[:0]},
 	}
 	nt.all, nt.byName[name] = append(nt.all, n), n
 	return n

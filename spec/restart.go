@@ -1,0 +1,125 @@
+package spec
+
+import "slices"
+
+// This file holds what a crash and a recover do to a node's locks.
+
+// crash drops the node's waits and unprepared locks.
+func (c *Checker) crash(n *node) {
+	n.down, n.crashed = true, c.line
+	c.dropUnprepared(n)
+}
+
+func (c *Checker) recover(n *node, prepared []Txn) {
+	if !n.down {
+		c.crash(n)
+	}
+	n.down = false
+	if prepared != nil {
+		c.relist(n, prepared)
+		c.keepPreparedLocks(n)
+	}
+	n.dropped = droppedLocks{all: n.dropped.all[:0]}
+}
+
+// dropUnprepared spares what was asked for since the crash.
+func (c *Checker) dropUnprepared(n *node) {
+	for _, l := range slices.Backward(n.locks) {
+		for r := l.first; r != nil; r = r.next {
+			if r.line > n.crashed || !r.waiting && r.txn.inDoubtAt(n) {
+				continue
+			}
+			if !r.waiting {
+				n.dropped.all = append(n.dropped.all, droppedLock{grant: grant{r.txn.name, l.name, r.mode, r.line}})
+			}
+			c.remove(r)
+		}
+	}
+}
+
+// keepPreparedLocks corrects what crash assumed, now that the node has listed
+// its branches: a prepare or a finish may have been durable but never recorded.
+func (c *Checker) keepPreparedLocks(n *node) {
+	c.dropUnprepared(n)
+	for _, dropped := range n.dropped.all {
+		t := c.txns.named(dropped.txn, c.line)
+		if !t.inDoubtAt(n) {
+			continue
+		}
+		if rival := dropped.rival; rival.line != 0 {
+			if u := c.txns.named(rival.txn, c.line); c.breaks(MutualExclusion, u) {
+				c.reportOverlap(u, n, rival, dropped.grant)
+			}
+		}
+		if dropped.released {
+			continue
+		}
+		if l := c.lockAt(n, dropped.lock); l.standingOf(t)[dropped.mode] == nil {
+			c.add(request{txn: t, lock: l, mode: dropped.mode, line: dropped.line})
+		}
+	}
+}
+
+// droppedLocks are those that crashes have taken from a node, until its recover
+// says whether their branches had been prepared after all.
+type droppedLocks struct {
+	all []droppedLock
+	// index finds places in all[:indexed] by a grant that has only a txn, a txn
+	// and a lock, or a lock and a mode. Few nodes touch a lock before their
+	// recover, so it is made only then.
+	index   map[grant][]int
+	indexed int
+}
+
+type droppedLock struct {
+	grant
+	// rival is the first grant to another that should have waited for it.
+	rival    grant
+	released bool
+}
+
+// observe notes what a lock event would mean if the locks were still held.
+func (d *droppedLocks) observe(e *Event, line int) {
+	d.updateIndex()
+	switch e.Kind {
+	case EventRelease:
+		key := grant{txn: e.Txn, lock: e.Lock}
+		for _, i := range d.index[key] {
+			d.all[i].released = true
+		}
+		delete(d.index, key)
+	case EventGrant:
+		for held := S; held <= lastMode; held++ {
+			if key := (grant{lock: e.Lock, mode: held}); e.Mode.Conflicts(held) && d.index[key] != nil {
+				d.index[key] = d.contest(d.index[key], grant{e.Txn, e.Lock, e.Mode, line})
+			}
+		}
+	}
+}
+
+// contest gives the locks at some places a rival, and returns those left without.
+func (d *droppedLocks) contest(places []int, rival grant) []int {
+	own := places[:0]
+	for _, i := range places {
+		switch dropped := &d.all[i]; {
+		case dropped.released:
+		case dropped.txn == rival.txn:
+			own = append(own, i)
+		default:
+			dropped.rival = rival
+		}
+	}
+	return own
+}
+
+func (d *droppedLocks) updateIndex() {
+	if d.index == nil {
+		d.index = map[grant][]int{}
+	}
+	for ; d.indexed < len(d.all); d.indexed++ {
+		g := d.all[d.indexed].grant
+		for _, key := range [...]grant{{txn: g.txn}, {txn: g.txn, lock: g.lock}, {lock: g.lock, mode: g.mode}} {
+			d.index[key] = append(d.index[key], d.indexed)
+		}
+	}
+}
