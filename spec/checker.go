@@ -42,6 +42,8 @@ type Checker struct {
 	search     cycleSearch
 	// unbegun counts the committed transactions that have no begin.
 	unbegun int
+	// stopped says why the rest of the history is not judged.
+	stopped string
 	// trace is set when the order of the events is itself in question.
 	trace *trace
 }
@@ -55,9 +57,14 @@ func Check(events []Event) *Checker {
 	return checker
 }
 
-// Observe takes the next event. Lines start at 1 and rise. The Checker keeps
-// none of the event's slices.
+// Observe takes the next event, and keeps none of its slices. Lines start at 1
+// and rise. If one does not, or the event lacks a field, judging stops there: the
+// violations so far stand, and without one the verdict is Undecided.
 func (c *Checker) Observe(e Event, line int) {
+	if line <= c.line || c.stopped != "" || e.Lacks() != "" {
+		c.refuse(line, e.Lacks())
+		return
+	}
 	c.line = line
 	c.counts.Events++
 	c.txns.archiveIdle(line)
@@ -71,6 +78,16 @@ func (c *Checker) Observe(e Event, line int) {
 		c.recover(c.nodes.named(e.Node), e.Prepared)
 	default:
 		c.observeTxn(&e, c.txns.named(e.Txn, line), c.nodes.named(e.Node))
+	}
+}
+
+func (c *Checker) refuse(line int, lacking string) {
+	switch {
+	case c.stopped != "":
+	case lacking != "":
+		c.stopped = fmt.Sprintf("the event on line %d lacks a valid %s", line, lacking)
+	default:
+		c.stopped = fmt.Sprintf("lines must start at 1 and rise, but %d came where %d or more was due", line, c.line+1)
 	}
 }
 
@@ -114,6 +131,8 @@ func (c *Checker) Verdict() Verdict {
 // Doubt says why a history with no violation can't be called valid, or is empty.
 func (c *Checker) Doubt() string {
 	switch {
+	case c.stopped != "":
+		return c.stopped
 	case c.txns.empty():
 		return "nothing to judge: the history names no transaction"
 	case c.unbegun > 0 && !c.StartsLate:
@@ -147,6 +166,7 @@ func (c *Checker) Reset() {
 	c.txns.reset()
 	c.search.reset()
 	c.counts, c.violations, c.listed, c.unbegun = Counts{}, nil, [len(rules)]int{}, 0
+	c.line, c.stopped = 0, ""
 }
 
 // breaks notes that t breaks a rule, and reports whether that is to be listed.

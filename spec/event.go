@@ -106,3 +106,32 @@ type Event struct {
 	// means that the node did not say; empty, that it found none.
 	Prepared []Txn
 }
+
+// Lacks names a field that the event needs and has no valid value for, or is
+// empty. The rules would pass over such an event: a grant with no mode conflicts
+// with nothing. One that was read from a history lacks nothing.
+func (e *Event) Lacks() (field string) {
+	if e.Kind == EventCrash || e.Kind == EventRecover || e.Kind == EventEnd {
+		return ""
+	}
+	asksForLock := e.Kind == EventWait || e.Kind == EventGrant
+	settles := e.Kind == EventDecide || e.Kind == EventFinish
+	switch {
+	case e.Kind == 0 || e.Kind > EventEnd:
+		return "Kind"
+	case e.Txn == "":
+		return "Txn"
+	case e.Kind == EventBegin && e.Participants == nil:
+		return "list of Participants"
+	case e.Kind == EventVote && (e.Vote == 0 || e.Vote > ReadOnly):
+		return "Vote"
+	case e.Kind == EventReply && (e.Outcome == 0 || e.Outcome > Unknown), settles && e.Outcome != Commit && e.Outcome != Abort:
+		return "Outcome"
+	case (asksForLock || e.Kind == EventCancel) && e.Lock == "":
+		return "Lock"
+	case asksForLock && (e.Mode == 0 || e.Mode > lastMode):
+		return "Mode"
+	default:
+		return ""
+	}
+}

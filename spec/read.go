@@ -94,8 +94,8 @@ func (r *Reader) Each(visit func(Entry) error) error {
 }
 
 // ObserveAll observes every event of a history's text, which it parses on a
-// second goroutine. After an error the violations found still stand, but a
-// verdict of Valid means nothing.
+// second goroutine. After an error the violations found still stand, and without
+// one the verdict is Undecided.
 func (c *Checker) ObserveAll(text io.Reader) (err error) {
 	const batches, batchSize = 4, 2048
 	full, empty := make(chan []Entry, batches), make(chan []Entry, batches)
@@ -119,6 +119,9 @@ func (c *Checker) ObserveAll(text io.Reader) (err error) {
 			c.Observe(batch[i].Event, batch[i].Line)
 		}
 		empty <- batch[:0]
+	}
+	if err != nil && c.stopped == "" {
+		c.stopped = "the history was not read to its end: " + err.Error()
 	}
 	return err
 }

@@ -44,8 +44,14 @@ func Rules() []Rule {
 	return names
 }
 
-// BrokenWhen says in a few words what breaks one of the Rules.
-func (r Rule) BrokenWhen() string { return rules[r.index()].brokenWhen }
+// BrokenWhen says in a few words what breaks one of the Rules. It is empty for
+// any other rule, such as one that a fuzzed system adds.
+func (r Rule) BrokenWhen() string {
+	if i := r.index(); i >= 0 {
+		return rules[i].brokenWhen
+	}
+	return ""
+}
 
 func (r Rule) index() int {
 	for i := range rules {
