@@ -244,13 +244,12 @@ func TestWalkGivesEveryStateAndEdge(t *testing.T) {
 	m.Invariants = []Predicate[uint8]{{"Ignored", nodes(0).has}}
 	var got []Node
 	err := m.Walk(t.Context(), Options{}, func(n Node) error {
-		n.Describe = nil
 		got = append(got, n)
 		return nil
 	})
 	want := []Node{
-		{ID: 0, Initial: true, Edges: []Edge{{"A0", Step{0, 0, 0}, 0}, {"A1", Step{1, 0, 1}, 1}, {"A2", Step{2, 0, 2}, 1}}},
-		{ID: 1, Edges: []Edge{{"A3", Step{3, 0, 3}, 0}}},
+		{ID: 0, Initial: true, Edges: []Edge{{"A0", 0}, {"A1", 1}, {"A2", 1}}},
+		{ID: 1, Edges: []Edge{{"A3", 0}}},
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)

@@ -14,14 +14,11 @@ type Node struct {
 	Variables value.State
 	// Edges has every step, with repeats and those that change nothing.
 	Edges []Edge
-	// Describe says what one of the node's steps does.
-	Describe func(Step) string
 }
 
 // Edge is a step to the node whose ID is To.
 type Edge struct {
 	Action string
-	Step   Step
 	To     int
 }
 
@@ -45,14 +42,13 @@ func (m *Model[S]) Walk(ctx context.Context, options Options, visit func(Node) e
 			ID:        int(id) - 1,
 			Initial:   s.seen.parents.items[id] == 0,
 			Variables: m.variables(state),
-			Describe:  func(step Step) string { return m.describe(state, step) },
 		}
 		edges := m.edges(state, &out)
 		node.Edges = make([]Edge, len(edges))
 		for i := range edges {
 			e := &edges[i]
 			e.to = s.representative(e.to)
-			node.Edges[i] = Edge{m.Actions[e.step.Action], e.step, int(s.idOf(&e.to)) - 1}
+			node.Edges[i] = Edge{m.Actions[e.step.Action], int(s.idOf(&e.to)) - 1}
 		}
 		if err := visit(node); err != nil {
 			return err

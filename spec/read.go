@@ -9,8 +9,8 @@ import (
 	"regexp"
 )
 
-// MaxLine is the length in bytes that a line of a history must stay under.
-const MaxLine = 16 << 20
+// maxLine is the length in bytes that a line of a history must stay under.
+const maxLine = 16 << 20
 
 // ParseError is a line that is no event.
 type ParseError struct {
@@ -38,7 +38,7 @@ type Reader struct {
 // NewReader reads text, holding one line at a time.
 func NewReader(text io.Reader) *Reader {
 	lines := bufio.NewScanner(text)
-	lines.Buffer(make([]byte, 32<<10), MaxLine)
+	lines.Buffer(make([]byte, 32<<10), maxLine)
 	return &Reader{lines: lines, parser: parser{recent: make([]string, recentNames)}}
 }
 
@@ -65,7 +65,7 @@ func (r *Reader) Next() (entry Entry, err error) {
 	case err == nil:
 		return entry, io.EOF
 	case errors.Is(err, bufio.ErrTooLong):
-		return entry, &ParseError{r.line + 1, fmt.Errorf("the line is longer than %d MiB", MaxLine>>20)}
+		return entry, &ParseError{r.line + 1, fmt.Errorf("the line is longer than %d MiB", maxLine>>20)}
 	default:
 		return entry, err
 	}

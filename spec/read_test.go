@@ -121,7 +121,7 @@ var badLines = map[string]string{
 	`{"event":"end",}`:                                           `a field name`,
 	`INFO {"event":"end"}`:                                       `found "INFO {`,
 	`[{"event":"end"}]`:                                          `JSON array`,
-	`{"event":"end","x":` + strings.Repeat("[", MaxDepth):        `nest more than 1000 deep`,
+	`{"event":"end","x":` + strings.Repeat("[", maxDepth):        `nest more than 1000 deep`,
 }
 
 func TestBadLinesNameTheirCause(t *testing.T) {
@@ -134,7 +134,7 @@ func TestBadLinesNameTheirCause(t *testing.T) {
 	for line, want := range badLines {
 		check(line, want)
 	}
-	check(strings.Repeat(" ", MaxLine), "longer than 16 MiB")
+	check(strings.Repeat(" ", maxLine), "longer than 16 MiB")
 }
 
 func TestTimes(t *testing.T) {
@@ -199,7 +199,7 @@ func FuzzParseEvent(f *testing.F) {
 		s := scanner{text: line}
 		s.value(0)
 		s.peek()
-		if valid := s.err == nil && s.at == len(line); valid != json.Valid(line) && len(line) < MaxDepth {
+		if valid := s.err == nil && s.at == len(line); valid != json.Valid(line) && len(line) < maxDepth {
 			t.Fatalf("valid is %v (%v)", valid, s.err)
 		}
 		e, err := ParseEvent(line)

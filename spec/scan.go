@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// MaxDepth is how deeply the values on a line may nest.
-const MaxDepth = 1000
+// maxDepth is how deeply the values on a line may nest.
+const maxDepth = 1000
 
 var errCutShort = errors.New("the line is cut short: a history has one whole JSON object on each line")
 
@@ -93,8 +93,8 @@ func (s *scanner) value(depth int) []byte {
 	switch {
 	case c == '"':
 		s.string()
-	case (c == '{' || c == '[') && depth >= MaxDepth:
-		s.fail(fmt.Errorf("values nest more than %d deep", MaxDepth))
+	case (c == '{' || c == '[') && depth >= maxDepth:
+		s.fail(fmt.Errorf("values nest more than %d deep", maxDepth))
 	case c == '{':
 		for more := s.open('}'); more; more = s.more('}') {
 			s.member(depth + 1)

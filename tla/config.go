@@ -47,8 +47,8 @@ type Config struct {
 	sources sources
 }
 
-// Hash identifies the configuration and the modules that it depends on.
-func (c Config) Hash() string { return c.sources.hash() }
+// hash identifies the configuration and the modules that it depends on.
+func (c Config) hash() string { return c.sources.hash() }
 
 // Config reads a configuration and its modules.
 func (s Suite) Config(name string) (Config, error) {

@@ -62,11 +62,11 @@ func TestAConfigurationDeclaresWhatItIsFor(t *testing.T) {
 }
 
 func TestTheHashCoversJustTheFilesThatTLCReads(t *testing.T) {
-	before := sample(t, sampleFiles()).Hash()
+	before := sample(t, sampleFiles()).hash()
 	for name := range sampleFiles() {
 		files := sampleFiles()
 		files[name] += " "
-		if changed := sample(t, files).Hash() != before; changed != (name != "Other.tla") {
+		if changed := sample(t, files).hash() != before; changed != (name != "Other.tla") {
 			t.Errorf("after an edit to %s, the hash has changed: %t", name, changed)
 		}
 	}
@@ -123,7 +123,7 @@ func FuzzConfig(f *testing.F) {
 		if len(withoutComments(module)) != len(module) {
 			t.Error("blanking the comments moved the code")
 		}
-		if c, err := suiteOf(map[string]string{"a.cfg": config, "Top.tla": module}).Config("a"); err == nil && c.unchecked().Hash() == c.Hash() {
+		if c, err := suiteOf(map[string]string{"a.cfg": config, "Top.tla": module}).Config("a"); err == nil && c.unchecked().hash() == c.hash() {
 			t.Error("it has nothing to check")
 		}
 	})

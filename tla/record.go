@@ -20,7 +20,7 @@ var ErrStale = errors.New("TLC has to be run")
 // Record is what TLC found for one configuration.
 type Record struct {
 	Version int `json:"version"`
-	// Hash is the configuration's Hash at the time.
+	// Hash covers the configuration and its modules as they were at the time.
 	Hash string `json:"hash"`
 	// TLC is its own statement of its version.
 	TLC     string `json:"tlc"`
@@ -63,7 +63,7 @@ func (s Suite) Record(c Config) (Record, error) {
 		return Record{}, fmt.Errorf("%w: %s is damaged: %w", ErrStale, recordFile(c), err)
 	case record.Version != recordVersion:
 		return Record{}, fmt.Errorf("%w: the record has version %d, not %d", ErrStale, record.Version, recordVersion)
-	case record.Hash != c.Hash():
+	case record.Hash != c.hash():
 		return Record{}, fmt.Errorf("%w: the configuration or one of its modules has changed since it was recorded", ErrStale)
 	case c.Compare == Graph && record.Graph == nil:
 		return Record{}, fmt.Errorf("%w: the record has no graph", ErrStale)

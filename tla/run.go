@@ -59,8 +59,6 @@ func (t TLC) check(ctx context.Context, c Config, dir string) (output, error) {
 		workers = 1
 	}
 	args := []string{
-		// TLC unpacks its standard modules into the temporary folder, where two runs would collide.
-		"-Djava.io.tmpdir=" + dir, "-Dfile.encoding=UTF-8", "-XX:+UseParallelGC", "-cp", t.jar, "tlc2.TLC",
 		"-tool", "-workers", strconv.Itoa(workers), "-fp", "0", "-checkpoint", "0", "-cleanup",
 		// -deadlock lets a behaviour end, and -lncheck finishes the graph before liveness can stop the run.
 		"-deadlock", "-lncheck", "final", "-config", c.Name + ".cfg",
@@ -68,8 +66,7 @@ func (t TLC) check(ctx context.Context, c Config, dir string) (output, error) {
 	if c.Compare == Graph {
 		args = append(args, "-dump", "dot,actionlabels", filepath.Join(dir, dumpFile))
 	}
-	cmd := exec.CommandContext(ctx, t.java, append(args, c.Module)...)
-	cmd.Dir = dir
+	cmd := t.command(ctx, dir, append(args, c.Module)...)
 	pipe, err := cmd.StdoutPipe()
 	if err != nil {
 		return output{}, err
@@ -88,6 +85,15 @@ func (t TLC) check(ctx context.Context, c Config, dir string) (output, error) {
 	case exit != nil && out.Violated == "":
 		return output{}, fmt.Errorf("%s: TLC found no violation, but ended with %w", c.Name, exit)
 	}
-	out.Version, out.Hash, out.Workers = recordVersion, c.Hash(), workers
+	out.Version, out.Hash, out.Workers = recordVersion, c.hash(), workers
 	return out, nil
+}
+
+// command runs TLC in dir.
+func (t TLC) command(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	// TLC unpacks its standard modules into the temporary folder, where two runs would collide.
+	java := []string{"-Djava.io.tmpdir=" + dir, "-Dfile.encoding=UTF-8", "-XX:+UseParallelGC", "-cp", t.jar, "tlc2.TLC"}
+	cmd := exec.CommandContext(ctx, t.java, append(java, args...)...)
+	cmd.Dir = dir
+	return cmd
 }

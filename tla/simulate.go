@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -34,10 +33,9 @@ func (t TLC) Simulate(ctx context.Context, c Config, constants string, behaviour
 	if err := os.WriteFile(filepath.Join(dir, file), []byte(text), 0o600); err != nil {
 		return Simulation{}, err
 	}
-	cmd := exec.CommandContext(ctx, t.java, "-Djava.io.tmpdir="+dir, "-XX:+UseParallelGC", "-cp", t.jar, "tlc2.TLC",
+	cmd := t.command(ctx, dir,
 		"-simulate", "num="+strconv.Itoa(behaviours), "-workers", strconv.Itoa(max(t.Workers, 1)),
 		"-deadlock", "-seed", "1", "-config", file, c.Module)
-	cmd.Dir = dir
 	began := time.Now()
 	output, err := cmd.CombinedOutput()
 	wall := time.Since(began)
@@ -50,13 +48,4 @@ func (t TLC) Simulate(ctx context.Context, c Config, constants string, behaviour
 	}
 	states, err := strconv.ParseInt(string(count[1]), 10, 64)
 	return Simulation{states, wall}, err
-}
-
-func (c Config) writeSources(dir string) error {
-	for name, text := range c.sources {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -87,4 +89,13 @@ func blockLength(text string) (length int) {
 		length += span[1]
 	}
 	return length
+}
+
+func (c Config) writeSources(dir string) error {
+	for name, text := range c.sources {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
 }

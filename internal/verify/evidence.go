@@ -136,7 +136,7 @@ func retold() Evidence {
 	}
 }
 
-// recheck fails if the file breaks other rules than the story is meant to.
+// recheck fails if the file breaks other rules than the run that wrote it.
 func recheck(scenario fuzz.Playable) (spec.Verdict, error) {
 	report, err := scenario.Play()
 	if err != nil {

@@ -100,7 +100,8 @@ type Move[M any, T comparable, V any] struct {
 //
 // Two states of a node are the same if all that its fields lead to is. A field
 // tagged `explore:"-"` is left out, and must not bear on what the node does; a
-// func or chan field must have that tag.
+// func or chan field must have that tag. Nor may a node act on whether an empty
+// slice or map is nil, or on two of them sharing memory: neither is seen.
 type Config[M, R any, T comparable, V any] struct {
 	Nodes   []spec.Node
 	NewNode func(name spec.Node) ref.Node[M, R, T]

@@ -1,7 +1,6 @@
 package lock
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/lockstep/lockstep/spec"
@@ -20,9 +19,6 @@ func (t *Table) Waiting(txn spec.Txn) (Request, bool) {
 	}
 	return Request{}, false
 }
-
-// Locks lists the locks that are held, in order of name.
-func (t *Table) Locks() []spec.Lock { return slices.Sorted(maps.Keys(t.queues)) }
 
 // Holders lists who holds a lock, in order of name. A mode that another of the
 // same holder implies is left out, so an upgrade from S leaves X alone.

@@ -22,14 +22,12 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// The limits and defaults of Options.
-const (
-	MaxClients      = server.MaxConnections - 1
-	MaxAccounts     = 1000
-	DefaultAccounts = 20
-)
+// DefaultAccounts is how many a new log has, unless Options say otherwise.
+const DefaultAccounts = 20
 
 const (
+	maxClients     = server.MaxConnections - 1
+	maxAccounts    = 1000
 	openingBalance = 10_000
 	maxAmount      = 1_000
 	tick           = 10 * time.Millisecond
@@ -112,10 +110,10 @@ func (o Options) validate() error {
 	switch {
 	case len(o.Servers) < 2:
 		return errors.New("a transfer across servers takes at least two")
-	case o.Clients < 0 || o.Clients > MaxClients:
-		return fmt.Errorf("there can be 1 to %d clients", MaxClients)
-	case o.Accounts != 0 && (o.Accounts < len(o.Servers) || o.Accounts > MaxAccounts):
-		return fmt.Errorf("there can be %d to %d accounts", len(o.Servers), MaxAccounts)
+	case o.Clients < 0 || o.Clients > maxClients:
+		return fmt.Errorf("there can be 1 to %d clients", maxClients)
+	case o.Accounts != 0 && (o.Accounts < len(o.Servers) || o.Accounts > maxAccounts):
+		return fmt.Errorf("there can be %d to %d accounts", len(o.Servers), maxAccounts)
 	case o.Transfers < 0 || o.Patience <= 0:
 		return errors.New("the number of transfers and the patience must be positive")
 	}
