@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/model"
+	"github.com/lockstep/lockstep/ref/lock"
 	"github.com/lockstep/lockstep/ref/locking"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -70,6 +71,14 @@ func TestTerminationFailsIfAVictimKeepsItsLocks(t *testing.T) {
 	})
 	if v := explore(t, m, err).Violation; v == nil || v.Property != "Termination" {
 		t.Errorf("violation %+v, want Termination", v)
+	}
+}
+
+// No input makes a lock table grant both, so the holders are made up.
+func TestMutualExclusionFailsForAWriterBesideAReader(t *testing.T) {
+	reader, writer := lock.Request{Mode: spec.S}, lock.Request{Mode: spec.X}
+	if !clash([]lock.Request{reader, writer}) || clash([]lock.Request{reader, reader}) || clash([]lock.Request{writer}) {
+		t.Fail()
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/model/value"
 	"github.com/lockstep/lockstep/ref/cmh"
+	"github.com/lockstep/lockstep/ref/lock"
 	"github.com/lockstep/lockstep/ref/locking"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -64,10 +65,7 @@ func (s *system) newView(m machine) view {
 
 func (v *view) readSite(site locking.SiteStatus) {
 	holders := site.Table.Holders(theLock)
-	v.settled = len(holders) == 0
-	for _, holder := range holders {
-		v.clash = v.clash || holder.Mode == spec.X && len(holders) > 1
-	}
+	v.settled, v.clash = len(holders) == 0, clash(holders)
 	of := func(name spec.Txn) attempt { return attemptOf(site.Branches[name].Request.Txn) }
 	ahead := holders
 	for _, waiter := range site.Table.Waiters(theLock) {
@@ -78,4 +76,8 @@ func (v *view) readSite(site locking.SiteStatus) {
 		}
 		ahead = append(ahead, waiter)
 	}
+}
+
+func clash(holders []lock.Request) bool {
+	return len(holders) > 1 && slices.ContainsFunc(holders, func(r lock.Request) bool { return r.Mode == spec.X })
 }

@@ -33,6 +33,17 @@ func TestWithoutDetectionADeadlockIsMissed(t *testing.T) {
 	}
 }
 
+func TestWithoutDetectionAWaitNeverEnds(t *testing.T) {
+	m, err := New(Config{Transactions: 2, Locks: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	only, _ := m.(*model.Model[state]).Only([]string{"EveryWaitEnds"})
+	if result, err := only.Explore(t.Context(), model.Options{}); err != nil || result.Verdict != spec.Invalid {
+		t.Errorf("got %v, %v; want invalid", result.Verdict, err)
+	}
+}
+
 func TestSizesAreBounded(t *testing.T) {
 	for _, c := range []Config{{1, 1, true}, {MaxTransactions + 1, 1, true}, {2, 0, true}, {2, MaxLocks + 1, true}} {
 		if _, err := New(c); err == nil {

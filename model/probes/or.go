@@ -9,7 +9,6 @@ import (
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/model/value"
-	"github.com/lockstep/lockstep/ref"
 	"github.com/lockstep/lockstep/ref/cmh"
 	"github.com/lockstep/lockstep/ref/cmh/or"
 	"github.com/lockstep/lockstep/spec"
@@ -68,21 +67,28 @@ func Or(options OrOptions) (*model.Model[cluster.State], error) {
 	if most := max(options.Initiations, options.Posts, options.Waits); most > math.MaxUint8 {
 		return nil, fmt.Errorf("a bound of %d is too large: the limit is %d", most, math.MaxUint8)
 	}
-	n := options.Processes
 	s := &orSystem{OrOptions: options}
-	config := cluster.Config[message, ref.None, cmh.Process, orView]{
-		Nodes: siteNames[:n], Network: cluster.Ordered, Starts: oneToASite.starts(n),
+	return s.model(s.config())
+}
+
+func (s *orSystem) config() clusterConfig[orView] {
+	config := clusterConfig[orView]{
+		Nodes: siteNames[:s.Processes], Network: cluster.Ordered, Starts: oneToASite.starts(s.Processes),
 		NewNode: func(spec.Node) node { return tap(or.NewSite(0)) },
 		View:    s.newView, Label: s.label, Prompts: s.prompts, Observe: s.observe,
 	}
-	if options.Overtaking {
+	if s.Overtaking {
 		config.Network = cluster.Once
 	}
+	return config
+}
+
+func (s *orSystem) model(config clusterConfig[orView]) (*model.Model[state], error) {
 	sites, err := cluster.New(config)
 	if err != nil {
 		return nil, err
 	}
-	s.system = system[orView]{sites, n}
+	s.system = system[orView]{sites, s.Processes}
 	m := sites.Model("cmh-or", []string{"Initiate", "Post", "Wait", "ReceiveLetter", "ReceiveQuery", "ReceiveReply"})
 	m.Variables = s.variables
 	m.Invariants = []model.Predicate[state]{

@@ -28,6 +28,8 @@ type (
 	envelope = cluster.Envelope[message]
 	input    = cluster.Input[message, cmh.Process]
 	machine  = cluster.Machine[message, ref.None, cmh.Process]
+
+	clusterConfig[V any] = cluster.Config[message, ref.None, cmh.Process, V]
 )
 
 // Size is what both models are bounded by.

@@ -8,7 +8,6 @@ import (
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/model/value"
-	"github.com/lockstep/lockstep/ref"
 	"github.com/lockstep/lockstep/ref/cmh"
 	"github.com/lockstep/lockstep/ref/cmh/static"
 	"github.com/lockstep/lockstep/spec"
@@ -39,7 +38,11 @@ func Static(size Size, losses int) (*model.Model[cluster.State], error) {
 	if err := size.validate(); err != nil {
 		return nil, err
 	}
-	config := cluster.Config[message, ref.None, cmh.Process, staticView]{
+	return staticModel(staticConfig(size, losses))
+}
+
+func staticConfig(size Size, losses int) clusterConfig[staticView] {
+	config := clusterConfig[staticView]{
 		Nodes: siteNames[:size.Processes], Network: cluster.Once, MaxLosses: losses, View: newStaticView,
 		NewNode: func(spec.Node) node { return tap(static.NewSite(0)) },
 		Label: func(_, _ *staticView, in input) (model.Action, bool) {
@@ -62,13 +65,17 @@ func Static(size Size, losses int) (*model.Model[cluster.State], error) {
 	for _, at := range placements(size.Processes) {
 		config.Starts = append(config.Starts, at.starts(size.Processes)...)
 	}
+	return config
+}
+
+func staticModel(config clusterConfig[staticView]) (*model.Model[state], error) {
 	sites, err := cluster.New(config)
 	if err != nil {
 		return nil, err
 	}
-	s := staticSystem{system[staticView]{sites, size.Processes}}
+	s := staticSystem{system[staticView]{sites, len(config.Nodes)}}
 	actions := []string{"Initiate", "ReceiveProbe"}
-	if losses > 0 {
+	if config.MaxLosses > 0 {
 		actions = append(actions, "Lose")
 	}
 	m := sites.Model("cmh-static", actions)
