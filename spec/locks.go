@@ -76,7 +76,7 @@ func (m Mode) covers(other Mode) bool {
 
 func (c *Checker) observeLock(e *Event, t *txn, n *node) {
 	if len(n.dropped.all) > 0 {
-		n.dropped.observe(e, c.line)
+		n.lockUsedAfterCrash(e, c.line)
 	}
 	switch {
 	case e.Kind == EventWait:

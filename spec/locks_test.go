@@ -38,6 +38,8 @@ func TestLocksUsedBetweenCrashAndRecover(t *testing.T) {
 		{"given before the release", down + "A grant u x X; A release t; A recover [t]", "mutual-exclusion [1 3 5]"},
 		{"another lock released", down + "A release t y; A cancel t x; A recover [t]; A grant u x X", "mutual-exclusion [1 6]"},
 		{"a cycle through it", "B grant u y X; B wait t y X;" + down + "A wait u x X; A recover [t]; A finish t abort; end", "missed-deadlock [1 2 3 5 8]"},
+		{"a recover for each role", down + "A recover; A recover [t]; A grant u x X", "mutual-exclusion [1 5]"},
+		{"at work with no list", down + "A recover; A grant u x X; A release u; A vote t yes; A recover [t]", "valid"},
 		{"it was not prepared", down + "A grant u x X; A recover []", "valid"},
 		{"the node does not say", down + "A grant u x X; A recover", "valid"},
 		{"retaken", down + "A grant t x X; A recover [t]", "valid"},

@@ -18,8 +18,8 @@ func (c *Checker) recover(n *node, prepared []Txn) {
 	if prepared != nil {
 		c.relist(n, prepared)
 		c.keepPreparedLocks(n)
+		n.dropped = n.dropped.emptied()
 	}
-	n.dropped = droppedLocks{all: n.dropped.all[:0]}
 }
 
 // dropUnprepared spares what was asked for since the crash.
@@ -60,8 +60,9 @@ func (c *Checker) keepPreparedLocks(n *node) {
 	}
 }
 
-// droppedLocks are those that crashes have taken from a node, until its recover
-// says whether their branches had been prepared after all.
+// droppedLocks are those that crashes have taken from a node, until a recover
+// says whether their branches had been prepared after all. A node in two roles
+// may log a recover for each, of which only the second has a list.
 type droppedLocks struct {
 	all []droppedLock
 	// index finds places in all[:indexed] by a grant that has only a txn, a txn
@@ -76,6 +77,18 @@ type droppedLock struct {
 	// rival is the first grant to another that should have waited for it.
 	rival    grant
 	released bool
+}
+
+func (d *droppedLocks) emptied() droppedLocks { return droppedLocks{all: d.all[:0]} }
+
+// lockUsedAfterCrash takes a lock event on a node that has dropped locks.
+func (n *node) lockUsedAfterCrash(e *Event, line int) {
+	if n.down {
+		n.dropped.observe(e, line)
+	} else {
+		// A node that has recovered and works again has said all that it will.
+		n.dropped = n.dropped.emptied()
+	}
 }
 
 // observe notes what a lock event would mean if the locks were still held.

@@ -148,7 +148,7 @@ func (nt *nodeTable) named(name Node) *node {
 	clear(n.lockNamed)
 	*n = node{
 		name: name, id: len(nt.all),
-		doubts: n.doubts[:0], locks: n.locks[:0], lockNamed: n.lockNamed, dropped: droppedLocks{all: n.dropped.all[:0]},
+		doubts: n.doubts[:0], locks: n.locks[:0], lockNamed: n.lockNamed, dropped: n.dropped.emptied(),
 	}
 	nt.all, nt.byName[name] = append(nt.all, n), n
 	return n
