@@ -19,12 +19,14 @@ func (r *Run) requireWhole(e *spec.Event) {
 }
 
 // notePromises takes a yes-voter's nil Prepared, Go's empty list, to mean that it
-// found nothing. Taken as "did not say", it would hide a branch lost in a crash.
+// found nothing. Taken as "did not say", it would hide a branch lost in a crash, or
+// leave one in doubt that has finished. A node that lists a branch has promised
+// too, though it may have crashed before it could vote.
 func (p *place) notePromises(e *spec.Event) {
-	switch {
-	case e.Kind == spec.EventVote && e.Vote == spec.Yes:
-		p.votedYes = true
-	case e.Kind == spec.EventRecover && p.votedYes:
+	if e.Kind == spec.EventVote && e.Vote == spec.Yes || e.Kind == spec.EventRecover && len(e.Prepared) > 0 {
+		p.promised = true
+	}
+	if e.Kind == spec.EventRecover && p.promised {
 		if p.listed = true; e.Prepared == nil {
 			e.Prepared = []spec.Txn{}
 		}
@@ -35,6 +37,6 @@ func (p *place) notePromises(e *spec.Event) {
 // it has kept, since durability would then go unchecked.
 func (r *Run) requireListing(p *place) {
 	if !p.listed && !r.Halted() {
-		r.Abandon(fmt.Errorf("%s can't be judged: %s has voted yes, and restarts without a recover event that lists its prepared branches", r.system, p.name))
+		r.Abandon(fmt.Errorf("%s can't be judged: %s has prepared a branch, and restarts without a recover event that lists its prepared branches", r.system, p.name))
 	}
 }

@@ -134,7 +134,7 @@ func (r *Run) perform(m move) {
 
 func (r *Run) boot(node int) {
 	r.nodes[node].up, r.nodes[node].listed = true, false
-	promised := r.nodes[node].votedYes
+	promised := r.nodes[node].promised
 	r.machines.boot(node)
 	if promised {
 		r.requireListing(&r.nodes[node])

@@ -29,8 +29,8 @@ type place struct {
 	// alarm is when the node's first timer runs out.
 	alarm      time.Duration
 	up, steady bool
-	// votedYes is for the whole run, and listed for the latest start.
-	votedYes, listed bool
+	// promised is for the whole run, and listed for the latest start.
+	promised, listed bool
 }
 
 // link joins two nodes, or one to all others if b is nobody.

@@ -49,3 +49,22 @@ func TestAYesVoterMustSayWhatItKept(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestANilListEndsTheDoubtOfABranchThatNeverVoted(t *testing.T) {
+	// K is found prepared on its second start, and its abort goes unrecorded.
+	k := puppet{start: func(log []string, out effects) {
+		var inDoubt []spec.Txn
+		if len(log) == 1 {
+			inDoubt = append(inDoubt, "t")
+		}
+		out.Emit(spec.Event{Kind: spec.EventRecover, Prepared: inDoubt})
+		out.Force("start")
+		if len(log) == 1 {
+			out.Emit(spec.Event{Kind: spec.EventFinish, Txn: "t", Outcome: spec.Abort})
+		}
+	}}
+	result := campaign(t, fuzz.Campaign{Seed: 1, Runs: 2000}, system{Tolerates: fuzz.Crashes, Setup: func(c *cluster) { c.Add("K", k.fresh) }})
+	if result.Verdict != spec.Valid {
+		t.Errorf("verdict %v:\n%v", result.Verdict, result.Failure)
+	}
+}
