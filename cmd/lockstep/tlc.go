@@ -16,6 +16,7 @@ import (
 	"github.com/lockstep/lockstep/internal/catalog"
 	"github.com/lockstep/lockstep/internal/mirror"
 	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/spec"
 	"github.com/lockstep/lockstep/tla"
 )
 
@@ -44,7 +45,7 @@ once into your cache and verified.`,
 		Example: `  lockstep tlc --list
   lockstep tlc 'cmh-*'
   lockstep tlc --recorded               # no Java: against the recorded results
-  go run ./cmd/lockstep tlc --stale     # after changing a spec`,
+  go run ./cmd/lockstep tlc --stale     # after changing a spec or its code`,
 		RunE: flags.run,
 	}
 	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
@@ -53,7 +54,7 @@ once into your cache and verified.`,
 	}
 	set := cmd.Flags()
 	set.BoolVar(&flags.list, "list", false, "list the configurations and what they show")
-	set.BoolVar(&flags.stale, "stale", false, "take only those that have changed since TLC last ran them")
+	set.BoolVar(&flags.stale, "stale", false, "take only those whose spec or Go code differs from TLC's record")
 	set.BoolVar(&flags.recorded, "recorded", false, "compare with TLC's recorded results, without running it")
 	set.BoolVar(&flags.trace, "trace", false, "print TLC's counterexample for a configuration that must fail, too")
 	set.IntVar(&flags.workers, "workers", 1, "give TLC `N` threads; with one, its results are the same in every run")
@@ -80,9 +81,14 @@ func (f *tlcFlags) run(cmd *cobra.Command, patterns []string) error {
 	if err != nil {
 		return err
 	}
+	if f.stale {
+		if configs = staleOnes(cmd.Context(), suite, configs); cmd.Context().Err() != nil {
+			return statusUndecided
+		}
+	}
 	printer := newTLCPrinter(cmd.OutOrStdout(), configs, f)
 	if len(configs) == 0 {
-		return printer.note("every record is fresh")
+		return printer.note("every record is fresh, and the Go code agrees; only --recorded compares the large models too")
 	}
 	if f.list {
 		return printer.list(configs)
@@ -141,13 +147,26 @@ func (f *tlcFlags) configs(suite tla.Suite, patterns []string) ([]tla.Config, er
 			if err != nil {
 				return nil, err
 			}
-			_, err = suite.Record(config)
-			if (err != nil || !f.stale) && !slices.ContainsFunc(configs, func(c tla.Config) bool { return c.Name == name }) {
+			if !slices.ContainsFunc(configs, func(c tla.Config) bool { return c.Name == name }) {
 				configs = append(configs, config)
 			}
 		}
 	}
 	return configs, nil
+}
+
+// staleOnes keeps those that need TLC. A fresh record is not enough: TLC records
+// even if the Go code differs, and the code can change alone.
+func staleOnes(ctx context.Context, suite tla.Suite, configs []tla.Config) (stale []tla.Config) {
+	for _, config := range configs {
+		stop := terminal.ShowProgress(func() string { return config.Name + "  against its record" })
+		report, err := catalog.Mirrors().Check(ctx, suite, config.Name, false)
+		stop()
+		if err != nil || report.Verdict != spec.Valid {
+			stale = append(stale, config)
+		}
+	}
+	return stale
 }
 
 func (f *tlcFlags) check(ctx context.Context, tlc tla.TLC, suite tla.Suite, config tla.Config) (mirror.Report, error) {
