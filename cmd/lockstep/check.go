@@ -61,6 +61,9 @@ Exit status: 0 all are valid, 1 a rule is broken, 2 a file can't be read,
 	set.StringVar(&flags.options.Init, "init", "", "the first `STATE` of the clients' object, in EDN or JSON")
 	set.StringVar(&flags.engine, "engine", "fast", "the search for clients' histories, by `NAME`: fast, or porcupine for plain Porcupine alone")
 	flags.limits.add(cmd, "a third")
+	for name, choices := range map[string][]string{"workload": linearize.Workloads(), "engine": {"fast", "porcupine"}} {
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+	}
 	return cmd
 }
 
@@ -86,6 +89,11 @@ func (f *checkFlags) parse(cmd *cobra.Command, paths []string) (err error) {
 		return err
 	}
 	f.options.Timeout, f.options.Memory = f.limits.timeout, cmp.Or(f.limits.memory, memory.Total()/3)
+	for i, path := range paths {
+		if f.merge && slices.ContainsFunc(paths[:i], func(earlier string) bool { return filepath.Clean(earlier) == filepath.Clean(path) }) {
+			return fmt.Errorf("--merge is given %s twice, which would repeat its events", path)
+		}
+	}
 	return checkPagePath(f.html, paths)
 }
 

@@ -31,11 +31,13 @@ type checkReport struct {
 	status  exitStatus
 	results int
 	tally   [statusUndecided + 1]int
+	// soleNodes are those that have a file to themselves.
+	soleNodes map[spec.Node]bool
 }
 
 func newCheckReport(cmd *cobra.Command, asJSON bool, progress func() string) *checkReport {
 	return &checkReport{
-		out: cmd.OutOrStdout(), diagnostics: cmd.ErrOrStderr(), json: asJSON,
+		out: cmd.OutOrStdout(), diagnostics: cmd.ErrOrStderr(), json: asJSON, soleNodes: map[spec.Node]bool{},
 		progress: progress, stopProgress: terminal.ShowProgress(progress),
 	}
 }
@@ -58,6 +60,9 @@ func (r *checkReport) add(result *check.Result) (err error) {
 		status = statusBadInput
 	}
 	r.status = r.status.and(status)
+	if result.SoleNode != "" {
+		r.soleNodes[result.SoleNode] = true
+	}
 	r.results++
 	r.tally[status]++
 	return err
@@ -73,6 +78,9 @@ func (r *checkReport) tell(result *check.Result, text string) {
 
 func (r *checkReport) finish() error {
 	r.stopProgress()
+	if len(r.soleNodes) > 1 {
+		fmt.Fprintln(r.diagnostics, "lockstep: each file was judged alone, but they look like the logs of separate nodes: if they are of one run, add --merge")
+	}
 	if r.json || r.results == 1 {
 		return nil
 	}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/terminal"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -29,7 +28,8 @@ func (r *Run) Merge(ctx context.Context, paths []string) *Result {
 		return result
 	}
 	merged := spec.Merge(ctx, logs, r.MergeOptions)
-	result.Verdict, result.Reason, result.Counts, result.Note = merged.Verdict, merged.Doubt, &merged.Counts, untimedNote(logs)
+	result.Verdict, result.Reason, result.Counts = merged.Verdict, merged.Doubt, &merged.Counts
+	r.noteMerged(result, logs, merged)
 	where := func(s spec.Source) string { return fmt.Sprintf("%s:%d", paths[s.Log], s.Line) }
 	for _, v := range merged.Violations {
 		quoted := Violation{Violation: v}
@@ -63,19 +63,4 @@ func (in *input) readLog(ctx context.Context) (spec.Log, error) {
 		return nil, fmt.Errorf("--merge takes protocol histories only: %w", err)
 	}
 	return log, err
-}
-
-func untimedNote(logs []spec.Log) string {
-	untimed := 0
-	for _, log := range logs {
-		for _, record := range log {
-			if !record.Timed && record.Kind != spec.EventEnd {
-				untimed++
-			}
-		}
-	}
-	if untimed == 0 || len(logs) == 1 {
-		return ""
-	}
-	return fmt.Sprintf(`no "time" on %s of the events, so only their own file orders them`, terminal.Count(untimed))
 }

@@ -16,10 +16,15 @@ func (r *Run) protocol(ctx context.Context, j *job, text io.Reader, result *Resu
 	err := checker.ObserveAll(text)
 	counts, violations := checker.Counts(), checker.Violations()
 	result.Verdict, result.Counts = checker.Verdict(), &counts
-	if err != nil {
+	switch node := unheard(violations); {
+	case err != nil:
 		result.stopped(ctx, err)
-	} else if result.Verdict == spec.Undecided {
+	case result.Verdict == spec.Undecided:
 		result.Reason = checker.Doubt()
+	case result.Verdict == spec.Valid:
+		result.note(unendedNote(&checker))
+	case node != "" && j.lacks(ctx, node, counts.Events):
+		result.note(silentNote(node))
 	}
 	result.WritePage = func(ctx context.Context, w io.Writer) error {
 		history := result.page(violations)

@@ -39,6 +39,8 @@ type Result struct {
 	Workload   string       `json:"workload,omitzero"`
 	Operations int          `json:"operations,omitzero"`
 
+	// SoleNode is set if the file begins as the log of just that node.
+	SoleNode spec.Node `json:"-"`
 	// WritePage draws the history as HTML. It is nil if the file's kind is unknown.
 	WritePage func(context.Context, io.Writer) error `json:"-"`
 }

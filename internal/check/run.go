@@ -120,6 +120,9 @@ func (r *Run) judge(ctx context.Context, in *input) (*Result, error) {
 	case err != nil:
 		result.stopped(limited, err)
 	case protocol:
+		// isProtocol has filled the buffer.
+		head, _ := text.Peek(text.Buffered())
+		result.SoleNode = soleNode(head)
 		result.Violations = in.quote(ctx, r.protocol(limited, j, text, result))
 	default:
 		r.client(limited, j, text, result)
