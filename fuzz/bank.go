@@ -11,10 +11,15 @@ import (
 
 // BankHistory records what the clients of a bank asked and were told.
 type BankHistory struct {
+	// AccountName, if set, is what a violation calls each account.
+	AccountName func(account int) string
+
 	run     *Run
 	opening []int64
 	ops     []linearize.Op[linearize.BankOp]
 	clock   int64
+	// callers is kept only in a run that is told.
+	callers map[int]spec.Node
 }
 
 // Bank starts a client history that must be linearizable at the end of the run.
@@ -34,6 +39,18 @@ func (h *BankHistory) Call(op linearize.BankOp) int {
 	return len(h.ops) - 1
 }
 
+// CallBy is Call, for a violation to name the client.
+func (h *BankHistory) CallBy(client spec.Node, op linearize.BankOp) int {
+	call := h.Call(op)
+	if h.run.telling {
+		if h.callers == nil {
+			h.callers = map[int]spec.Node{}
+		}
+		h.callers[call] = client
+	}
+	return call
+}
+
 // Return records what the client was told, and for a read that committed, the balances.
 func (h *BankHistory) Return(call int, outcome spec.Outcome, balances []int64) {
 	if h.run.Halted() {
@@ -51,7 +68,7 @@ func (h *BankHistory) Return(call int, outcome spec.Outcome, balances []int64) {
 
 // Read records a read made at once, such as of the balances at the end.
 func (h *BankHistory) Read(balances []int64) {
-	h.Return(h.Call(linearize.BankOp{Read: true}), spec.Commit, balances)
+	h.Return(h.CallBy(audit, linearize.BankOp{Read: true}), spec.Commit, balances)
 }
 
 func (h *BankHistory) check() {
@@ -59,7 +76,7 @@ func (h *BankHistory) check() {
 	h.run.spareOps = h.ops
 	switch result.Verdict {
 	case spec.Invalid:
-		h.run.Violate(spec.Linearizability, "%s", result.Violations[0].Message)
+		h.run.Violate(spec.Linearizability, "%s", h.named(result.Violations[0].Message))
 	case spec.Valid:
 		h.run.Judged()
 	default:

@@ -54,6 +54,7 @@ func setupCommit(s *session, c *fuzz.Cluster[document, document, string]) {
 	b.banks = bankNames[:2+c.Draw(2)]
 	b.accounts = accountNames[:len(b.banks)+c.Draw(2)]
 	b.history = c.Bank(slices.Repeat([]int64{openingBalance}, len(b.accounts)))
+	b.history.AccountName = func(i int) string { return b.accounts[i] }
 	for _, name := range slices.Concat([]spec.Node{coordinatorName}, b.banks) {
 		c.Add(name, func() ref.Node[document, document, string] { return &commitNode{bank: b, name: name} })
 	}
@@ -202,7 +203,7 @@ func (c *client) Timeout(string, commitEffects)           {}
 
 func (c *client) next(out commitEffects) {
 	if len(c.calls) > 0 {
-		c.ticket = c.bank.history.Call(c.calls[0].BankOp)
+		c.ticket = c.bank.history.CallBy(c.name, c.calls[0].BankOp)
 		c.bank.calling = true
 		out.Send(coordinatorName, c.calls[0].request)
 		c.bank.calling = false

@@ -26,6 +26,7 @@ const pauseTimer twopc.Timer = "next errand"
 // client runs its errands one after another, and records how they end.
 type client struct {
 	*twopc.Client[ledger.Work]
+	name    spec.Node
 	world   *world
 	errands []errand
 	// call numbers the first errand in the history, once it is under way.
@@ -34,7 +35,7 @@ type client struct {
 }
 
 func (w *world) addClient(name spec.Node, errands ...errand) {
-	w.AddSteady(name, &client{Client: twopc.NewClient[ledger.Work](name, coordinator, w.timeouts), world: w, errands: errands})
+	w.AddSteady(name, &client{Client: twopc.NewClient[ledger.Work](name, coordinator, w.timeouts), name: name, world: w, errands: errands})
 }
 
 func (c *client) Recover(log []record, out effects) {
@@ -68,7 +69,7 @@ func (c *client) next(out effects) {
 
 func (c *client) submit(out effects) {
 	e := c.errands[0]
-	c.call, c.underWay = c.world.history.Call(e.BankOp), true
+	c.call, c.underWay = c.world.history.CallBy(c.name, e.BankOp), true
 	c.Submit(c.world.branches(e), e.retries, out)
 }
 

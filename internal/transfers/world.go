@@ -90,6 +90,7 @@ func (w *world) open(p protocol) {
 		opening[i] = a.opening
 	}
 	w.history = w.Bank(opening)
+	w.history.AccountName = func(i int) string { return string(w.accounts[i].name) }
 	w.AtEnd(w.audit)
 }
 
