@@ -156,6 +156,9 @@ func (r *Run) Say(format string, args ...any) {
 	}
 }
 
+// Steps counts the steps so far, with the one under way.
+func (r *Run) Steps() int { return r.steps }
+
 // SayGraph adds the wait-for graph, as it is now, to the story.
 func (r *Run) SayGraph() {
 	if !r.telling {

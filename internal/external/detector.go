@@ -49,7 +49,8 @@ const (
 )
 
 func setupDetector(s *session, c *lockCluster) {
-	g := guest{s, c}
+	g := &guest{session: s, cluster: c}
+	c.OnReceive = func(_, _ spec.Node, _ locking.Message) { g.lastArrival = c.Steps() }
 	var newCentral func() locking.Node
 	if s.program.protocol == "central" {
 		newCentral = func() locking.Node { return &centralNode{detectorPart{guest: g, role: "detector"}} }
@@ -68,13 +69,15 @@ func setupDetector(s *session, c *lockCluster) {
 type guest struct {
 	session *session
 	cluster *lockCluster
+	// lastArrival is the step in which a message last reached a node.
+	lastArrival int
 }
 
-func (g guest) AtHome() locking.Agent[locking.Home] {
+func (g *guest) AtHome() locking.Agent[locking.Home] {
 	return &agent[locking.Home]{detectorPart{guest: g, role: "home"}, seeHome}
 }
 
-func (g guest) AtSite() locking.Agent[locking.Site] {
+func (g *guest) AtSite() locking.Agent[locking.Site] {
 	return &agent[locking.Site]{detectorPart{guest: g, role: "site"}, seeSite}
 }
 
@@ -109,7 +112,7 @@ func seeSite(site *locking.Site) sight {
 
 // detectorPart is the program's share of one node. It starts with its first input.
 type detectorPart struct {
-	guest
+	*guest
 	role string
 	life *life
 }
@@ -193,7 +196,11 @@ func (a *agent[Part]) Unblocked(_ *Part, wait locking.Request, out locking.Effec
 }
 
 func (a *agent[Part]) Receive(part *Part, from spec.Node, message locking.Message, out locking.Effects) {
-	a.receive(a.see(part), from, message, out)
+	s := a.see(part)
+	if a.cluster.Steps() != a.lastArrival {
+		a.cluster.Say("%s is slow to read: only now is its program given the message from %s", s.Node, from)
+	}
+	a.receive(s, from, message, out)
 }
 
 func (a *agent[Part]) Timeout(part *Part, timer locking.Timer, out locking.Effects) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"strings"
@@ -44,6 +45,12 @@ var programs = map[string]func(in input) string{
 			return fmt.Sprintf(`{"effects":[{"set_timer":%q,"after_ms":1}]}`, in.Request.Txn)
 		case in.Input == "timer":
 			return fmt.Sprintf(`{"effects":[{"kill":%q}]}`, in.Timer)
+		}
+		return `{}`
+	},
+	"echoes": func(in input) string {
+		if in.Input == "blocked" {
+			return fmt.Sprintf(`{"effects":[{"send":"hello","to":%q}]}`, in.Node)
 		}
 		return `{}`
 	},
@@ -181,6 +188,26 @@ func TestADetectorWithLongTimersIsNotBlamedForTheResendsOfWaiters(t *testing.T) 
 	violations, err := fuzz.Calm(playing(t, "cmh", "dawdles"))
 	if err != nil || len(violations) != 1 || violations[0].Rule != spec.MissedDeadlock {
 		t.Errorf("want only the deadlock missed: %v, %v", violations, err)
+	}
+}
+
+func TestAStorySaysWhyAMessageIsReadLate(t *testing.T) {
+	target, late := playing(t, "cmh", "echoes"), 0
+	for seed := range byte(20) {
+		config := make([]byte, 128)
+		_, _ = rand.NewChaCha8([32]byte{seed}).Read(config) // It never fails.
+		report, err := fuzz.Saved{Input: fuzz.Input{Config: config}}.Replay(target)
+		if err != nil {
+			t.Fatal(err)
+		}
+		story := report.String()
+		timeouts := strings.Count(story, "times out: read message")
+		if late += timeouts; strings.Count(story, "is slow to read") != timeouts {
+			t.Fatalf("want a remark on each late reading, and no other:\n%s", story)
+		}
+	}
+	if late == 0 {
+		t.Error("no story has a slow node")
 	}
 }
 
