@@ -70,13 +70,14 @@ func (r *Run) heal() {
 		}
 	}
 	r.lastEvent = r.now
-	patience := r.Patience + stepsPerBacklog*len(r.flight)
+	backlog := stepsPerBacklog * len(r.flight)
 	for healed := r.steps; ; {
 		next, due := r.earliest(0)
 		if due == never || r.Quiet > 0 && due-r.lastEvent > r.Quiet {
 			return
 		}
-		if r.steps-healed >= patience {
+		// A system may raise its Patience as it goes.
+		if patience := r.Patience + backlog; r.steps-healed >= patience {
 			r.Violate(Settling, "the system is still busy %d steps after all faults were healed", patience)
 			return
 		}
