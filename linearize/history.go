@@ -82,9 +82,6 @@ func load(s source, name string) (*History, error) {
 	if s.Unended != 0 {
 		h.Warning = fmt.Sprintf("line %d has no line break: if it was cut short, its value may be wrong", s.Unended)
 	}
-	if lines := s.Unordered; lines[0] != 0 {
-		h.Warning = fmt.Sprintf("by :time, the return on line %d came before the call on line %d, but the verdict takes the order of the file: sort it if that is not the real order", lines[1], lines[0])
-	}
 	if h.run, err = k.load(s); err != nil {
 		return nil, err
 	}

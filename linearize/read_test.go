@@ -134,18 +134,29 @@ func TestALastOperationCutShortIsReported(t *testing.T) {
 	}
 }
 
-func TestOnlyTimesThatTurnTwoOperationsRoundGetAWarning(t *testing.T) {
-	const text = `{"process": 0, "type": "invoke", "f": "read", "time": 17000000000000000%d}
-{"process": 0, "type": "ok", "f": "read", "time": 17000000000000000%d}
-{"process": 1, "type": "invoke", "f": "write", "value": 1, "time": 17000000000000000%d}
-{"process": 1, "type": "ok", "f": "write", "value": 1, "time": 17000000000000000%d}
+func TestOnlyTimesThatTurnTwoOperationsRoundAreRefused(t *testing.T) {
+	const text = `{"process": 0, "type": "invoke", "f": "read", "time": TIME}
+{"process": 0, "type": "ok", "f": "read", "value": null, "time": TIME}
+{"process": 1, "type": "invoke", "f": "write", "value": 1, "time": TIME}
+{"process": 1, "type": "ok", "f": "write", "value": 1, "time": TIME}
 `
-	for times, warns := range map[[4]int]bool{{10, 20, 30, 40}: false, {10, 30, 20, 25}: false, {10, 10, 10, 10}: false, {30, 40, 10, 20}: true} {
-		warning := mustRead(t, fmt.Sprintf(text, times[0], times[1], times[2], times[3]), ReadOptions{}).Warning
-		if strings.Contains(warning, "the return on line 4 came before the call on line 1") != warns {
-			t.Errorf("times %v: the warning is %q", times, warning)
+	for _, form := range []string{"17000000000000000%d", "1700000000.%d", `"2024-01-01T00:00:00.%dZ"`, `#inst "2024-01-01T00:00:%d+01:00"`} {
+		for times, refused := range map[[4]int]bool{{10, 20, 30, 40}: false, {10, 30, 20, 25}: false, {10, 10, 10, 10}: false, {30, 40, 10, 20}: true} {
+			file := fmt.Sprintf(strings.ReplaceAll(text, "TIME", form), times[0], times[1], times[2], times[3])
+			_, err := Read(t.Context(), strings.NewReader(file), ReadOptions{})
+			if (err != nil) != refused || refused && !strings.HasPrefix(err.Error(), "line 4: by :time, this operation returned before the one on line 1") {
+				t.Errorf("%s with %v: error %v", form, times, err)
+			}
 		}
 	}
+}
+
+func TestAReadMayLackItsValueOnlyIfAnotherHasOne(t *testing.T) {
+	const bare = "{:process 0 :type :invoke :f :read}\n{:process 0 :type :ok :f :read :result 2}\n"
+	if _, err := Read(t.Context(), strings.NewReader(bare), ReadOptions{}); err == nil || !strings.HasPrefix(err.Error(), "line 2: this read has no :value") {
+		t.Errorf("error %v", err)
+	}
+	mustRead(t, bare+strings.ReplaceAll(bare, ":result", ":value"), ReadOptions{})
 }
 
 // endless repeats a byte for ever.
@@ -169,7 +180,7 @@ func TestLimitsRefuseEndlessInput(t *testing.T) {
 }
 
 func TestALineMayBeLongerThanTheLimitIfItsMapsAreNot(t *testing.T) {
-	pair := `{"process":0,"type":"invoke","f":"read","pad":"` + strings.Repeat("x", 1<<20) + `"},{"process":0,"type":"ok","f":"read"},`
+	pair := `{"process":0,"type":"invoke","f":"read","pad":"` + strings.Repeat("x", 1<<20) + `"},{"process":0,"type":"ok","f":"read","value":null},`
 	const pairs = jepsen.MaxEntry>>20 + 1
 	if h := mustRead(t, "["+strings.Repeat(pair, pairs)+"]", ReadOptions{}); h.Operations != pairs {
 		t.Errorf("read %d operations, want %d", h.Operations, pairs)

@@ -80,20 +80,15 @@ type History struct {
 	// Unended is the number of the last line, if it has no line break and ends in a
 	// value that may have lost some digits.
 	Unended int
-	// Unordered is the lines of the first two operations of which, by their :time, the
-	// later in the file returned before the earlier was called.
-	Unordered [2]int32
 
 	open    map[Token]pending // by process
 	names   map[Token]int32
 	entries int32
-	latest  stamp // the latest call of all the operations that have returned
-}
-
-// stamp is the :time of an entry. Its line is 0 if there is none.
-type stamp struct {
-	time int64
-	line int32
+	// bareRead is the line of the first read that is OK and has no :value, and
+	// valuedRead says whether any has one.
+	bareRead   int
+	valuedRead bool
+	latest     stamp // the latest call of all the operations that have returned
 }
 
 // pending is an operation that has not returned.
@@ -202,7 +197,14 @@ func (h *History) complete(e *entry, process Value, f Func, outcome Type) error 
 		return fmt.Errorf("the :key is %s, but it was %s when invoked on line %d", key.Brief(), h.Key(op).Brief(), op.CallLine)
 	}
 	if outcome == OK {
-		h.compareTimes(p, e.stamp)
+		if err := h.compareTimes(p, e.stamp); err != nil {
+			return err
+		}
+		if reads := f == Read || f == Get; reads && e.at[fieldValue] != 0 {
+			h.valuedRead = true
+		} else if reads && h.bareRead == 0 {
+			h.bareRead = e.line
+		}
 	}
 	result := Value{h.Store, e.at[fieldValue]}
 	switch {
@@ -215,15 +217,4 @@ func (h *History) complete(e *entry, process Value, f Func, outcome Type) error 
 	}
 	h.tokens = h.tokens[:e.start]
 	return nil
-}
-
-// compareTimes notices a file that is not in order of time, such as one client's log after
-// another's. Entries that are merely logged late can't turn two whole operations round.
-func (h *History) compareTimes(p pending, returned stamp) {
-	if h.Unordered[0] == 0 && returned.line != 0 && p.after.line != 0 && returned.time < p.after.time {
-		h.Unordered = [2]int32{p.after.line, returned.line}
-	}
-	if p.call.line != 0 && p.call.time >= h.latest.time {
-		h.latest = p.call
-	}
 }

@@ -99,6 +99,9 @@ func (r *reader) finish() error {
 		return Errorf(r.log.lastLine, "the file ends before the %q that closes the list opened on line %d: it was cut short", r.closer, r.listLine)
 	case r.log.firstMap != 0 && r.history.entries == 0:
 		return Errorf(r.log.firstLine, "this line is no operation, but line %d holds one as a map: remove what is not a map, or start it with ;", r.log.firstMap)
+	case r.history.bareRead != 0 && !r.history.valuedRead:
+		// A logger may leave out a nil. But if the result has another name, every read is of nil.
+		return Errorf(r.history.bareRead, "this read has no :value, nor has any other: put what it saw there, even nil")
 	}
 	return nil
 }
@@ -198,9 +201,7 @@ func (r *reader) mapEntry() error {
 			return err
 		}
 		if f == fieldTime {
-			if time, whole := smallInteger(bytes.TrimSpace(r.text[start:r.pos])); whole {
-				e.stamp = stamp{time, int32(e.line)}
-			}
+			e.stamp = stampOf(r.text[start:r.pos], int32(e.line))
 		}
 	}
 	r.pos++
