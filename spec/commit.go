@@ -8,7 +8,8 @@ import (
 // This file holds the seven rules of atomic commitment.
 
 func (c *Checker) begin(t *txn, participants []Node) {
-	if first(&t.begun, c.line) && t.committed != 0 {
+	// An empty list shows no more than a missing begin of who had to consent.
+	if len(participants) > 0 && first(&t.begun, c.line) && t.committed != 0 {
 		c.unbegun--
 	}
 	for _, name := range participants {

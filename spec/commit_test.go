@@ -41,6 +41,7 @@ func TestValidity(t *testing.T) {
 		{"being found prepared consents", "tc begin t K; K recover [t]; tc decide t commit; K finish t commit; end", "valid"},
 		{"no begin", "K vote t yes; tc decide t commit; K finish t commit", "unknown"},
 		{"no begin and no commit", "K vote t yes; K finish t abort; end", "valid"},
+		{"a begin that lists nobody", "tc begin t; K finish t commit", "unknown"},
 		{"nothing to judge", "K crash; K recover []; end", "unknown"},
 	})
 }

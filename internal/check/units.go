@@ -23,11 +23,13 @@ func datedUnit(count int64, now time.Time) time.Duration {
 	return 0
 }
 
-// checkTimeUnits refuses logs whose times are all dates, but not all in
+// checkTimeUnits refuses logs whose times are mostly dates, but not all in
 // nanoseconds. Read as such, they would lie within any skew of each other, and
 // hide violations; or decades before those of another log, and invent some.
 func checkTimeUnits(logs []spec.Log, paths []string, skew time.Duration) (err error) {
 	now, used := time.Now(), map[time.Duration]bool{}
+	// A clock that counts from its start passes through dates, and one of dates may log a 0.
+	datesAhead := 0
 	for i, log := range logs {
 		for _, record := range log {
 			if !record.Timed {
@@ -35,16 +37,18 @@ func checkTimeUnits(logs []spec.Log, paths []string, skew time.Duration) (err er
 			}
 			unit := datedUnit(record.Time, now)
 			if unit == 0 {
-				return nil
+				datesAhead--
+				continue
 			}
+			datesAhead++
 			if used[unit] = true; unit != time.Nanosecond && err == nil {
 				err = fmt.Errorf("%s: line %d: time %d looks like %s since the epoch: want nanoseconds, or RFC 3339",
 					paths[i], record.Line, record.Time, epochUnits[unit])
 			}
 		}
 	}
-	if skew == 0 && len(used) == 1 {
-		// Only their order counts.
+	// With one unit and no skew, only their order counts.
+	if datesAhead <= 0 || skew == 0 && len(used) == 1 {
 		return nil
 	}
 	return err

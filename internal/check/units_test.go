@@ -46,3 +46,10 @@ func TestMergeRefusesTimesInAnotherUnit(t *testing.T) {
 		}
 	}
 }
+
+func TestOneTimeThatIsNoDateDoesNotHideTheUnit(t *testing.T) {
+	log := spec.Log{{Timed: true}, {Timed: true, Time: 1_700_000_001e3}, {Timed: true, Time: 1_700_000_009e3}}
+	if err := checkTimeUnits([]spec.Log{log}, []string{"tc"}, time.Second); err == nil || !strings.Contains(err.Error(), "milliseconds") {
+		t.Errorf("error %v", err)
+	}
+}
