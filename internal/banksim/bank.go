@@ -105,6 +105,7 @@ func (l *layout) build(c *cluster, desks func(*bank.Site) bank.Node) *clients {
 		c.Add(detectorName, func() bank.Node { return bank.Beside(central.NewDetector(detectorName)) })
 	}
 	customers := newClients(l, c.Bank(l.opening))
+	customers.history.AccountName = func(account int) string { return string(accountName(account)) }
 	c.AddSteady(clientsName, customers)
 	c.Reliable = isCall
 

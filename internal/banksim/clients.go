@@ -91,7 +91,7 @@ func (c *clients) call(client int, out bank.Effects) {
 		return
 	}
 	op := c.layout.clients[client][c.next[client]]
-	ticket := c.history.Call(op.BankOp)
+	ticket := c.history.CallBy(spec.Node("client "+strconv.Itoa(client+1)), op.BankOp)
 	c.waiting[ticket] = client
 	out.Send(c.layout.siteOf(client), order{bank.Order{Client: clientsName, Ticket: ticket, Postings: c.postings(op)}})
 	if c.layout.patience > 0 {
