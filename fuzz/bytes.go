@@ -1,5 +1,13 @@
 package fuzz
 
+import (
+	"math/rand/v2"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/lockstep/lockstep/model/host"
+)
+
 // Input is what `go test -fuzz` mutates.
 type Input struct {
 	// Config is drawn from by the system's Setup.
@@ -7,13 +15,15 @@ type Input struct {
 	// Schedule has one byte for each step, so that no mutation changes how the
 	// bytes after it are read. The high four bits say what happens, and the low
 	// four to which message or node. A step that is impossible is skipped.
+	// Some bytes stand for a stretch of steps.
 	Schedule []byte
 }
 
 // What the high four bits of a byte ask for. All lower values deliver, the digit
 // 0 among them, to which Go's minimizer turns bytes.
 const (
-	byteFlow = iota + 5
+	byteSearch = iota + 4
+	byteFlow
 	byteFlowLong
 	byteTimeout
 	byteTimeoutToo
@@ -36,15 +46,41 @@ type byteScheduler struct {
 	// short input reach a late moment.
 	flow          int
 	crashAt, keep int
+	// search, while it is not nil, picks the steps as a campaign would. Bytes alone
+	// seldom starve one message for long, or hit the moment before a force.
+	search   *search
+	searches int
+	// past is a hash of the configuration and of the bytes so far, and seeds a search.
+	past uint64
+}
+
+// maxSearches is how many bytes of a schedule may start a search. Later ones deliver.
+const maxSearches = 2
+
+func (s *byteScheduler) startSearch(r *Run) {
+	source := rand.NewPCG(mix(1, s.past), mix(2, s.past))
+	s.search, s.searches = &search{uses: AllTechniques, random: rand.New(source)}, s.searches+1
+	s.search.begin(r)
+}
+
+func (s *byteScheduler) strikes(r *Run, next host.Effect) bool {
+	return s.search != nil && s.search.strikes(r, next)
 }
 
 func (r *Run) load(input Input) scheduler {
 	r.tape.load(input.Config, nil)
-	return &byteScheduler{bytes: input.Schedule[:min(len(input.Schedule), maxScheduleBytes)]}
+	return &byteScheduler{bytes: input.Schedule[:min(len(input.Schedule), maxScheduleBytes)], past: xxh3.Hash(input.Config)}
 }
 
 func (s *byteScheduler) next(r *Run) (move, bool) {
-	for len(r.nodes) > 0 && (s.flow > 0 || len(s.bytes) > 0) {
+	for len(r.nodes) > 0 && (s.search != nil || s.flow > 0 || len(s.bytes) > 0) {
+		if s.search != nil {
+			if m, ok := s.search.pick(r); ok {
+				return m, true
+			}
+			s.search = nil
+			continue
+		}
 		m, ok := s.wish(r)
 		if !ok || !r.legal(&m) {
 			continue
@@ -64,8 +100,13 @@ func (s *byteScheduler) wish(r *Run) (move, bool) {
 		return m, due != never
 	}
 	kind, which := int(s.bytes[0]>>4), int(s.bytes[0]&15)
-	s.bytes = s.bytes[1:]
+	s.bytes, s.past = s.bytes[1:], mix(s.past, uint64(s.bytes[0]))
 	switch kind {
+	case byteSearch:
+		if s.searches < maxSearches {
+			s.startSearch(r)
+			return move{}, false
+		}
 	case byteFlow, byteFlowLong:
 		s.flow = (which + 1) << (kind - byteFlow)
 		return move{}, false

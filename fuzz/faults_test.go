@@ -213,3 +213,16 @@ func TestFalseDeadlockIsBrokenByADetectorThatGuesses(t *testing.T) {
 		t.Errorf("shrunk to %+v, want the one timeout", steps)
 	}
 }
+
+func TestOneByteCanStartASearchThatTheBytesBeforeItDecide(t *testing.T) {
+	var seen fuzz.Faults
+	for config := range byte(100) {
+		input := fuzz.Input{Config: []byte{config}, Schedule: []byte("A")}
+		if _, err := (fuzz.Saved{Input: input}).Replay(channel(fuzz.AllFaults, false, &seen)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want := fuzz.AllFaults &^ fuzz.Partitions; seen != want {
+		t.Errorf("saw faults %05b, want %05b", seen, want)
+	}
+}

@@ -98,6 +98,10 @@ func (s *search) next(r *Run) (move, bool) {
 	if len(r.trail) == 0 {
 		s.begin(r)
 	}
+	return s.pick(r)
+}
+
+func (s *search) pick(r *Run) (move, bool) {
 	if s.left--; s.left < 0 {
 		return move{}, false
 	}
