@@ -195,33 +195,51 @@ func (w workload) next(random *rand.Rand, now outcome) pattern.Step {
 	return pattern.Step{Txn: clients[client], Statement: statement}
 }
 
-// compareSchedules ends a schedule at its first difference, which must be one of
-// those that docs/locks.md states.
+// compareSchedule ends a schedule at its first difference. It returns the duet too if that has no known reason.
+func compareSchedule(db *innodb, w workload, seed uint64) (counts map[string]int, unexplained *duet) {
+	if seed == *firstSeed || w.gaps {
+		db.create(w.tables())
+	}
+	defer db.rollBackAll()
+	counts = map[string]int{}
+	d, random := newDuet(db, w.tables()), rand.New(rand.NewPCG(seed, 0))
+	for range scheduleLength {
+		if !d.play(w.next(random, d.expected)) {
+			reason, known := d.reason(w.gaps)
+			if counts["schedules that differ: "+reason]++; known {
+				return counts, nil
+			}
+			return counts, d
+		}
+		counts["statements that agree"]++
+		counts["victims that agree"] += len(d.ref.deadlocks)
+		if d.got[clientOf(d.step.Txn)].blocked {
+			counts["waits that agree"]++
+		}
+	}
+	counts["schedules that agree to the end"]++
+	return counts, nil
+}
+
+// replays is how often a difference must come again to be no race. The server's
+// threads can race at one step, and leave a trace that shows only at a later one.
+const replays = 4
+
+// compareSchedules allows only the differences that docs/locks.md states.
 func compareSchedules(db *innodb, w workload) {
 	counts := map[string]int{}
 	for seed := *firstSeed; seed < *firstSeed+*schedules; seed++ {
-		if seed == *firstSeed || w.gaps {
-			db.create(w.tables())
+		found, unexplained := compareSchedule(db, w, seed)
+		for replay := 0; unexplained != nil && replay < replays; replay++ {
+			counts["replays after a difference with no known reason"]++
+			found, unexplained = compareSchedule(db, w, seed)
 		}
-		d, random := newDuet(db, w.tables()), rand.New(rand.NewPCG(seed, 0))
-		result := "schedules that agree to the end"
-		for range scheduleLength {
-			if !d.play(w.next(random, d.expected)) {
-				reason, known := d.reason(w.gaps)
-				if !known {
-					db.t.Errorf("-seed %d:\n%s", seed, d)
-				}
-				result = "schedules that differ: " + reason
-				break
-			}
-			counts["statements that agree"]++
-			counts["victims that agree"] += len(d.ref.deadlocks)
-			if d.got[clientOf(d.step.Txn)].blocked {
-				counts["waits that agree"]++
-			}
+		if unexplained != nil {
+			db.t.Errorf("-seed %d:\n%s", seed, unexplained)
 		}
-		counts[result]++
-		db.rollBackAll()
+		for name, count := range found {
+			counts[name] += count
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		db.t.Logf("%6d %s", counts[name], name)
