@@ -21,6 +21,7 @@ func TestLongHistoriesAreDecidedAndExplainedByAFewOperations(t *testing.T) {
 		{Workload: "cas-register", Ops: 3_000, Clients: 100, Size: 5},
 		{Workload: "bank", Ops: 10_000, Clients: 10, Size: 8, Info: 0.02},
 		{Workload: "bank", Ops: 10_000, Clients: 10, Size: 8, Stale: true},
+		{Workload: "bank", Seed: 1, Ops: 10_000, Clients: 30, Size: 8, Opening: 100},
 		{Workload: "kv", Ops: 5_000, Clients: 10, Size: 2, Info: 0.01, Stale: true},
 		{Workload: "multi-register", Ops: 10_000, Clients: 30, Size: 500},
 		{Workload: "multi-register", Ops: 5_000, Clients: 10, Size: 50, Stale: true},

@@ -28,7 +28,12 @@ func (s *searcher[S, T]) offer(n int32, lag int) {
 	if len(s.pool.live) > 0 {
 		s.queue.push(lag+s.surcharge(from, 1), task{node: n, action: offerRecent})
 	}
-	s.queue.push(lag, task{node: n, action: offerOthers})
+	others := lag
+	if from.plan != 0 {
+		// Off the plan lie all the subsets of the open operations, so back up a little first.
+		others += s.penalty / 3
+	}
+	s.queue.push(others, task{node: n, action: offerOthers})
 	returning := ^s.events[from.at]
 	slot := s.spans[returning].slot
 	if from.plan != 0 {
