@@ -7,6 +7,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -58,7 +59,7 @@ func compare() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	runtime.GOMAXPROCS(*workers)
-	theirs, err := measureTLC(ctx)
+	generated, theirs, err := measureTLC(ctx)
 	if err != nil {
 		return err
 	}
@@ -77,38 +78,44 @@ func compare() error {
 	fmt.Fprintf(table, "tlc -simulate\t%s\nlockstep fuzz\t%s\n", theirs, ours)
 	table.Flush()
 	ratio := ours.rate() / theirs.rate()
-	fmt.Printf("ratio: %.1f\n", ratio)
+	fmt.Printf("ratio: %.1f; %.1f if all the %s states that TLC generates to choose from count as steps\n",
+		ratio, ours.rate()/generated.rate(), terminal.Count(generated.steps))
 	if ratio < goal {
 		return fmt.Errorf("the goal is %d", goal)
 	}
 	return nil
 }
 
-func measureTLC(ctx context.Context) (measurement, error) {
+// sample is how many behaviours of each worker show the share of TLC's states that are steps.
+const sample = 1000
+
+func measureTLC(ctx context.Context) (generated, taken measurement, err error) {
 	tlc, err := tla.Locate(ctx)
 	if err != nil {
-		return measurement{}, err
+		return generated, taken, err
 	}
 	tlc.Workers = *workers
 	config, err := tla.Embedded().Config("2pc-crash")
 	if err != nil {
-		return measurement{}, err
+		return generated, taken, err
 	}
-	simulate := func(behaviours int) (tla.Simulation, error) {
-		dir, err := os.MkdirTemp("", "lockstep-simulate-")
-		if err != nil {
-			return tla.Simulation{}, err
-		}
-		defer os.RemoveAll(dir)
-		return tlc.Simulate(ctx, config, constants, behaviours, dir)
-	}
-	start, err := simulate(1)
-	if err != nil {
-		return measurement{}, err
-	}
-	whole, err := simulate(*behaviours)
-	if err == nil && whole.Wall <= start.Wall {
+	start, startErr := inEmptyFolder(func(dir string) (tla.Simulation, error) { return tlc.Simulate(ctx, config, constants, 1, dir) })
+	whole, wholeErr := inEmptyFolder(func(dir string) (tla.Simulation, error) {
+		return tlc.Simulate(ctx, config, constants, *behaviours, dir)
+	})
+	share, shareErr := inEmptyFolder(func(dir string) (float64, error) { return tlc.StepsPerState(ctx, config, constants, sample, dir) })
+	if err = cmp.Or(startErr, wholeErr, shareErr); err == nil && whole.Wall <= start.Wall {
 		err = fmt.Errorf("%d behaviours are too few to time", *behaviours)
 	}
-	return measurement{whole.States - start.States, whole.Wall - start.Wall}, err
+	generated = measurement{whole.States - start.States, whole.Wall - start.Wall}
+	return generated, measurement{int64(share * float64(generated.steps)), generated.time}, err
+}
+
+func inEmptyFolder[T any](run func(dir string) (T, error)) (result T, err error) {
+	dir, err := os.MkdirTemp("", "lockstep-simulate-")
+	if err != nil {
+		return result, err
+	}
+	defer os.RemoveAll(dir)
+	return run(dir)
 }
