@@ -89,12 +89,24 @@ func (f *checkFlags) parse(cmd *cobra.Command, paths []string) (err error) {
 		return err
 	}
 	f.options.Timeout, f.options.Memory = f.limits.timeout, cmp.Or(f.limits.memory, memory.Total()/3)
-	for i, path := range paths {
-		if f.merge && slices.ContainsFunc(paths[:i], func(earlier string) bool { return filepath.Clean(earlier) == filepath.Clean(path) }) {
-			return fmt.Errorf("--merge is given %s twice, which would repeat its events", path)
+	if f.merge {
+		if err := checkDistinct(paths); err != nil {
+			return err
 		}
 	}
 	return checkPagePath(f.html, paths)
+}
+
+func checkDistinct(paths []string) error {
+	given := map[string]bool{}
+	for _, path := range paths {
+		clean := filepath.Clean(path)
+		if given[clean] {
+			return fmt.Errorf("--merge is given %s twice, which would repeat its events", path)
+		}
+		given[clean] = true
+	}
+	return nil
 }
 
 // checkPagePath refuses what `--html *.jsonl` would destroy, and a missing
