@@ -4,7 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 FUZZTIME ?= 1m
 SOUND ?= 2PC Lock CMHStatic CMHOr CMH Central Bank
-BENCHES ?= $(notdir $(patsubst %/main.go,%,$(wildcard internal/bench/*/main.go)))
+BENCHES ?= $(notdir $(patsubst %/main.go,%,$(wildcard internal/testtools/bench/*/main.go)))
 API_BASE ?= $(shell git describe --tags --abbrev=0 --match 'v*' 2>/dev/null || echo HEAD)
 
 .PHONY: verify build test test-large test-docs test-examples test-db fuzz mutants tlc lint api bench dist
@@ -36,7 +36,7 @@ fuzz: ## go test -fuzz on each sound system, for FUZZTIME each
 	done
 
 mutants: ## Plant each known fault in ref/, and have the fuzzer find it
-	go run ./internal/mutants
+	go run ./internal/testtools/mutants
 
 tlc: build ## Run TLC on every configuration, and renew its records
 	bin/lockstep tlc
@@ -50,7 +50,7 @@ api: ## Fail on an incompatible change of the public API since the last release
 	.ci/apidiff $(API_BASE)
 
 bench: ## Measure side by side with Porcupine, Spin and TLC, on a quiet machine
-	for bench in $(BENCHES); do go run ./internal/bench/$$bench || exit; done
+	for bench in $(BENCHES); do go run ./internal/testtools/bench/$$bench || exit; done
 
 dist: ## An archive for each of PLATFORMS, in dist/
 	.ci/dist $(VERSION) $(PLATFORMS)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/lockstep/lockstep/model/host"
+	"github.com/lockstep/lockstep/internal/base/host"
 )
 
 // Input is what `go test -fuzz` mutates.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lockstep/lockstep/model/host"
+	"github.com/lockstep/lockstep/internal/base/host"
 	"github.com/lockstep/lockstep/model/story"
 	"github.com/lockstep/lockstep/ref"
 	"github.com/lockstep/lockstep/spec"

@@ -1,7 +1,7 @@
 package fuzz
 
 import (
-	"github.com/lockstep/lockstep/model/host"
+	"github.com/lockstep/lockstep/internal/base/host"
 	"github.com/lockstep/lockstep/model/story"
 )
 

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/jsonfile"
+	"github.com/lockstep/lockstep/internal/base/jsonfile"
 	"github.com/lockstep/lockstep/spec"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/model/host"
+	"github.com/lockstep/lockstep/internal/base/host"
 )
 
 // Techniques is a set of ways to search better than chance. With none of them,

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/format/jepsen"
 	"github.com/lockstep/lockstep/linearize/internal/bank"
-	"github.com/lockstep/lockstep/linearize/internal/jepsen"
 	"github.com/lockstep/lockstep/linearize/internal/search"
 )
 

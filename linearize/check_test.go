@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/histories"
+	"github.com/lockstep/lockstep/internal/testtools/histories"
 	"github.com/lockstep/lockstep/spec"
 )
 

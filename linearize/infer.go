@@ -3,7 +3,7 @@ package linearize
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/linearize/internal/jepsen"
+	"github.com/lockstep/lockstep/internal/format/jepsen"
 )
 
 // kind is one way to understand a file. The kv workload has two.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/lockstep/lockstep/linearize/internal/jepsen"
+	"github.com/lockstep/lockstep/internal/format/jepsen"
 	"github.com/lockstep/lockstep/linearize/internal/search"
 )
 

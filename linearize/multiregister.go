@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/linearize/internal/jepsen"
+	"github.com/lockstep/lockstep/internal/format/jepsen"
 	"github.com/lockstep/lockstep/linearize/internal/search"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lockstep/lockstep/linearize/internal/jepsen"
+	"github.com/lockstep/lockstep/internal/format/jepsen"
 )
 
 // A mutex is a register that is compared and set from one of these to the other.

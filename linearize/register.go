@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lockstep/lockstep/linearize/internal/jepsen"
+	"github.com/lockstep/lockstep/internal/format/jepsen"
 	"github.com/lockstep/lockstep/linearize/internal/search"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/base/memory"
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/memory"
 	"github.com/lockstep/lockstep/linearize"
 )
 

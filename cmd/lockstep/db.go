@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/db/bank"
 	"github.com/lockstep/lockstep/internal/db/server"
-	"github.com/lockstep/lockstep/internal/terminal"
 )
 
 func init() { commands = append(commands, newDBCommand) }

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/dbtest"
+	"github.com/lockstep/lockstep/internal/testtools/dbtest"
 )
 
 // underKills runs a bank while it kills the coordinator, a server, or both, at

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/dbtest"
+	"github.com/lockstep/lockstep/internal/testtools/dbtest"
 )
 
 const endlessBank = "bank --accounts 100 --clients 8 --transfers 100000000"

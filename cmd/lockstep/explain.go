@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/explain"
-	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/internal/base/terminal"
+	"github.com/lockstep/lockstep/internal/report/explain"
 )
 
 func init() { commands = append(commands, newExplainCommand) }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/catalog"
-	"github.com/lockstep/lockstep/internal/terminal"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/spec"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/model/story"
 	"github.com/lockstep/lockstep/model/value"

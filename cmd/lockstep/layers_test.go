@@ -13,9 +13,9 @@ const module = "github.com/lockstep/lockstep/"
 var mayImport = map[string][]string{
 	"spec":      {},
 	"ref":       {"spec"},
-	"model":     {"spec", "ref", "internal/memory", "internal/terminal", "internal/jsonfile"},
-	"linearize": {"spec", "internal/memory"},
-	"fuzz":      {"spec", "ref", "model", "linearize", "internal/memory", "internal/terminal", "internal/jsonfile"},
+	"model":     {"spec", "ref", "internal/base"},
+	"linearize": {"spec", "internal/base", "internal/format"},
+	"fuzz":      {"spec", "ref", "model", "linearize", "internal/base"},
 	"tla":       {},
 }
 

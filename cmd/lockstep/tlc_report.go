@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/mirror"
-	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/internal/base/terminal"
+	"github.com/lockstep/lockstep/internal/tla/mirror"
 	"github.com/lockstep/lockstep/spec"
 	"github.com/lockstep/lockstep/tla"
 )

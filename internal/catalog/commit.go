@@ -1,7 +1,7 @@
 package catalog
 
 import (
-	"github.com/lockstep/lockstep/internal/mirror"
+	"github.com/lockstep/lockstep/internal/tla/mirror"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/model/commit"
 )

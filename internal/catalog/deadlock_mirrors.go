@@ -1,6 +1,6 @@
 package catalog
 
-import "github.com/lockstep/lockstep/internal/mirror"
+import "github.com/lockstep/lockstep/internal/tla/mirror"
 
 func init() {
 	registerMirror("cmh-abort", mirror.Mirror{New: named("cmh", Settings{"rounds": 2})})

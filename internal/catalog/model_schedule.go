@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lockstep/lockstep/internal/jsonfile"
+	"github.com/lockstep/lockstep/internal/base/jsonfile"
 	"github.com/lockstep/lockstep/model"
 )
 

@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/spec"
 )
 

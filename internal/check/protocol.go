@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/lockstep/lockstep/internal/page"
+	"github.com/lockstep/lockstep/internal/report/page"
 	"github.com/lockstep/lockstep/spec"
 )
 

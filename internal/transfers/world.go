@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/ref/twopc"
 	"github.com/lockstep/lockstep/ref/twopc/ledger"
 	"github.com/lockstep/lockstep/ref/twopc/strawman"

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/catalog"
-	"github.com/lockstep/lockstep/internal/terminal"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/spec"
 	"github.com/lockstep/lockstep/tla"

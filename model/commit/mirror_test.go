@@ -3,7 +3,7 @@ package commit
 import (
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/mirror"
+	"github.com/lockstep/lockstep/internal/tla/mirror"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/ref/twopc"
 	"github.com/lockstep/lockstep/spec"

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/dbtest"
+	"github.com/lockstep/lockstep/internal/testtools/dbtest"
 )
 
 func connect(t *testing.T, s *dbtest.Server, owner Owner) *Conn {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/lockstep/lockstep/internal/memory"
+	"github.com/lockstep/lockstep/internal/base/memory"
 )
 
 // Guard stops work that has run out of time or memory. It is safe for concurrent use.

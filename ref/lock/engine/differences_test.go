@@ -5,7 +5,7 @@ package engine_test
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/dbtest"
+	"github.com/lockstep/lockstep/internal/testtools/dbtest"
 	"github.com/lockstep/lockstep/ref/lock/engine"
 	"github.com/lockstep/lockstep/spec"
 )

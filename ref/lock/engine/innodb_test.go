@@ -14,7 +14,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/lockstep/lockstep/internal/dbtest"
+	"github.com/lockstep/lockstep/internal/testtools/dbtest"
 	"github.com/lockstep/lockstep/ref/lock/engine"
 	"github.com/lockstep/lockstep/spec"
 )

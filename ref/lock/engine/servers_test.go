@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/dbtest"
+	"github.com/lockstep/lockstep/internal/testtools/dbtest"
 	"github.com/lockstep/lockstep/ref/lock/engine"
 	"github.com/lockstep/lockstep/ref/lock/pattern"
 	"github.com/lockstep/lockstep/spec"

@@ -1,6 +1,6 @@
 // Command check times lockstep check on client histories against plain Porcupine.
 //
-//	go run ./internal/bench/check [-scale 0.1] [-seeds 3] [-only rows|public|million]
+//	go run ./internal/testtools/bench/check [-scale 0.1] [-seeds 3] [-only rows|public|million]
 package main
 
 import (
@@ -16,7 +16,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/histories"
+	"github.com/lockstep/lockstep/internal/testtools/histories"
 	"github.com/lockstep/lockstep/linearize"
 )
 

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/transfers"
 	"github.com/lockstep/lockstep/spec"
 	"github.com/lockstep/lockstep/tla"

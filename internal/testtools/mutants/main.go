@@ -1,7 +1,7 @@
 // Command mutants plants faults in ref/, one at a time through Go's -overlay,
 // and measures how soon the fuzzer finds each. See docs/mutants.md.
 //
-//	go run ./internal/mutants [flags] [MUTANT or SYSTEM...]
+//	go run ./internal/testtools/mutants [flags] [MUTANT or SYSTEM...]
 package main
 
 import (
@@ -41,7 +41,7 @@ func main() {
 	flag.StringVar(&o.dir, "keep", "", "keep each mutant's overlay.json and runner in a folder under this `directory`")
 	flag.DurationVar(&o.timeout, "timeout", 20*time.Minute, "time after which a mutant's campaigns count as hung")
 	flag.Usage = func() {
-		fmt.Fprintln(flag.CommandLine.Output(), "usage: go run ./internal/mutants [flags] [MUTANT or SYSTEM...]")
+		fmt.Fprintln(flag.CommandLine.Output(), "usage: go run ./internal/testtools/mutants [flags] [MUTANT or SYSTEM...]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()

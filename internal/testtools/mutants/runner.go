@@ -10,18 +10,18 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/mutants/trial"
+	"github.com/lockstep/lockstep/internal/testtools/mutants/trial"
 )
 
 const (
 	module = "github.com/lockstep/lockstep"
 	// runnerPackage exists only in the overlay.
-	runnerPackage = "internal/mutants/runner"
+	runnerPackage = "internal/testtools/mutants/runner"
 
 	runnerMain = `package main
 
 import (
-	"` + module + `/internal/mutants/trial"
+	"` + module + `/internal/testtools/mutants/trial"
 	system "` + module + `/%s"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/model/host"
+	"github.com/lockstep/lockstep/internal/base/host"
 	"github.com/lockstep/lockstep/ref"
 	"github.com/lockstep/lockstep/spec"
 )

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/lockstep/lockstep/internal/mutants/trial"
+	"github.com/lockstep/lockstep/internal/testtools/mutants/trial"
 	"github.com/lockstep/lockstep/spec"
 )
 

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/internal/mutants/trial"
+	"github.com/lockstep/lockstep/internal/testtools/mutants/trial"
 )
 
 // rival is another way to search, measured on the same mutants.

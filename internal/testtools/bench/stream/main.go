@@ -17,8 +17,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/terminal"
 	"github.com/lockstep/lockstep/spec"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/internal/mutants/trial"
+	"github.com/lockstep/lockstep/internal/testtools/mutants/trial"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -31,7 +31,7 @@ func wantError(t *testing.T, err error, text string) {
 
 func TestEveryMutantStillApplies(t *testing.T) {
 	root := testBenchmark(t).root
-	manual, err := os.ReadFile("../../docs/mutants.md")
+	manual, err := os.ReadFile("../../../docs/mutants.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,7 +20,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/internal/base/terminal"
 )
 
 // repeats of lockstep, whose runs are short enough for noise to matter. The

@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/histories"
+	"github.com/lockstep/lockstep/internal/testtools/histories"
 	"github.com/lockstep/lockstep/linearize"
 )
 

@@ -8,7 +8,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/spec"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/terminal"
+	"github.com/lockstep/lockstep/internal/base/terminal"
 )
 
 // report prints a benchmark's table a row at a time, so its columns have fixed widths.

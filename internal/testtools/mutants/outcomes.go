@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/internal/mutants/trial"
+	"github.com/lockstep/lockstep/internal/testtools/mutants/trial"
 	"github.com/lockstep/lockstep/spec"
 )
 
