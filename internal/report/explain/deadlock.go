@@ -2,7 +2,11 @@
 // who waited for whom, why, and what to do about it.
 package explain
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/spec"
+)
 
 // Engine is the kind of server that wrote a report.
 type Engine string
@@ -105,13 +109,33 @@ func (l *Lock) blocks(request *Lock) bool {
 	if request == nil || !l.samePlace(request) {
 		return false
 	}
-	switch request.Kind {
-	case Table:
+	if l.Mode == autoIncMode && request.Mode == autoIncMode {
 		return true
+	}
+	return request.specMode().Conflicts(l.specMode())
+}
+
+// autoIncMode is the table lock of an insert that takes AUTO_INCREMENT values. It
+// conflicts with itself, and otherwise with the same modes as IX.
+const autoIncMode = "AUTO-INC"
+
+var (
+	plainModes   = map[string]spec.Mode{"S": spec.S, "X": spec.X, "IS": spec.IS, "IX": spec.IX, autoIncMode: spec.IX}
+	nextKeyModes = map[string]spec.Mode{"S": spec.SGap, "X": spec.XGap}
+)
+
+// specMode translates an InnoDB lock into the modes of package spec, which knows
+// which of them conflict.
+func (l *Lock) specMode() spec.Mode {
+	switch l.Kind {
 	case InsertIntention:
-		return l.Kind == Gap || l.Kind == NextKey
+		return spec.Insert
+	case Gap:
+		return spec.Gap
+	case NextKey:
+		return nextKeyModes[l.Mode]
 	default:
-		return (l.Kind == Row || l.Kind == NextKey) && (l.Mode == "X" || request.Mode == "X")
+		return plainModes[l.Mode]
 	}
 }
 
