@@ -41,11 +41,14 @@ const innodbAccount = "CREATE DATABASE IF NOT EXISTS " + database + ";\n" +
 	"GRANT ALL ON *.* TO " + user + "@localhost WITH GRANT OPTION;\n"
 
 // URL is the server's address as "lockstep db" takes it.
-func (s *Server) URL() string {
+func (s *Server) URL() string { return s.URLAs(user) }
+
+// URLAs is URL for another user, whom the test has created with the same Password.
+func (s *Server) URLAs(name string) string {
 	if s.Product == Postgres {
-		return "postgres://" + user + ":" + Password + "@/postgres?port=5432&host=" + s.dir
+		return "postgres://" + name + ":" + Password + "@/postgres?port=5432&host=" + s.dir
 	}
-	return "mysql://" + user + ":" + Password + "@/" + database + "?socket=" + s.path("socket")
+	return "mysql://" + name + ":" + Password + "@/" + database + "?socket=" + s.path("socket")
 }
 
 func (s *Server) driver() (name, source string) {

@@ -69,8 +69,8 @@ func (s *Server) Open() *sql.DB {
 	return db
 }
 
-// log returns all that the server has logged.
-func (s *Server) log() string {
+// Log returns all that the server has logged.
+func (s *Server) Log() string {
 	text, err := os.ReadFile(s.path("server.log"))
 	s.must(err)
 	return string(text)
@@ -111,7 +111,7 @@ func (s *Server) Restart() {
 				continue
 			}
 		}
-		s.t.Fatalf("%s did not start: %v\n%s", s.Product, err, s.log())
+		s.t.Fatalf("%s did not start: %v\n%s", s.Product, err, s.Log())
 	}
 }
 
