@@ -42,7 +42,7 @@ func (h *BankHistory) Call(op linearize.BankOp) int {
 // CallBy is Call, for a violation to name the client.
 func (h *BankHistory) CallBy(client spec.Node, op linearize.BankOp) int {
 	call := h.Call(op)
-	if h.run.telling {
+	if h.run.recordsStory {
 		if h.callers == nil {
 			h.callers = map[int]spec.Node{}
 		}
@@ -72,7 +72,7 @@ func (h *BankHistory) Read(balances []int64) {
 }
 
 func (h *BankHistory) check() {
-	result := linearize.CheckBank(context.Background(), h.opening, h.ops, linearize.Options{Brief: !h.run.telling})
+	result := linearize.CheckBank(context.Background(), h.opening, h.ops, linearize.Options{Brief: !h.run.recordsStory})
 	h.run.spareOps = h.ops
 	switch result.Verdict {
 	case spec.Invalid:

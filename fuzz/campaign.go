@@ -32,7 +32,7 @@ type Campaign struct {
 	Workers int
 	// Without switches techniques off, to measure them.
 	Without Techniques
-	// Unshrunk reports a failure as it was found, for when only the runs to it count.
+	// Unshrunk reports a failure as it was found, for benchmarks that only count runs.
 	Unshrunk bool
 	// OnRun, if set, is called from the workers with each run's history, which it
 	// must not keep.
@@ -73,43 +73,43 @@ func (c Campaign) Run(ctx context.Context, target Target) (Result, error) {
 	if c.Runs < 0 || c.Time < 0 || c.Workers < 0 {
 		return Result{}, errors.New("runs, time and workers can't be negative")
 	}
-	books := ledger{result: Result{Counters: Counters{}}, waiting: map[int]*batch{}, onProgress: c.OnProgress}
-	books.lastWanted.Store(math.MaxInt64)
-	if err := c.search(ctx, target, &books); err != nil {
+	totals := aggregator{result: Result{Counters: Counters{}}, waiting: map[int]*batch{}, onProgress: c.OnProgress}
+	totals.lastWanted.Store(math.MaxInt64)
+	if err := c.search(ctx, target, &totals); err != nil {
 		return Result{}, err
 	}
-	books.close()
+	totals.close()
 
-	result := books.result
+	result := totals.result
 	switch {
-	case books.failure != nil:
-		report, err := c.tell(ctx, target, *books.failure)
+	case totals.failure != nil:
+		report, err := c.reportFailure(ctx, target, *totals.failure)
 		if err != nil {
-			report = Report{Verdict: spec.Invalid, Schedule: *books.failure}
+			report = Report{Verdict: spec.Invalid, Schedule: *totals.failure}
 		}
-		result.Verdict, result.Failure, result.StepsFound = spec.Invalid, &report, len(books.failure.Steps)
+		result.Verdict, result.Failure, result.StepsFound = spec.Invalid, &report, len(totals.failure.Steps)
 		return result, err
-	case books.judged > 0 && ctx.Err() == nil:
+	case totals.judged > 0 && ctx.Err() == nil:
 		result.Verdict = spec.Valid
 	}
 	return result, nil
 }
 
-func (c *Campaign) tell(ctx context.Context, target Target, failure Schedule) (Report, error) {
+func (c *Campaign) reportFailure(ctx context.Context, target Target, failure Schedule) (Report, error) {
 	if c.Unshrunk {
-		return using(target, func(r *Run) (Report, error) { return r.replay(failure) })
+		return withRun(target, func(r *Run) (Report, error) { return r.replay(failure) })
 	}
 	return Shrink(ctx, target, failure)
 }
 
-// Nodes make much garbage and keep almost none, so Go would collect hundreds of
-// times a second. A ballast makes that rarer with no change to the process's settings.
+// Nodes allocate a lot and keep almost nothing, so the garbage collector would run hundreds
+// of times a second. A heap ballast makes it run less often without changing GOGC.
 const (
 	ballast      = 32 << 20
 	longCampaign = 2000
 )
 
-func (c *Campaign) search(ctx context.Context, target Target, books *ledger) error {
+func (c *Campaign) search(ctx context.Context, target Target, totals *aggregator) error {
 	if c.Time > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, c.Time)
@@ -122,9 +122,9 @@ func (c *Campaign) search(ctx context.Context, target Target, books *ledger) err
 	var taken atomic.Int64
 	work := func(r *Run) error {
 		for w := newWorker(c, r); ; {
-			turn := taken.Add(1) - 1
-			number := c.Shard + int(turn)*c.Shards
-			wanted := func() bool { return turn <= books.lastWanted.Load() && ctx.Err() == nil }
+			index := taken.Add(1) - 1
+			number := c.Shard + int(index)*c.Shards
+			wanted := func() bool { return index <= totals.lastWanted.Load() && ctx.Err() == nil }
 			if first, _ := batchSpan(number); !c.includes(first) || !wanted() {
 				return nil
 			}
@@ -132,17 +132,17 @@ func (c *Campaign) search(ctx context.Context, target Target, books *ledger) err
 			if err != nil {
 				return err
 			}
-			books.enter(int(turn), b)
+			totals.enter(int(index), b)
 		}
 	}
 	for range cmp.Or(c.Workers, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() error { return whileOpen(target, work) })
+		workers.Go(func() error { return withOpenTarget(target, work) })
 	}
 	return workers.Wait()
 }
 
-// ledger adds up batches in their order, whatever order they finish in.
-type ledger struct {
+// aggregator sums the results of batches in order of their numbers, whatever order they finish in.
+type aggregator struct {
 	// lastWanted is the earliest batch known to fail.
 	lastWanted atomic.Int64
 	onProgress func(Totals)
@@ -156,13 +156,13 @@ type ledger struct {
 	failure *Schedule
 }
 
-func (l *ledger) enter(turn int, b *batch) {
+func (l *aggregator) enter(index int, b *batch) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if b.failure != nil {
-		l.lastWanted.Store(min(l.lastWanted.Load(), int64(turn)))
+		l.lastWanted.Store(min(l.lastWanted.Load(), int64(index)))
 	}
-	for l.waiting[turn] = b; l.waiting[l.added] != nil; l.added++ {
+	for l.waiting[index] = b; l.waiting[l.added] != nil; l.added++ {
 		l.add(l.waiting[l.added])
 		delete(l.waiting, l.added)
 	}
@@ -171,14 +171,14 @@ func (l *ledger) enter(turn int, b *batch) {
 	}
 }
 
-// close adds the batches behind a gap that an early stop has left.
-func (l *ledger) close() {
-	for _, turn := range slices.Sorted(maps.Keys(l.waiting)) {
-		l.add(l.waiting[turn])
+// close adds the batches that still wait for an earlier one, which a stopped campaign never finished.
+func (l *aggregator) close() {
+	for _, index := range slices.Sorted(maps.Keys(l.waiting)) {
+		l.add(l.waiting[index])
 	}
 }
 
-func (l *ledger) add(b *batch) {
+func (l *aggregator) add(b *batch) {
 	if l.failure != nil {
 		return
 	}

@@ -72,7 +72,7 @@ var lock = system{Name: "lock", Setup: func(c *cluster) {
 	c.Add("B", func() node {
 		starts++
 		var got []string
-		return puppet{receive: func(message string, _ effects) {
+		return stubNode{receive: func(message string, _ effects) {
 			if got = append(got, message); starts > 1 && plan.Key%4 == 3 && slices.Equal(got[max(len(got)-3, 0):], []string{"3", "3", "1"}) {
 				c.Violate("opened", "the lock is open")
 			}
@@ -124,7 +124,7 @@ var forgetful = system{Tolerates: fuzz.Crashes, Setup: func(c *cluster) {
 		}
 	}
 	c.AddSteady("A", a)
-	c.Add("B", puppet{receive: func(message string, out effects) {
+	c.Add("B", stubNode{receive: func(message string, out effects) {
 		if acknowledged < 29 {
 			out.Force(message)
 		}
@@ -188,7 +188,7 @@ func TestLargeClusterPassesATokenRound(t *testing.T) {
 	result := campaign(t, fuzz.Campaign{Runs: 20}, system{Tolerates: fuzz.Reordering | fuzz.Partitions, Setup: func(c *cluster) {
 		c.AddSteady("0", sender("1", "token"))
 		for i := 1; i < size; i++ {
-			c.AddSteady(spec.Node(strconv.Itoa(i)), puppet{receive: func(message string, out effects) {
+			c.AddSteady(spec.Node(strconv.Itoa(i)), stubNode{receive: func(message string, out effects) {
 				c.Count("hop")
 				out.Send(spec.Node(strconv.Itoa((i+1)%size)), message)
 			}})

@@ -11,7 +11,7 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// Cluster is the nodes of one run, and the world that they run in.
+// Cluster is the nodes of one run, with their network, timers and logs.
 type Cluster[M, R any, T comparable] struct {
 	*Run
 	// Reliable, if set, picks messages that are never lost or repeated.
@@ -23,10 +23,10 @@ type Cluster[M, R any, T comparable] struct {
 	// OnLose, if set, sees each message that is lost.
 	OnLose func(from, to spec.Node, message M)
 
-	setup    func(c *Cluster[M, R, T])
-	ports    []*port[M, R, T]
-	messages []M
-	// wrap lets a stage come between a node and its host.
+	setup        func(c *Cluster[M, R, T])
+	environments []*environment[M, R, T]
+	messages     []M
+	// wrap, if set, wraps each node, so that a scenario can intercept its effects.
 	wrap func(name spec.Node, node ref.Node[M, R, T]) ref.Node[M, R, T]
 }
 
@@ -43,41 +43,43 @@ func (c *Cluster[M, R, T]) AddSteady(name spec.Node, node ref.Node[M, R, T]) {
 }
 
 func (c *Cluster[M, R, T]) add(name spec.Node, newNode func() ref.Node[M, R, T], steady bool) {
-	if name == "" || c.find(name) != nobody {
+	if name == "" || c.find(name) != none {
 		panic("each node needs a name of its own, unlike " + text([]spec.Node{name}))
 	}
 	i := len(c.nodes)
 	c.join(name, steady)
-	if i == len(c.ports) {
-		p := &port[M, R, T]{cluster: c, node: i}
+	if i == len(c.environments) {
+		p := &environment[M, R, T]{cluster: c, node: i}
 		p.host = host.New[M, R, T](name, nil, p)
-		c.ports = append(c.ports, p)
+		c.environments = append(c.environments, p)
 	}
-	p := c.ports[i]
+	p := c.environments[i]
 	p.timers = p.timers[:0]
 	if c.wrap != nil {
-		bare := newNode
-		newNode = func() ref.Node[M, R, T] { return c.wrap(name, bare()) }
+		unwrapped := newNode
+		newNode = func() ref.Node[M, R, T] { return c.wrap(name, unwrapped()) }
 	}
 	p.host.Reset(name, newNode)
 }
 
 // Node returns the running node of that name, or nil while it is down.
 func (c *Cluster[M, R, T]) Node(name spec.Node) ref.Node[M, R, T] {
-	node := c.ports[c.mustFind(name)].host.Node()
-	if wrapped, ok := node.(*actor[M, R, T]); ok {
+	node := c.environments[c.mustFind(name)].host.Node()
+	if wrapped, ok := node.(*interceptor[M, R, T]); ok {
 		return wrapped.node
 	}
 	return node
 }
 
 // Log returns a node's records, oldest first.
-func (c *Cluster[M, R, T]) Log(name spec.Node) []R { return c.ports[c.mustFind(name)].host.Log() }
+func (c *Cluster[M, R, T]) Log(name spec.Node) []R {
+	return c.environments[c.mustFind(name)].host.Log()
+}
 
 // Send puts a message on the network, as from a client that needs no node. A
 // message sent to a name that is no node's is a panic of the sender.
 func (c *Cluster[M, R, T]) Send(from, to spec.Node, message M) {
-	c.ports[c.mustFind(from)].Send(to, message)
+	c.environments[c.mustFind(from)].Send(to, message)
 }
 
 func (c *Cluster[M, R, T]) build() {
@@ -85,14 +87,14 @@ func (c *Cluster[M, R, T]) build() {
 	c.setup(c)
 }
 
-func (c *Cluster[M, R, T]) boot(node int) { c.ports[node].host.Start() }
+func (c *Cluster[M, R, T]) startNode(node int) { c.environments[node].host.Start() }
 
 func (c *Cluster[M, R, T]) receive(p packet) {
 	from := c.nodes[p.from].name
 	if c.OnReceive != nil {
 		c.OnReceive(from, c.nodes[p.to].name, c.messages[p.message])
 	}
-	c.ports[p.to].host.Receive(from, c.messages[p.message])
+	c.environments[p.to].host.Receive(from, c.messages[p.message])
 }
 
 func (c *Cluster[M, R, T]) lose(p packet) {
@@ -102,20 +104,22 @@ func (c *Cluster[M, R, T]) lose(p packet) {
 }
 
 func (c *Cluster[M, R, T]) fire(node int) {
-	p := c.ports[node]
+	p := c.environments[node]
 	first := p.timers[0].name
 	p.CancelTimer(first)
 	p.host.Timeout(first)
 }
 
-func (c *Cluster[M, R, T]) crash(node, keep int)  { c.ports[node].host.Crash(keep) }
-func (c *Cluster[M, R, T]) unforced(node int) int { return c.ports[node].host.Unforced() }
+func (c *Cluster[M, R, T]) crash(node, keep int)  { c.environments[node].host.Crash(keep) }
+func (c *Cluster[M, R, T]) unforced(node int) int { return c.environments[node].host.Unforced() }
 
 func (c *Cluster[M, R, T]) messageText(p packet) string { return text(c.messages[p.message]) }
-func (c *Cluster[M, R, T]) timerText(node int) string   { return text(c.ports[node].timers[0].name) }
+func (c *Cluster[M, R, T]) timerText(node int) string {
+	return text(c.environments[node].timers[0].name)
+}
 
-// port is the world as one host sees it.
-type port[M, R any, T comparable] struct {
+// environment connects one node's host to the simulated network, timers and history.
+type environment[M, R any, T comparable] struct {
 	cluster *Cluster[M, R, T]
 	node    int
 	host    *host.Host[M, R, T]
@@ -128,32 +132,32 @@ type timer[T comparable] struct {
 	name T
 }
 
-func (p *port[M, R, T]) name() spec.Node { return p.cluster.nodes[p.node].name }
+func (p *environment[M, R, T]) name() spec.Node { return p.cluster.nodes[p.node].name }
 
-func (p *port[M, R, T]) Survives(next host.Effect) bool { return p.cluster.survives(next) }
+func (p *environment[M, R, T]) Survives(next host.Effect) bool { return p.cluster.survives(next) }
 
-func (p *port[M, R, T]) Emit(event spec.Event) {
+func (p *environment[M, R, T]) Emit(event spec.Event) {
 	if event.Node == "" {
 		event.Node = p.name()
 	}
-	p.cluster.requireWhole(&event)
-	p.cluster.nodes[p.node].notePromises(&event)
+	p.cluster.requireFields(&event)
+	p.cluster.nodes[p.node].trackPrepared(&event)
 	p.cluster.emit(event)
 }
 
-func (p *port[M, R, T]) Logged(record R, forced bool) {
-	if c := p.cluster; c.telling {
+func (p *environment[M, R, T]) Logged(record R, forced bool) {
+	if c := p.cluster; c.recordsStory {
 		kind := story.Append
 		if forced {
 			kind = story.Force
 		}
-		c.tell(kind, p.name(), "", text(record))
+		c.addToStory(kind, p.name(), "", text(record))
 	}
 }
 
-func (p *port[M, R, T]) Send(to spec.Node, message M) {
+func (p *environment[M, R, T]) Send(to spec.Node, message M) {
 	c := p.cluster
-	c.launch(packet{
+	c.enqueue(packet{
 		due: c.now + c.Latency, from: int32(p.node), to: int32(c.mustFind(to)),
 		message: int32(len(c.messages)), reliable: c.Reliable != nil && c.Reliable(message),
 	})
@@ -161,12 +165,12 @@ func (p *port[M, R, T]) Send(to spec.Node, message M) {
 	if c.OnSend != nil {
 		c.OnSend(p.name(), to, message)
 	}
-	if c.telling {
-		c.tell(story.Send, p.name(), to, text(message))
+	if c.recordsStory {
+		c.addToStory(story.Send, p.name(), to, text(message))
 	}
 }
 
-func (p *port[M, R, T]) SetTimer(name T, after time.Duration) {
+func (p *environment[M, R, T]) SetTimer(name T, after time.Duration) {
 	p.CancelTimer(name)
 	now := p.cluster.now
 	due := now + min(max(after, 0), never-1-now)
@@ -175,37 +179,37 @@ func (p *port[M, R, T]) SetTimer(name T, after time.Duration) {
 		i--
 	}
 	p.timers = slices.Insert(p.timers, i, timer[T]{due, name})
-	p.setAlarm()
+	p.updateNextTimer()
 }
 
-func (p *port[M, R, T]) CancelTimer(name T) {
+func (p *environment[M, R, T]) CancelTimer(name T) {
 	for i := range p.timers {
 		if p.timers[i].name == name {
 			p.timers = append(p.timers[:i], p.timers[i+1:]...)
-			p.setAlarm()
+			p.updateNextTimer()
 			return
 		}
 	}
 }
 
-func (p *port[M, R, T]) setAlarm() {
-	alarm := never
+func (p *environment[M, R, T]) updateNextTimer() {
+	nextTimer := never
 	if len(p.timers) > 0 {
-		alarm = p.timers[0].due
+		nextTimer = p.timers[0].due
 	}
-	p.cluster.nodes[p.node].alarm = alarm
+	p.cluster.nodes[p.node].nextTimer = nextTimer
 }
 
-func (p *port[M, R, T]) Crashed(lost []R) {
+func (p *environment[M, R, T]) Crashed(lost []R) {
 	c := p.cluster
 	p.timers = p.timers[:0]
-	p.setAlarm()
+	p.updateNextTimer()
 	c.faults[recordsLost] += int64(len(lost))
-	if c.telling {
+	if c.recordsStory {
 		var losses []string
 		for _, record := range lost {
 			losses = append(losses, "losing "+text(record))
 		}
-		c.tell(story.Crash, p.name(), "", strings.Join(losses, ", "))
+		c.addToStory(story.Crash, p.name(), "", strings.Join(losses, ", "))
 	}
 }

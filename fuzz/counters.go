@@ -44,7 +44,7 @@ var faultNames = [...]string{
 	"fault: crash", "fault: crash between two effects", "fault: unforced record lost",
 }
 
-func (r *Run) tally() {
+func (r *Run) addCheckerCounts() {
 	counts := r.checker.Counts()
 	r.seen.Commits += counts.Commits
 	r.seen.Aborts += counts.Aborts

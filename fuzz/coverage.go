@@ -34,10 +34,10 @@ func (s *stateSet) merge(other *stateSet) (size int) {
 type coverage struct {
 	seen  stateSet
 	path  uint64
-	nodes []nodePast
+	nodes []nodeHistory
 }
 
-type nodePast struct {
+type nodeHistory struct {
 	path    uint64
 	crashed bool
 }
@@ -72,14 +72,14 @@ func (c *coverage) stepped(r *Run) {
 		return
 	}
 	for len(c.nodes) < len(r.nodes) {
-		c.nodes = append(c.nodes, nodePast{})
+		c.nodes = append(c.nodes, nodeHistory{})
 	}
-	past := &c.nodes[r.turn.node]
+	past := &c.nodes[r.current.node]
 	state := mix(c.path, past.path)
 	if past.crashed {
 		state = mix(state, 1)
 	}
 	c.seen.add(state)
-	past.path, past.crashed = c.path, past.crashed || !r.nodes[r.turn.node].up
+	past.path, past.crashed = c.path, past.crashed || !r.nodes[r.current.node].up
 	c.path = 0
 }

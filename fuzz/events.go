@@ -6,8 +6,8 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// requireWhole abandons the run if a node's event lacks a field.
-func (r *Run) requireWhole(e *spec.Event) {
+// requireFields abandons the run if a node's event lacks a field.
+func (r *Run) requireFields(e *spec.Event) {
 	field := e.Lacks()
 	// Only the simulator knows when a run has ended.
 	if e.Kind == spec.EventEnd {
@@ -18,25 +18,25 @@ func (r *Run) requireWhole(e *spec.Event) {
 	}
 }
 
-// notePromises takes a yes-voter's nil Prepared, Go's empty list, to mean that it
-// found nothing. Taken as "did not say", it would hide a branch lost in a crash, or
-// leave one in doubt that has finished. A node that lists a branch has promised
-// too, though it may have crashed before it could vote.
-func (p *place) notePromises(e *spec.Event) {
+// trackPrepared notes whether a node has prepared a branch, and from then on reads a nil Prepared
+// in its recover events as an empty list. Reading it as "not reported" would hide a branch
+// lost in a crash, or leave a finished one in doubt. Listing a branch counts as preparing it,
+// because the node may have crashed before it could emit its vote.
+func (p *nodeState) trackPrepared(e *spec.Event) {
 	if e.Kind == spec.EventVote && e.Vote == spec.Yes || e.Kind == spec.EventRecover && len(e.Prepared) > 0 {
-		p.promised = true
+		p.hasPrepared = true
 	}
-	if e.Kind == spec.EventRecover && p.promised {
-		if p.listed = true; e.Prepared == nil {
+	if e.Kind == spec.EventRecover && p.hasPrepared {
+		if p.listedPrepared = true; e.Prepared == nil {
 			e.Prepared = []spec.Txn{}
 		}
 	}
 }
 
-// requireListing abandons the run if a yes-voter restarts and does not say what
+// requireRecoverEvent abandons the run if a yes-voter restarts and does not say what
 // it has kept, since durability would then go unchecked.
-func (r *Run) requireListing(p *place) {
-	if !p.listed && !r.Halted() {
+func (r *Run) requireRecoverEvent(p *nodeState) {
+	if !p.listedPrepared && !r.Halted() {
 		r.Abandon(fmt.Errorf("%s can't be judged: %s has prepared a branch, and restarts without a recover event that lists its prepared branches", r.system, p.name))
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-func emitter(events ...spec.Event) puppet {
-	return puppet{start: func(_ []string, out effects) {
+func emitter(events ...spec.Event) stubNode {
+	return stubNode{start: func(_ []string, out effects) {
 		for _, event := range events {
 			out.Emit(event)
 		}
@@ -41,7 +41,7 @@ func TestEventThatLacksAFieldIsAnErrorNotAPass(t *testing.T) {
 }
 
 func TestCommitWithNoBeginIsNotCoveredByWhatWasJudged(t *testing.T) {
-	decide := func(outcome spec.Outcome) puppet {
+	decide := func(outcome spec.Outcome) stubNode {
 		return emitter(spec.Event{Kind: spec.EventDecide, Txn: "t", Outcome: outcome})
 	}
 	for judged, setup := range map[string]func(*cluster){

@@ -23,7 +23,7 @@ func channel(tolerates fuzz.Faults, reliable bool, seen *fuzz.Faults) system {
 		c.AddSteady("A", sender("B", "1", "2", "3"))
 		c.Add("B", func() node {
 			starts++
-			return puppet{receive: func(message string, _ effects) { got = append(got, message) }}
+			return stubNode{receive: func(message string, _ effects) { got = append(got, message) }}
 		})
 		c.AtEnd(func() {
 			distinct := len(slices.Compact(slices.Sorted(slices.Values(got))))
@@ -88,7 +88,7 @@ func TestCrashFallsBetweenAnyTwoEffectsAndLosesOnlyUnforcedRecords(t *testing.T)
 			a := sender("B", "go")
 			a.receive = func(message string, _ effects) { sent = append(sent, message) }
 			c.AddSteady("A", a)
-			c.Add("B", puppet{receive: func(_ string, out effects) {
+			c.Add("B", stubNode{receive: func(_ string, out effects) {
 				out.Force("forced")
 				out.Send("A", "sent")
 				out.Append("unforced")
@@ -105,7 +105,7 @@ func TestTimersOfOneNodeRunOutInOrderOfVirtualTime(t *testing.T) {
 	for name, play := range schedulers {
 		play(t, system{Setup: func(c *cluster) {
 			var fired []string
-			c.AddSteady("A", puppet{
+			c.AddSteady("A", stubNode{
 				start: func(_ []string, out effects) {
 					out.SetTimer("moved", time.Second)
 					out.SetTimer("cancelled", time.Second)
@@ -128,7 +128,7 @@ func heartbeat(quiet time.Duration) system {
 	return system{Setup: func(c *cluster) {
 		beat := func(out effects) { out.SetTimer("beat", time.Second) }
 		c.Quiet, c.Patience = quiet, 500
-		c.AddSteady("A", puppet{start: func(_ []string, out effects) { beat(out) }, timeout: func(_ string, out effects) { beat(out) }})
+		c.AddSteady("A", stubNode{start: func(_ []string, out effects) { beat(out) }, timeout: func(_ string, out effects) { beat(out) }})
 		c.Judged()
 	}}
 }
@@ -146,7 +146,7 @@ func TestPanicOfANodeIsAViolationThatNamesItsLine(t *testing.T) {
 	report := failure(t, system{Setup: func(c *cluster) {
 		var missing map[string]int
 		c.AddSteady("A", sender("B", "boom"))
-		c.Add("B", puppet{receive: func(message string, _ effects) { missing[message]++ }}.fresh)
+		c.Add("B", stubNode{receive: func(message string, _ effects) { missing[message]++ }}.fresh)
 	}}, fuzz.Panic)
 	if message := report.Violations[0].Message; !strings.HasPrefix(message, "B panics") || !strings.Contains(message, "faults_test.go:") {
 		t.Errorf("message %q", message)
@@ -157,9 +157,9 @@ func TestFaultsOutsideTheProtocolAreErrorsNotViolations(t *testing.T) {
 	runs := 0
 	for want, setup := range map[string]func(*cluster){
 		"panics outside any node": func(*cluster) { panic("typo") },
-		"name of its own":         func(c *cluster) { c.AddSteady("A", puppet{}); c.AddSteady("A", puppet{}) },
+		"name of its own":         func(c *cluster) { c.AddSteady("A", stubNode{}); c.AddSteady("A", stubNode{}) },
 		"process died": func(c *cluster) {
-			c.AddSteady("A", puppet{start: func([]string, effects) { c.Abandon(errors.New("process died")) }})
+			c.AddSteady("A", stubNode{start: func([]string, effects) { c.Abandon(errors.New("process died")) }})
 		},
 		"not deterministic": func(c *cluster) {
 			if runs++; runs == 1 {
@@ -196,7 +196,7 @@ func TestFalseDeadlockIsBrokenByADetectorThatGuesses(t *testing.T) {
 	}
 	report := failure(t, system{Tolerates: fuzz.NoFaults, Setup: func(c *cluster) {
 		c.AddSteady("home", sender("site", "release"))
-		c.AddSteady("site", puppet{
+		c.AddSteady("site", stubNode{
 			start: func(_ []string, out effects) {
 				out.Emit(lock(spec.EventGrant, "t1"))
 				out.Emit(lock(spec.EventWait, "t2"))

@@ -8,35 +8,35 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// puppet is a node made of whichever handlers a test gives it.
-type puppet struct {
+// stubNode is a node made of whichever handlers a test gives it.
+type stubNode struct {
 	start   func(log []string, out effects)
 	receive func(message string, out effects)
 	timeout func(timer string, out effects)
 }
 
-func (p puppet) Recover(log []string, out effects) {
+func (p stubNode) Recover(log []string, out effects) {
 	if p.start != nil {
 		p.start(log, out)
 	}
 }
 
-func (p puppet) Receive(_ spec.Node, message string, out effects) {
+func (p stubNode) Receive(_ spec.Node, message string, out effects) {
 	if p.receive != nil {
 		p.receive(message, out)
 	}
 }
 
-func (p puppet) Timeout(timer string, out effects) {
+func (p stubNode) Timeout(timer string, out effects) {
 	if p.timeout != nil {
 		p.timeout(timer, out)
 	}
 }
 
-func (p puppet) fresh() node { return p }
+func (p stubNode) fresh() node { return p }
 
-func sender(to spec.Node, messages ...string) puppet {
-	return puppet{start: func(_ []string, out effects) {
+func sender(to spec.Node, messages ...string) stubNode {
+	return stubNode{start: func(_ []string, out effects) {
 		for _, message := range messages {
 			out.Send(to, message)
 		}

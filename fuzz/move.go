@@ -23,10 +23,11 @@ const (
 	mend
 )
 
-// move is one step of a run, in terms that hold only at that moment.
+// move is one step of a run. It refers to messages by index, so it is valid only in
+// the state in which it was chosen. A [Step] is the form that can be saved.
 type move struct {
 	do action
-	// packet indexes the flight, for deliver, repeat and drop.
+	// packet indexes the messages in flight, for deliver, repeat and drop.
 	packet     int
 	node, peer int
 	// crashAt, if not 0, crashes the node before that effect of the step,
@@ -38,20 +39,20 @@ type move struct {
 
 func (m move) hasPacket() bool { return m.do <= drop }
 
-// turn is the move under way.
-type turn struct {
+// activeMove is the move under way, and the effects that its node has had so far.
+type activeMove struct {
 	move
 	effects int
 	last    host.Effect
-	// did has a bit for each kind of effect so far.
-	did    uint8
-	halted bool
+	// effectKinds has a bit for each kind of effect so far.
+	effectKinds uint8
+	halted      bool
 }
 
-// aimer picks the moment of a crash while a step unfolds.
-type aimer interface {
-	// strikes is asked before each effect, and with 0 after the last.
-	strikes(r *Run, next host.Effect) bool
+// crashPicker is a scheduler that can crash a node in the middle of a step.
+type crashPicker interface {
+	// shouldCrash reports whether the node crashes before its next effect, which is 0 after the last one.
+	shouldCrash(r *Run, next host.Effect) bool
 }
 
 func (r *Run) may(fault Faults) bool { return r.Tolerates&fault != 0 }
@@ -60,16 +61,16 @@ func (r *Run) mayCrash(node int) bool { return r.may(Crashes) && !r.nodes[node].
 
 func (r *Run) mayLose(p packet) bool { return r.may(Loss) && !p.reliable }
 
-// legal turns a wish into the nearest move that the system tolerates, if there
-// is one. Every scheduler's moves pass through it.
+// legal changes m into the nearest move that the system tolerates, and reports whether
+// there is one. Every scheduler's moves pass through it.
 func (r *Run) legal(m *move) bool {
 	switch m.do {
 	case deliver, repeat:
 		return r.legalDelivery(m)
 	case drop:
-		return r.mayLose(r.flight[m.packet])
+		return r.mayLose(r.inFlight[m.packet])
 	case timeout:
-		return r.nodes[m.node].alarm != never
+		return r.nodes[m.node].nextTimer != never
 	case crash:
 		return r.nodes[m.node].up && r.mayCrash(m.node)
 	case restart:
@@ -83,10 +84,10 @@ func (r *Run) legal(m *move) bool {
 
 func (r *Run) legalDelivery(m *move) bool {
 	if !r.may(Reordering) {
-		_, m.packet = r.ahead(m.packet)
+		_, m.packet = r.olderOnChannel(m.packet)
 	}
-	p := r.flight[m.packet]
-	if !r.reaches(p) {
+	p := r.inFlight[m.packet]
+	if !r.deliverable(p) {
 		m.do = drop
 		return r.mayLose(p)
 	}
@@ -96,33 +97,33 @@ func (r *Run) legalDelivery(m *move) bool {
 	return true
 }
 
-// perform makes a legal move, and leaves it in r.turn as it turned out.
+// perform makes a legal move, and leaves it in r.current, with any crash that happened during it.
 func (r *Run) perform(m move) {
 	r.steps++
 	if m.hasPacket() {
-		m.node = int(r.flight[m.packet].to)
+		m.node = int(r.inFlight[m.packet].to)
 	}
-	r.turn = turn{move: m}
+	r.current = activeMove{move: m}
 	switch m.do {
 	case deliver, repeat:
 		r.deliver()
 	case drop:
 		r.drop()
 	case timeout:
-		r.now = max(r.now, r.nodes[m.node].alarm)
-		if r.telling {
-			r.tell(story.Timeout, r.nodes[m.node].name, "", r.machines.timerText(m.node))
+		r.now = max(r.now, r.nodes[m.node].nextTimer)
+		if r.recordsStory {
+			r.addToStory(story.Timeout, r.nodes[m.node].name, "", r.typed.timerText(m.node))
 		}
-		r.machines.fire(m.node)
-		r.endTurn()
+		r.typed.fire(m.node)
+		r.endStep()
 	case crash:
 		r.crash()
 	case restart:
-		if r.telling {
-			r.tell(story.Restart, r.nodes[m.node].name, "", "")
+		if r.recordsStory {
+			r.addToStory(story.Restart, r.nodes[m.node].name, "", "")
 		}
-		r.boot(m.node)
-		r.endTurn()
+		r.startNode(m.node)
+		r.endStep()
 	case cut:
 		r.cut(link{m.node, m.peer})
 	case mend:
@@ -132,40 +133,40 @@ func (r *Run) perform(m move) {
 	r.coverage.stepped(r)
 }
 
-func (r *Run) boot(node int) {
-	r.nodes[node].up, r.nodes[node].listed = true, false
-	promised := r.nodes[node].promised
-	r.machines.boot(node)
-	if promised {
-		r.requireListing(&r.nodes[node])
+func (r *Run) startNode(node int) {
+	r.nodes[node].up, r.nodes[node].listedPrepared = true, false
+	hasPrepared := r.nodes[node].hasPrepared
+	r.typed.startNode(node)
+	if hasPrepared {
+		r.requireRecoverEvent(&r.nodes[node])
 	}
 }
 
 func (r *Run) deliver() {
-	p := r.flight[r.turn.packet]
-	if r.turn.do == repeat {
+	p := r.inFlight[r.current.packet]
+	if r.current.do == repeat {
 		r.faults[messagesRepeated]++
-		r.flight[r.turn.packet].repeated = true
+		r.inFlight[r.current.packet].repeated = true
 	} else {
-		r.land(r.turn.packet)
+		r.dequeue(r.current.packet)
 	}
 	r.now = max(r.now, p.due)
-	r.tellArrival(story.Deliver, p)
-	r.machines.receive(p)
-	r.endTurn()
+	r.recordArrival(story.Deliver, p)
+	r.typed.receive(p)
+	r.endStep()
 }
 
 func (r *Run) drop() {
-	p := r.flight[r.turn.packet]
-	r.land(r.turn.packet)
+	p := r.inFlight[r.current.packet]
+	r.dequeue(r.current.packet)
 	r.faults[messagesLost]++
-	r.tellArrival(story.Lose, p)
-	r.machines.lose(p)
+	r.recordArrival(story.Lose, p)
+	r.typed.lose(p)
 }
 
-func (r *Run) tellArrival(kind story.Kind, p packet) {
-	if r.telling {
-		r.tell(kind, r.nodes[p.to].name, r.nodes[p.from].name, r.machines.messageText(p))
+func (r *Run) recordArrival(kind story.Kind, p packet) {
+	if r.recordsStory {
+		r.addToStory(kind, r.nodes[p.to].name, r.nodes[p.from].name, r.typed.messageText(p))
 	}
 }
 
@@ -173,42 +174,43 @@ func (r *Run) cut(l link) {
 	r.cuts = append(r.cuts, l)
 	r.faults[partitions]++
 	switch {
-	case !r.telling:
-	case l.b == nobody:
+	case !r.recordsStory:
+	case l.b == none:
 		r.Say("%s is cut off", r.nodes[l.a].name)
 	default:
 		r.Say("the link between %s and %s is cut", r.nodes[l.a].name, r.nodes[l.b].name)
 	}
 }
 
-// survives is asked before each effect of the node whose turn it is.
+// survives reports whether the running node lives to perform its next effect.
 func (r *Run) survives(next host.Effect) bool {
-	t := &r.turn
+	t := &r.current
 	t.effects++
-	if r.struck(next) {
+	if r.crashesBefore(next) {
 		t.crashAt, t.halted = t.effects, true
 		r.faults[crashesInMidStep]++
 		return false
 	}
-	t.last, t.did = next, t.did|1<<next
+	t.last, t.effectKinds = next, t.effectKinds|1<<next
 	r.coverage.effect(next)
 	return true
 }
 
-func (r *Run) struck(next host.Effect) bool {
-	t := &r.turn
+// crashesBefore reports whether the running node crashes before its next effect, which is 0 after the last one.
+func (r *Run) crashesBefore(next host.Effect) bool {
+	t := &r.current
 	if t.crashAt != 0 {
 		return (t.effects == t.crashAt || next == 0) && r.mayCrash(t.node)
 	}
-	return r.aim != nil && r.mayCrash(t.node) && r.aim.strikes(r, next)
+	return r.crashPicker != nil && r.mayCrash(t.node) && r.crashPicker.shouldCrash(r, next)
 }
 
-func (r *Run) endTurn() {
-	t := &r.turn
+func (r *Run) endStep() {
+	t := &r.current
 	switch {
 	case t.halted:
 		r.crash()
-	case r.struck(0):
+	case r.crashesBefore(0):
 		t.crashAt = t.effects + 1
 		r.crash()
 	default:
@@ -217,9 +219,9 @@ func (r *Run) endTurn() {
 }
 
 func (r *Run) crash() {
-	t := &r.turn
-	t.halted, t.keep = false, min(t.keep, r.machines.unforced(t.node))
+	t := &r.current
+	t.halted, t.keep = false, min(t.keep, r.typed.unforced(t.node))
 	r.nodes[t.node].up = false
 	r.faults[crashes]++
-	r.machines.crash(t.node, t.keep)
+	r.typed.crash(t.node, t.keep)
 }

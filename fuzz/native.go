@@ -50,7 +50,7 @@ func Native(f *testing.F, target Target) {
 	case inWorker:
 		counters := startCounterFile(f, r)
 		check = func(t *testing.T, input Input) {
-			checkBriefly(t, r, input)
+			checkInWorker(t, r, input)
 			counters.ran()
 		}
 	case testFlag("fuzz") != "":
@@ -85,9 +85,9 @@ func requireSomethingToJudge(f *testing.F, r *Run) {
 	f.Fatalf("%d runs of %s gave the rules nothing to judge: its nodes must Emit history events", smokeRuns, r.system)
 }
 
-// checkBriefly leaves the story to the session's first process, since Go calls a
+// checkInWorker leaves the story to the session's first process, since Go calls a
 // worker many times more with a failing input, to minimize it.
-func checkBriefly(t *testing.T, r *Run, input Input) {
+func checkInWorker(t *testing.T, r *Run, input Input) {
 	verdict, err := r.play(r.load(input))
 	if err != nil {
 		t.Fatal(err)
@@ -107,9 +107,9 @@ func checkAndShrink(t *testing.T, r *Run, input Input) {
 	}
 }
 
-// explain tells the run of an input, shrunk if it fails.
+// explain reports the run of an input, shrunk if it fails.
 func (r *Run) explain(ctx context.Context, input Input) (Report, error) {
-	report, err := r.retell(r.load(input))
+	report, err := r.playRecorded(r.load(input))
 	if err != nil || report.Verdict != spec.Invalid {
 		return report, err
 	}
@@ -151,7 +151,7 @@ func superviseSession(f *testing.F, r *Run) {
 	})
 }
 
-// explainCrasher shrinks, saves and tells the input that a session has just written.
+// explainCrasher shrinks, saves and prints the input that a session has just written.
 func explainCrasher(f *testing.F, r *Run, began time.Time) error {
 	corpus := filepath.Join("testdata", "fuzz", f.Name())
 	entries, _ := os.ReadDir(corpus) // Without the folder there is no crasher.

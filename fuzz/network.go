@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	nobody = -1
-	never  = time.Duration(math.MaxInt64)
+	none  = -1
+	never = time.Duration(math.MaxInt64)
 )
 
 // packet is a message in flight.
@@ -24,34 +24,35 @@ type packet struct {
 	repeated bool
 }
 
-type place struct {
+type nodeState struct {
 	name spec.Node
-	// alarm is when the node's first timer runs out.
-	alarm      time.Duration
+	// nextTimer is when the node's first timer runs out.
+	nextTimer  time.Duration
 	up, steady bool
-	// promised is for the whole run, and listed for the latest start.
-	promised, listed bool
+	// hasPrepared means that the node has prepared a branch at some time in this run.
+	// listedPrepared means that it has emitted a recover event since its latest start.
+	hasPrepared, listedPrepared bool
 }
 
-// link joins two nodes, or one to all others if b is nobody.
+// link joins two nodes, or one to all others if b is none.
 type link struct{ a, b int }
 
 // network is what a scheduler sees: who is up, and what is in flight.
 type network struct {
 	now   time.Duration
-	nodes []place
-	// flight is in order of sending, and a window on store.
-	flight, store []packet
-	cuts          []link
-	index         map[spec.Node]int
+	nodes []nodeState
+	// inFlight is in order of sending. It is a slice of store, whose memory later runs reuse.
+	inFlight, store []packet
+	cuts            []link
+	index           map[spec.Node]int
 }
 
 func (n *network) reset() {
-	n.now, n.nodes, n.flight, n.cuts = 0, n.nodes[:0], n.store[:0], n.cuts[:0]
+	n.now, n.nodes, n.inFlight, n.cuts = 0, n.nodes[:0], n.store[:0], n.cuts[:0]
 	clear(n.index)
 }
 
-// fewNodes is as many as are faster to search than to look up.
+// fewNodes is the number of nodes up to which a linear search beats a map.
 const fewNodes = 8
 
 func (n *network) join(name spec.Node, steady bool) {
@@ -61,7 +62,7 @@ func (n *network) join(name spec.Node, steady bool) {
 		}
 		n.index[name] = len(n.nodes)
 	}
-	n.nodes = append(n.nodes, place{name: name, alarm: never, steady: steady})
+	n.nodes = append(n.nodes, nodeState{name: name, nextTimer: never, steady: steady})
 }
 
 func (n *network) find(name spec.Node) int {
@@ -73,66 +74,66 @@ func (n *network) find(name spec.Node) int {
 	if i, ok := n.index[name]; ok {
 		return i
 	}
-	return nobody
+	return none
 }
 
 func (n *network) mustFind(name spec.Node) int {
 	i := n.find(name)
-	if i == nobody {
+	if i == none {
 		panic("there is no node named " + text(name))
 	}
 	return i
 }
 
-func (n *network) launch(p packet) {
-	if len(n.flight) == cap(n.flight) {
-		if size := 2*len(n.flight) + 64; size > len(n.store) {
+func (n *network) enqueue(p packet) {
+	if len(n.inFlight) == cap(n.inFlight) {
+		if size := 2*len(n.inFlight) + 64; size > len(n.store) {
 			n.store = make([]packet, 2*size)
 		}
-		n.flight = n.store[:copy(n.store, n.flight)]
+		n.inFlight = n.store[:copy(n.store, n.inFlight)]
 	}
-	n.flight = append(n.flight, p)
+	n.inFlight = append(n.inFlight, p)
 }
 
-// land takes a packet out of flight. The oldest costs nothing to take.
-func (n *network) land(i int) {
-	copy(n.flight[1:], n.flight[:i])
-	n.flight = n.flight[1:]
+// dequeue removes the ith packet in flight. Removing the oldest takes constant time.
+func (n *network) dequeue(i int) {
+	copy(n.inFlight[1:], n.inFlight[:i])
+	n.inFlight = n.inFlight[1:]
 }
 
-// reaches reports whether a packet could arrive now.
-func (n *network) reaches(p packet) bool {
+// deliverable reports whether a packet could arrive now.
+func (n *network) deliverable(p packet) bool {
 	return n.nodes[p.to].up && (len(n.cuts) == 0 || !n.isCut(int(p.from), int(p.to)))
 }
 
 func (n *network) isCut(a, b int) bool {
 	return a != b && slices.ContainsFunc(n.cuts, func(cut link) bool {
-		return cut.a == a && (cut.b == b || cut.b == nobody) || cut.a == b && (cut.b == a || cut.b == nobody)
+		return cut.a == a && (cut.b == b || cut.b == none) || cut.a == b && (cut.b == a || cut.b == none)
 	})
 }
 
-// ahead counts the packets in flight before the ith on the same channel, and
-// finds the first of the channel.
-func (n *network) ahead(i int) (count, first int) {
+// olderOnChannel counts the packets in flight that precede the ith on its channel, and
+// returns the index of the oldest packet on that channel.
+func (n *network) olderOnChannel(i int) (count, first int) {
 	first = i
 	for j := i - 1; j >= 0; j-- {
-		if n.flight[j].from == n.flight[i].from && n.flight[j].to == n.flight[i].to {
+		if n.inFlight[j].from == n.inFlight[i].from && n.inFlight[j].to == n.inFlight[i].to {
 			count, first = count+1, j
 		}
 	}
 	return count, first
 }
 
-// earliest is what happens next on a quiet network: the delivery of the packet
+// earliest is what happens next on a fault-free network: the delivery of the packet
 // with the given index, if there is one, or a timeout that is due before it.
 func (n *network) earliest(packet int) (next move, due time.Duration) {
 	due = never
-	if packet < len(n.flight) {
-		next, due = move{do: deliver, packet: packet}, n.flight[packet].due
+	if packet < len(n.inFlight) {
+		next, due = move{do: deliver, packet: packet}, n.inFlight[packet].due
 	}
 	for i := range n.nodes {
-		if alarm := n.nodes[i].alarm; alarm < due {
-			next, due = move{do: timeout, node: i}, alarm
+		if nextTimer := n.nodes[i].nextTimer; nextTimer < due {
+			next, due = move{do: timeout, node: i}, nextTimer
 		}
 	}
 	return next, due

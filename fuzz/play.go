@@ -16,16 +16,16 @@ type scheduler interface {
 	next(r *Run) (move, bool)
 }
 
-// play does one whole run from the configuration on the tape.
+// play does one whole run from the configuration bytes that have been loaded.
 func (r *Run) play(s scheduler) (spec.Verdict, error) {
 	return r.judge(func() {
-		r.machines.build()
+		r.typed.build()
 		r.start()
-		r.aim, _ = s.(aimer)
+		r.crashPicker, _ = s.(crashPicker)
 		for m, ok := s.next(r); ok; m, ok = s.next(r) {
-			r.take(m)
+			r.performFaulty(m)
 		}
-		r.aim = nil
+		r.crashPicker = nil
 		r.heal()
 		r.end()
 	})
@@ -33,32 +33,32 @@ func (r *Run) play(s scheduler) (spec.Verdict, error) {
 
 func (r *Run) start() {
 	for node := range r.nodes {
-		r.turn = turn{move: move{do: restart, node: node}}
-		r.boot(node)
-		r.endTurn()
+		r.current = activeMove{move: move{do: restart, node: node}}
+		r.startNode(node)
+		r.endStep()
 	}
 }
 
-// take performs a move of the faulty phase, and keeps it for replay.
-func (r *Run) take(m move) {
-	if r.naming {
-		r.named = append(r.named, r.name(m))
+// performFaulty performs a move of the faulty phase, and keeps it for replay.
+func (r *Run) performFaulty(m move) {
+	if r.recordsSteps {
+		r.recordedSteps = append(r.recordedSteps, r.describe(m))
 	}
-	r.trail = append(r.trail, m)
+	r.moves = append(r.moves, m)
 	r.perform(m)
-	r.trail[len(r.trail)-1] = r.turn.move
-	if r.naming {
-		r.named[len(r.named)-1].noteCrash(r.turn.move)
+	r.moves[len(r.moves)-1] = r.current.move
+	if r.recordsSteps {
+		r.recordedSteps[len(r.recordedSteps)-1].noteCrash(r.current.move)
 	}
 }
 
-// stepsPerBacklog is the patience that each message left in flight adds. The faulty
+// stepsPerBacklog is how many more steps the healed phase gets for each message left in flight. The faulty
 // phase can pile up thousands, and answering them is no failure to settle.
 const stepsPerBacklog = 100
 
 // heal ends all faults and lets the system settle, in order of virtual time.
 func (r *Run) heal() {
-	if len(r.trail) > 0 {
+	if len(r.moves) > 0 {
 		r.Say("no more faults from here on")
 	}
 	if len(r.cuts) > 0 {
@@ -70,7 +70,7 @@ func (r *Run) heal() {
 		}
 	}
 	r.lastEvent = r.now
-	backlog := stepsPerBacklog * len(r.flight)
+	backlog := stepsPerBacklog * len(r.inFlight)
 	for healed := r.steps; ; {
 		next, due := r.earliest(0)
 		if due == never || r.Quiet > 0 && due-r.lastEvent > r.Quiet {
@@ -86,21 +86,21 @@ func (r *Run) heal() {
 }
 
 func (r *Run) end() {
-	r.turn.node = nobody
+	r.current.node = none
 	r.emit(spec.Event{Kind: spec.EventEnd})
 	for _, check := range slices.Backward(r.atEnd) {
 		check()
 	}
 }
 
-// judge runs body as one run, and gathers all that it broke in r.violations.
+// judge runs body as one run, and collects its violations in r.violations.
 func (r *Run) judge(body func()) (spec.Verdict, error) {
 	r.reset()
-	r.aim = nil
-	if err := r.guard(body); err != nil {
+	r.crashPicker = nil
+	if err := r.recoverPanic(body); err != nil {
 		return spec.Undecided, err
 	}
-	r.tally()
+	r.addCheckerCounts()
 	verdict := r.checker.Verdict()
 	if verdict == spec.Invalid {
 		r.violations = slices.Concat(r.checker.Violations(), r.violations)
@@ -109,7 +109,7 @@ func (r *Run) judge(body func()) (spec.Verdict, error) {
 	case len(r.violations) > 0:
 		return spec.Invalid, nil
 	case verdict == spec.Undecided && r.checker.Counts().Commits > 0:
-		// Other runs, or the system's own checks, must not pass for this one's validity.
+		// This is an error, or else other runs or the system's own checks would make the campaign valid.
 		return verdict, errors.New(r.system + " can't be judged: a transaction commits with no begin event to list its participants")
 	case r.judged:
 		return spec.Valid, nil
@@ -118,9 +118,9 @@ func (r *Run) judge(body func()) (spec.Verdict, error) {
 	}
 }
 
-// guard turns a node's panic into a violation. Any other panic is a fault in
+// recoverPanic turns a node's panic into a violation. Any other panic is a fault in
 // the description of the system, which says nothing about the protocol.
-func (r *Run) guard(body func()) (err error) {
+func (r *Run) recoverPanic(body func()) (err error) {
 	defer func() {
 		switch value := recover().(type) {
 		case nil:
@@ -128,12 +128,12 @@ func (r *Run) guard(body func()) (err error) {
 			err = value.err
 		default:
 			what := fmt.Sprintf("%v%s", value, panicSite())
-			if r.turn.node == nobody {
+			if r.current.node == none {
 				err = errors.New(r.system + " panics outside any node: " + what)
 				return
 			}
-			r.turn.halted = false
-			r.Violate(Panic, "%s panics: %s", r.nodes[r.turn.node].name, what)
+			r.current.halted = false
+			r.Violate(Panic, "%s panics: %s", r.nodes[r.current.node].name, what)
 		}
 	}()
 	body()

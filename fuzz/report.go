@@ -11,13 +11,13 @@ import (
 )
 
 // A run that never settles has a story of many thousand lines, of which the
-// start and the last few say all.
+// first and the last few are enough.
 const (
 	storyHead = 400
 	storyTail = 20
 )
 
-// Report is one run, told in full.
+// Report is everything that is known about one run.
 type Report struct {
 	Verdict spec.Verdict
 	// Reason says why the verdict is Undecided.

@@ -33,17 +33,17 @@ type Run struct {
 
 	system    string
 	tolerates Faults
-	machines  machines
+	typed     typedCluster
 	done      func() error
 
-	tape tape
+	config configBytes
 	network
-	turn     turn
-	trail    []move
-	able     []int
-	steps    int
-	aim      aimer
-	coverage *coverage
+	current     activeMove
+	moves       []move
+	candidates  []int
+	steps       int
+	crashPicker crashPicker
+	coverage    *coverage
 
 	checker    spec.Checker
 	history    []spec.Event
@@ -57,17 +57,17 @@ type Run struct {
 	faults     [len(faultNames)]int64
 	seen       spec.Counts
 
-	// naming keeps the steps as a schedule, and telling as a story. Without
-	// them a run formats no text.
-	naming, telling bool
-	named           []Step
-	story           []story.Line
+	// With recordsSteps a run keeps its steps as a schedule, and with recordsStory it keeps
+	// its story. A run that does neither formats no text, which makes it much faster.
+	recordsSteps, recordsStory bool
+	recordedSteps              []Step
+	story                      []story.Line
 }
 
-// machines is the typed half of a run: the nodes, and their messages and timers.
-type machines interface {
+// typedCluster is the part of a run that depends on the protocol's types: the nodes, and their messages and timers.
+type typedCluster interface {
 	build()
-	boot(node int)
+	startNode(node int)
 	receive(p packet)
 	lose(p packet)
 	fire(node int)
@@ -99,9 +99,9 @@ func (r *Run) reset() {
 	r.Tolerates, r.Latency, r.Horizon, r.Patience, r.Quiet = r.tolerates, defaultLatency, defaultHorizon, defaultPatience, 0
 	r.network.reset()
 	r.checker.Reset()
-	r.turn, r.steps, r.lastEvent = turn{move: move{node: nobody}}, 0, 0
-	r.trail, r.history, r.atEnd, r.onEvent = r.trail[:0], r.history[:0], r.atEnd[:0], r.onEvent[:0]
-	r.violations, r.judged, r.named, r.story = nil, false, nil, nil
+	r.current, r.steps, r.lastEvent = activeMove{move: move{node: none}}, 0, 0
+	r.moves, r.history, r.atEnd, r.onEvent = r.moves[:0], r.history[:0], r.atEnd[:0], r.onEvent[:0]
+	r.violations, r.judged, r.recordedSteps, r.story = nil, false, nil, nil
 }
 
 // Now is the virtual time since the run began.
@@ -109,7 +109,7 @@ func (r *Run) Now() time.Duration { return r.now }
 
 // Halted reports whether the node now running has crashed in mid-step. Its code
 // runs on to the end of the handler, but nothing that it does there happened.
-func (r *Run) Halted() bool { return r.turn.halted }
+func (r *Run) Halted() bool { return r.current.halted }
 
 // Count adds one to a named counter, to show what a search has reached.
 func (r *Run) Count(name string) {
@@ -143,16 +143,16 @@ func (r *Run) AtEnd(check func()) { r.atEnd = append(r.atEnd, check) }
 // OnEvent has observe called with each event of the history, as it happens.
 func (r *Run) OnEvent(observe func(spec.Event)) { r.onEvent = append(r.onEvent, observe) }
 
-// Checker is the judge of this run's history, for its counts and wait-for graph.
+// Checker returns the checker of this run's history, which has its counts and wait-for graph.
 func (r *Run) Checker() *spec.Checker { return &r.checker }
 
-// Telling reports whether this run's story is wanted.
-func (r *Run) Telling() bool { return r.telling }
+// Telling reports whether this run records its story, so that Say has an effect.
+func (r *Run) Telling() bool { return r.recordsStory }
 
-// Say adds a remark to the story, if one is being told.
+// Say adds a remark to the story, if this run records one.
 func (r *Run) Say(format string, args ...any) {
-	if r.telling {
-		r.tell(story.Note, "", "", fmt.Sprintf(format, args...))
+	if r.recordsStory {
+		r.addToStory(story.Note, "", "", fmt.Sprintf(format, args...))
 	}
 }
 
@@ -161,7 +161,7 @@ func (r *Run) Steps() int { return r.steps }
 
 // SayGraph adds the wait-for graph, as it is now, to the story.
 func (r *Run) SayGraph() {
-	if !r.telling {
+	if !r.recordsStory {
 		return
 	}
 	lines := r.checker.Graph().Lines()
@@ -175,7 +175,7 @@ func (r *Run) SayGraph() {
 	}
 }
 
-func (r *Run) tell(kind story.Kind, node, peer spec.Node, text string) {
+func (r *Run) addToStory(kind story.Kind, node, peer spec.Node, text string) {
 	r.story = append(r.story, story.Line{Kind: kind, Node: node, Peer: peer, Text: text})
 }
 
@@ -184,13 +184,13 @@ func (r *Run) emit(event spec.Event) {
 	r.lastEvent = r.now
 	r.checker.Observe(event, len(r.history))
 	r.coverage.emitted(&event)
-	if r.telling && event.Kind != spec.EventCrash && event.Kind != spec.EventEnd {
-		r.tell(story.Event, event.Node, "", event.Action())
+	if r.recordsStory && event.Kind != spec.EventCrash && event.Kind != spec.EventEnd {
+		r.addToStory(story.Event, event.Node, "", event.Action())
 	}
 	for _, observe := range r.onEvent {
 		observe(event)
 	}
 }
 
-// text puts a message, record or timer on one line.
+// text formats a message, record or timer for stories and schedules.
 func text[V any](value V) string { return fmt.Sprintf("%+v", value) }

@@ -98,12 +98,12 @@ func parseInput(file string) (Input, error) {
 // Replay repeats a saved run exactly. A schedule's step that is impossible is an
 // error, and a run in which one has turned into another is never Valid.
 func (s Saved) Replay(target Target) (Report, error) {
-	return using(target, func(r *Run) (Report, error) { return r.replaySaved(s) })
+	return withRun(target, func(r *Run) (Report, error) { return r.replaySaved(s) })
 }
 
 func (r *Run) replaySaved(s Saved) (Report, error) {
 	if s.Schedule != nil {
 		return r.replay(*s.Schedule)
 	}
-	return r.retell(r.load(s.Input))
+	return r.playRecorded(r.load(s.Input))
 }

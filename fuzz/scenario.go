@@ -14,14 +14,14 @@ type Scenario[M, R any, T comparable] struct {
 	// Breaks lists the rules that the story is meant to break.
 	Breaks []spec.Rule
 	// Script adds the nodes and directs them. When it returns, every direction
-	// lapses, all is healed, the system settles and the history ends.
+	// ends, all faults are healed, the system settles and the history ends.
 	Script func(s *Stage[M, R, T])
 }
 
 // Playable is a [Scenario] of any types.
 type Playable interface {
 	About() About
-	// Play tells the story. It is an error if a direction never applied, or if
+	// Play runs the script. It is an error if a direction never applied, or if
 	// the rules broken are not those meant.
 	Play() (Report, error)
 }
@@ -29,15 +29,15 @@ type Playable interface {
 // About returns the scenario's name and summary.
 func (s Scenario[M, R, T]) About() About { return About{s.Name, s.Summary} }
 
-// Play tells the story.
+// Play runs the script.
 func (s Scenario[M, R, T]) Play() (Report, error) {
 	c := &Cluster[M, R, T]{Run: newRun(s.Name, AllFaults, nil)}
-	c.machines, c.telling = c, true
+	c.typed, c.recordsStory = c, true
 	stage := &Stage[M, R, T]{Cluster: c, Director: &Director{run: c.Run}}
-	c.wrap = stage.cast
+	c.wrap = stage.intercept
 	verdict, err := c.judge(func() {
 		s.Script(stage)
-		stage.curtain()
+		stage.finish()
 	})
 	report := c.report(verdict)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 func relay(script func(s *stage), breaks ...spec.Rule) (fuzz.Report, error) {
 	return fuzz.Scenario[string, string, string]{Breaks: breaks, Script: func(s *stage) {
 		s.AddSteady("A", sender("B", "1", "2"))
-		s.Add("B", puppet{receive: func(message string, out effects) {
+		s.Add("B", stubNode{receive: func(message string, out effects) {
 			out.Force(message)
 			out.Send("A", "got"+message)
 		}}.fresh)

@@ -44,8 +44,8 @@ func ParseTechniques(names ...string) (Techniques, error) {
 	return set, nil
 }
 
-// certain is the weight of a delivery, and the odds of what always happens.
-const certain = 1 << 12
+// maxWeight is the weight of a delivery. It is also the denominator of every probability here.
+const maxWeight = 1 << 12
 
 // search is the scheduler of a campaign.
 type search struct {
@@ -53,49 +53,51 @@ type search struct {
 	random  *rand.Rand
 	left    int
 	weights [mend + 1]int
-	// crashOdds is the chance, out of certain, of a crash between two effects.
+	// crashOdds is the chance, out of maxWeight, of a crash between two effects.
 	crashOdds int
 	ranking   ranking
 }
 
-// begin draws the character of a run.
+// begin draws a run's length, fault rates and priorities.
 func (s *search) begin(r *Run) {
 	s.left = 1 + s.random.IntN(max(r.Horizon, 1))
 	for do := range s.weights {
-		s.weights[do] = certain
+		s.weights[do] = maxWeight
 	}
-	s.crashOdds = certain / 16
+	s.crashOdds = maxWeight / 16
 	if s.uses&Swarm != 0 {
-		s.weights[repeat] = s.sometimes(2, 0, 4)
-		s.weights[drop] = s.sometimes(2, 2, 5)
-		s.weights[timeout] = s.sometimes(4, 1, 5)
-		s.weights[crash] = s.sometimes(2, 2, 6)
+		s.weights[repeat] = s.skewedOrZero(2, 0, 4)
+		s.weights[drop] = s.skewedOrZero(2, 2, 5)
+		s.weights[timeout] = s.skewedOrZero(4, 1, 5)
+		s.weights[crash] = s.skewedOrZero(2, 2, 6)
 		s.weights[restart] = s.skewed(0, 5) * 4
-		s.weights[cut] = s.sometimes(2, 4, 7)
+		s.weights[cut] = s.skewedOrZero(2, 4, 7)
 		s.weights[mend] = s.skewed(2, 6)
-		s.crashOdds = s.sometimes(2, 4, 7)
+		s.crashOdds = s.skewedOrZero(2, 4, 7)
 	}
 	if s.uses&Priority != 0 {
 		s.ranking.begin(s.random)
 	}
 }
 
-// skewed is certain, halved from least to most times.
-func (s *search) skewed(least, most int) int { return certain >> (least + s.random.IntN(most-least+1)) }
+// skewed returns maxWeight >> k, for a random k in [least, most].
+func (s *search) skewed(least, most int) int {
+	return maxWeight >> (least + s.random.IntN(most-least+1))
+}
 
-// sometimes is 0 in one run out of offIn, and otherwise skewed.
-func (s *search) sometimes(offIn, least, most int) int {
+// skewedOrZero returns 0 with probability 1/offIn, and otherwise skewed(least, most).
+func (s *search) skewedOrZero(offIn, least, most int) int {
 	if s.random.IntN(offIn) == 0 {
 		return 0
 	}
 	return s.skewed(least, most)
 }
 
-// maxRefusals ends the faulty phase when the moves picked keep being impossible.
-const maxRefusals = 32
+// maxIllegalPicks is how many impossible moves may be picked in a row before the faulty phase ends.
+const maxIllegalPicks = 32
 
 func (s *search) next(r *Run) (move, bool) {
-	if len(r.trail) == 0 {
+	if len(r.moves) == 0 {
 		s.begin(r)
 	}
 	return s.pick(r)
@@ -105,7 +107,7 @@ func (s *search) pick(r *Run) (move, bool) {
 	if s.left--; s.left < 0 {
 		return move{}, false
 	}
-	for range maxRefusals {
+	for range maxIllegalPicks {
 		do, ok := s.pickAction(r)
 		if !ok {
 			break
@@ -128,16 +130,16 @@ func (r *Run) choices() (count [mend + 1]int) {
 		case !node.steady && r.may(Crashes):
 			count[crash]++
 		}
-		if r.nodes[i].alarm != never {
+		if r.nodes[i].nextTimer != never {
 			count[timeout]++
 		}
 	}
-	count[deliver], count[mend] = len(r.flight), min(len(r.cuts), 1)
+	count[deliver], count[mend] = len(r.inFlight), min(len(r.cuts), 1)
 	if r.may(Repeats) {
-		count[repeat] = len(r.flight)
+		count[repeat] = len(r.inFlight)
 	}
 	if r.may(Loss) {
-		count[drop] = len(r.flight)
+		count[drop] = len(r.inFlight)
 	}
 	if r.may(Partitions) && len(r.nodes) > 1 {
 		count[cut] = 1
@@ -145,18 +147,18 @@ func (r *Run) choices() (count [mend + 1]int) {
 	return count
 }
 
-// restOdds is the chance, out of certain, that a system at rest gets one more fault.
-const restOdds = certain * 3 / 4
+// idleFaultOdds is the chance, out of maxWeight, that an idle system gets one more fault.
+const idleFaultOdds = maxWeight * 3 / 4
 
 func (s *search) pickAction(r *Run) (action, bool) {
 	count := r.choices()
 	idle := count[deliver]+count[timeout]+count[restart] == 0
-	if idle && s.random.IntN(certain) >= restOdds {
+	if idle && s.random.IntN(maxWeight) >= idleFaultOdds {
 		return 0, false
 	}
 	if s.uses&Swarm != 0 {
-		// A fault's rate is the run's, however large the cluster. And "deliver"
-		// stands for progress, which may be a timeout.
+		// Each kind of move counts once, so that fault rates do not depend on the size of the
+		// cluster. A delivery stands for any progress, which may turn out to be a timeout.
 		count[deliver] += count[timeout]
 		for do := range count {
 			count[do] = min(count[do], 1)
@@ -170,8 +172,8 @@ func (s *search) pickAction(r *Run) (action, bool) {
 	if total == 0 {
 		return 0, false
 	}
-	lot, do := s.random.IntN(total), deliver
-	for lot >= count[do] {
+	ticket, do := s.random.IntN(total), deliver
+	for ticket >= count[do] {
 		do++
 	}
 	return do, true
@@ -182,7 +184,7 @@ func (s *search) pickMove(r *Run, do action) (move, bool) {
 	case deliver, repeat:
 		return s.pickProgress(r, do)
 	case drop:
-		return move{do: drop, packet: s.random.IntN(len(r.flight))}, true
+		return move{do: drop, packet: s.random.IntN(len(r.inFlight))}, true
 	case cut:
 		return move{do: cut, node: s.random.IntN(len(r.nodes)), peer: s.random.IntN(len(r.nodes)+1) - 1}, true
 	case mend:
@@ -194,37 +196,37 @@ func (s *search) pickMove(r *Run, do action) (move, bool) {
 
 func (s *search) pickProgress(r *Run, do action) (move, bool) {
 	if s.uses&Priority == 0 {
-		if len(r.flight) == 0 {
+		if len(r.inFlight) == 0 {
 			return s.pickMove(r, timeout)
 		}
-		return move{do: do, packet: s.random.IntN(len(r.flight))}, true
+		return move{do: do, packet: s.random.IntN(len(r.inFlight))}, true
 	}
-	if packet := s.ranking.firstPacket(r, s.random); packet != nobody {
+	if packet := s.ranking.firstPacket(r, s.random); packet != none {
 		return move{do: do, packet: packet}, true
 	}
-	node := s.ranking.firstAlarm(r)
-	if node == nobody {
+	node := s.ranking.firstTimer(r)
+	if node == none {
 		s.ranking.change(s.random)
 	}
-	return move{do: timeout, node: node}, node != nobody
+	return move{do: timeout, node: node}, node != none
 }
 
-func (s *search) strikes(r *Run, next host.Effect) bool {
+func (s *search) shouldCrash(r *Run, next host.Effect) bool {
 	odds := s.crashOdds
 	if s.uses&Aim != 0 {
 		odds = s.aimedOdds(r, next)
 	}
-	return odds > 0 && int(s.random.Uint64()%certain) < odds
+	return odds > 0 && int(s.random.Uint64()%maxWeight) < odds
 }
 
-// aimedOdds moves crashes to where the log and the world disagree: a message has
+// aimedOdds makes crashes likelier where the log and the sent messages disagree: a message has
 // left before its record is durable, or a record is durable and not yet acted on.
 func (s *search) aimedOdds(r *Run, next host.Effect) int {
-	t := &r.turn
-	sent, appended := t.did&(1<<host.Send) != 0, t.did&(1<<host.Append) != 0
+	t := &r.current
+	sent, appended := t.effectKinds&(1<<host.Send) != 0, t.effectKinds&(1<<host.Append) != 0
 	switch {
-	case sent && next == host.Force, sent && appended && next == 0 && r.machines.unforced(t.node) > 0:
-		return certain / 3
+	case sent && next == host.Force, sent && appended && next == 0 && r.typed.unforced(t.node) > 0:
+		return maxWeight / 3
 	case t.last == host.Force || next == host.Force:
 		return s.crashOdds
 	default:

@@ -7,10 +7,10 @@ import (
 )
 
 // Shrink makes a failing schedule as simple as it can while its rule stays
-// broken, and tells the result. No step of that schedule can be dropped, unless
+// broken, and reports the result. No step of that schedule can be dropped, unless
 // ctx ended first.
 func Shrink(ctx context.Context, target Target, schedule Schedule) (Report, error) {
-	return using(target, func(r *Run) (Report, error) { return r.shrink(ctx, schedule) })
+	return withRun(target, func(r *Run) (Report, error) { return r.shrink(ctx, schedule) })
 }
 
 type shrinker struct {
@@ -22,11 +22,11 @@ type shrinker struct {
 
 func (r *Run) shrink(ctx context.Context, schedule Schedule) (Report, error) {
 	s := shrinker{ctx: ctx, run: r, best: schedule}
-	r.naming = true
+	r.recordsSteps = true
 	for shrunk := true; shrunk; {
-		shrunk = s.dropSteps() || s.lowerConfig() || s.softenSteps()
+		shrunk = s.dropSteps() || s.lowerConfig() || s.removeFaults()
 	}
-	r.naming = false
+	r.recordsSteps = false
 	if s.err != nil {
 		return Report{}, s.err
 	}
@@ -45,12 +45,12 @@ func (r *Run) nondeterministic() error {
 
 func (s *shrinker) stopped() bool { return s.err != nil || s.ctx.Err() != nil }
 
-// try adopts a candidate if it still fails, in the steps that it really took.
+// try adopts a candidate if it still fails, and keeps only the steps that were really taken.
 func (s *shrinker) try(config []byte, steps []Step) bool {
 	if s.stopped() {
 		return false
 	}
-	s.run.tape.load(config, nil)
+	s.run.config.load(config, nil)
 	if _, s.err = s.run.play(&stepScheduler{steps: steps}); s.err != nil || !breaks(s.run.violations, s.best.Rule) {
 		return false
 	}
@@ -60,7 +60,7 @@ func (s *shrinker) try(config []byte, steps []Step) bool {
 	return true
 }
 
-// dropSteps tries without ever shorter stretches, down to every single step.
+// dropSteps tries removing ranges of steps, halving their size down to single steps.
 func (s *shrinker) dropSteps() (shrunk bool) {
 	for size := len(s.best.Steps); size > 0; size /= 2 {
 		for end := len(s.best.Steps); end > 0; {
@@ -90,9 +90,9 @@ func (s *shrinker) lowerConfig() (shrunk bool) {
 	return shrunk
 }
 
-// softenSteps tries each step without its fault.
-func (s *shrinker) softenSteps() (shrunk bool) {
-	softeners := []func(*Step){
+// removeFaults tries each step without its fault.
+func (s *shrinker) removeFaults() (shrunk bool) {
+	simplifications := []func(*Step){
 		func(step *Step) { step.CrashAt, step.Keep = 0, 0 },
 		func(step *Step) { step.Keep = 0 },
 		func(step *Step) {
@@ -101,12 +101,12 @@ func (s *shrinker) softenSteps() (shrunk bool) {
 			}
 		},
 	}
-	for _, soften := range softeners {
+	for _, simplify := range simplifications {
 		for i := 0; i < len(s.best.Steps) && !s.stopped(); i++ {
-			softer := s.best.Steps[i]
-			if soften(&softer); softer != s.best.Steps[i] {
+			simpler := s.best.Steps[i]
+			if simplify(&simpler); simpler != s.best.Steps[i] {
 				steps := slices.Clone(s.best.Steps)
-				steps[i] = softer
+				steps[i] = simpler
 				shrunk = s.try(s.best.Config, steps) || shrunk
 			}
 		}

@@ -74,7 +74,7 @@ func (s System[M, R, T]) About() About { return About{s.Name, s.Summary} }
 
 func (s System[M, R, T]) open() (*Run, error) {
 	c := &Cluster[M, R, T]{Run: newRun(s.Name, s.Tolerates, s.Counters), setup: s.Setup}
-	c.machines = c
+	c.typed = c
 	if s.Open == nil {
 		return c.Run, nil
 	}

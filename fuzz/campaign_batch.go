@@ -22,7 +22,7 @@ func batchSpan(number int) (first, size int64) {
 	return batchesPerSize*(size-1) + int64(number-power*batchesPerSize)*size, size
 }
 
-// batch is what came of one batch. It ends at its first failure.
+// batch is the result of one batch. It ends at its first failure.
 type batch struct {
 	runs, judged, steps int64
 	counters            Counters
@@ -47,7 +47,7 @@ func newWorker(c *Campaign, r *Run) *worker {
 	return w
 }
 
-// do plays a batch for as long as it is wanted.
+// do plays a batch, and stops early if wanted returns false.
 func (w *worker) do(number int, wanted func() bool) (*batch, error) {
 	r, b := w.run, &batch{}
 	w.coverage.seen, r.coverage = stateSet{}, &w.coverage
@@ -68,7 +68,7 @@ func (w *worker) do(number int, wanted func() bool) (*batch, error) {
 		}
 		if verdict == spec.Invalid {
 			b.counters, b.states = r.takeCounters(), w.coverage.seen
-			schedule, err := w.nameFailure()
+			schedule, err := w.recordFailure()
 			b.failure, b.failedRun = &schedule, run
 			r.takeCounters()
 			return b, err
@@ -81,34 +81,34 @@ func (w *worker) do(number int, wanted func() bool) (*batch, error) {
 func (w *worker) play(run int64) (spec.Verdict, error) {
 	r, s := w.run, &w.search
 	w.seed.Seed(mix(mix(1, w.campaign.Seed), uint64(run)), mix(mix(2, uint64(run)), w.campaign.Seed))
-	r.tape.load(nil, s.random)
+	r.config.load(nil, s.random)
 	w.coverage.beginRun()
 	return r.play(s)
 }
 
-// nameFailure plays the run that just failed again, to get its schedule.
-func (w *worker) nameFailure() (Schedule, error) {
+// recordFailure plays the run that just failed again, to get its schedule.
+func (w *worker) recordFailure() (Schedule, error) {
 	r := w.run
 	rule := r.violations[0].Rule
-	r.tape.load(r.tape.bytes, nil)
-	r.naming, r.coverage = true, nil
-	defer func() { r.naming = false }()
-	_, err := r.play(&trailScheduler{slices.Clone(r.trail)})
+	r.config.load(r.config.bytes, nil)
+	r.recordsSteps, r.coverage = true, nil
+	defer func() { r.recordsSteps = false }()
+	_, err := r.play(&moveScheduler{slices.Clone(r.moves)})
 	if err == nil && !breaks(r.violations, rule) {
 		err = r.nondeterministic()
 	}
 	return r.schedule(), err
 }
 
-// trailScheduler makes the moves of an earlier run again.
-type trailScheduler struct{ moves []move }
+// moveScheduler makes the moves of an earlier run again.
+type moveScheduler struct{ moves []move }
 
-func (s *trailScheduler) next(r *Run) (move, bool) {
-	if len(r.trail) >= len(s.moves) {
+func (s *moveScheduler) next(r *Run) (move, bool) {
+	if len(r.moves) >= len(s.moves) {
 		return move{}, false
 	}
-	m := s.moves[len(r.trail)]
-	if m.hasPacket() && m.packet >= len(r.flight) || max(m.node, m.peer) >= len(r.nodes) || !r.legal(&m) {
+	m := s.moves[len(r.moves)]
+	if m.hasPacket() && m.packet >= len(r.inFlight) || max(m.node, m.peer) >= len(r.nodes) || !r.legal(&m) {
 		r.Abandon(r.nondeterministic())
 	}
 	return m, true

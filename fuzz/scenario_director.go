@@ -11,8 +11,8 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// Director runs a scenario on a quiet network, where messages and timers come in
-// order of virtual time, but for the directions given. Nodes start with the
+// Director runs a scenario on a fault-free network, where messages and timers come in
+// order of virtual time unless a direction says otherwise. Nodes start with the
 // first call that lets time pass, or that crashes one.
 type Director struct {
 	run        *Run
@@ -56,14 +56,14 @@ const (
 	orderCrashAfter
 )
 
-// Direction is a standing order. It must apply at least once.
+// Direction is a rule that stays in force until it is lifted. It must apply at least once.
 type Direction struct {
 	order              order
 	cue                Cue
 	once, used, lifted bool
 }
 
-// Once makes the direction lapse after it has applied. It is not for Hold.
+// Once makes the direction end after it has applied. It is not for Hold.
 func (d *Direction) Once() *Direction {
 	d.once = true
 	return d
@@ -109,9 +109,9 @@ func (d *Director) applies(o order, line story.Line) bool {
 	return false
 }
 
-// cue hears of an effect before it happens.
-func (d *Director) cue(effect story.Line) {
-	switch t := &d.run.turn; {
+// beforeEffect schedules a crash if a direction asks for one at this effect.
+func (d *Director) beforeEffect(effect story.Line) {
+	switch t := &d.run.current; {
 	case t.crashAt != 0:
 	case d.applies(orderCrashBefore, effect):
 		t.crashAt = t.effects + 1
@@ -145,17 +145,17 @@ func (d *Director) do(m move) {
 	d.perform(m)
 }
 
-// perform leaves no node at fault for a panic in the script.
+// perform makes a move, and then clears the current node, so that a panic in the script is not blamed on it.
 func (d *Director) perform(m move) {
 	d.run.perform(m)
-	d.run.turn.node = nobody
+	d.run.current.node = none
 }
 
 func (d *Director) start() {
 	if !d.started {
 		d.started = true
 		d.run.start()
-		d.run.turn.node = nobody
+		d.run.current.node = none
 	}
 }
 
@@ -194,9 +194,9 @@ func (d *Director) RunToCrash(node spec.Node) {
 
 // Offstage leaves what happens in script out of the story. It is still judged.
 func (d *Director) Offstage(script func()) {
-	told := len(d.run.story)
+	kept := len(d.run.story)
 	script()
-	d.run.story = d.run.story[:told]
+	d.run.story = d.run.story[:kept]
 }
 
 // Freeze has the history end as things stand, with nothing healed: for a story
@@ -207,22 +207,22 @@ func (d *Director) advance(deadline time.Duration, timers bool, done func() bool
 	r := d.run
 	d.start()
 	for limit := r.steps + r.Patience; !done(); {
-		free := slices.IndexFunc(r.flight, func(p packet) bool { return !d.applies(orderHold, d.sending(p)) })
+		free := slices.IndexFunc(r.inFlight, func(p packet) bool { return !d.applies(orderHold, d.sending(p)) })
 		if free < 0 {
-			free = len(r.flight)
+			free = len(r.inFlight)
 		}
 		m, due := r.earliest(free)
 		if !timers {
 			m = move{do: deliver, packet: free}
 		}
-		if due == never || due > deadline || m.hasPacket() && free == len(r.flight) {
+		if due == never || due > deadline || m.hasPacket() && free == len(r.inFlight) {
 			return false
 		}
 		if r.steps >= limit {
 			r.Abandon(fmt.Errorf("the script still waits after %d steps", r.Patience))
 		}
 		if m.hasPacket() {
-			m.do = d.fate(r.flight[free])
+			m.do = d.actionFor(r.inFlight[free])
 		}
 		d.perform(m)
 	}
@@ -231,12 +231,12 @@ func (d *Director) advance(deadline time.Duration, timers bool, done func() bool
 
 func (d *Director) sending(p packet) story.Line {
 	r := d.run
-	return story.Line{Kind: story.Send, Node: r.nodes[p.from].name, Peer: r.nodes[p.to].name, Text: r.machines.messageText(p)}
+	return story.Line{Kind: story.Send, Node: r.nodes[p.from].name, Peer: r.nodes[p.to].name, Text: r.typed.messageText(p)}
 }
 
-func (d *Director) fate(p packet) action {
+func (d *Director) actionFor(p packet) action {
 	switch {
-	case d.applies(orderDrop, d.sending(p)) || !d.run.reaches(p):
+	case d.applies(orderDrop, d.sending(p)) || !d.run.deliverable(p):
 		return drop
 	case d.applies(orderRepeat, d.sending(p)):
 		return repeat
@@ -245,7 +245,8 @@ func (d *Director) fate(p packet) action {
 	}
 }
 
-func (d *Director) curtain() {
+// finish ends a scenario: it checks that every direction applied, heals the system and ends the history.
+func (d *Director) finish() {
 	d.start()
 	for _, direction := range d.directions {
 		if !direction.used {

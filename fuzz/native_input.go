@@ -19,8 +19,8 @@ type Input struct {
 	Schedule []byte
 }
 
-// What the high four bits of a byte ask for. All lower values deliver, the digit
-// 0 among them, to which Go's minimizer turns bytes.
+// These are the meanings of a byte's high four bits. All lower values deliver a message.
+// That includes the digit '0', with which Go's minimizer replaces bytes.
 const (
 	byteSearch = iota + 4
 	byteFlow
@@ -42,7 +42,7 @@ const maxScheduleBytes = 1024
 // byteScheduler plays the schedule of an Input.
 type byteScheduler struct {
 	bytes []byte
-	// flow is how many more steps to take as a quiet network would. It lets a
+	// flow is how many more steps to take as a fault-free network would. It lets a
 	// short input reach a late moment.
 	flow          int
 	crashAt, keep int
@@ -63,12 +63,12 @@ func (s *byteScheduler) startSearch(r *Run) {
 	s.search.begin(r)
 }
 
-func (s *byteScheduler) strikes(r *Run, next host.Effect) bool {
-	return s.search != nil && s.search.strikes(r, next)
+func (s *byteScheduler) shouldCrash(r *Run, next host.Effect) bool {
+	return s.search != nil && s.search.shouldCrash(r, next)
 }
 
 func (r *Run) load(input Input) scheduler {
-	r.tape.load(input.Config, nil)
+	r.config.load(input.Config, nil)
 	return &byteScheduler{bytes: input.Schedule[:min(len(input.Schedule), maxScheduleBytes)], past: xxh3.Hash(input.Config)}
 }
 
@@ -81,7 +81,7 @@ func (s *byteScheduler) next(r *Run) (move, bool) {
 			s.search = nil
 			continue
 		}
-		m, ok := s.wish(r)
+		m, ok := s.decode(r)
 		if !ok || !r.legal(&m) {
 			continue
 		}
@@ -93,7 +93,7 @@ func (s *byteScheduler) next(r *Run) (move, bool) {
 	return move{}, false
 }
 
-func (s *byteScheduler) wish(r *Run) (move, bool) {
+func (s *byteScheduler) decode(r *Run) (move, bool) {
 	if s.flow > 0 {
 		s.flow--
 		m, due := r.earliest(0)
@@ -125,34 +125,34 @@ func (s *byteScheduler) wish(r *Run) (move, bool) {
 		}
 		return move{do: cut, node: which % len(r.nodes), peer: which/len(r.nodes)%len(r.nodes) - 1}, true
 	}
-	if len(r.flight) == 0 {
+	if len(r.inFlight) == 0 {
 		return move{}, false
 	}
 	switch kind {
 	case byteDrop:
-		return move{do: drop, packet: which % len(r.flight)}, true
+		return move{do: drop, packet: which % len(r.inFlight)}, true
 	case byteRepeat:
-		return move{do: repeat, packet: which % len(r.flight)}, true
+		return move{do: repeat, packet: which % len(r.inFlight)}, true
 	case 0, 1:
 		// Counting from the newest lets one message wait through many others.
-		return move{do: deliver, packet: len(r.flight) - 1 - (kind<<4|which)%len(r.flight)}, true
+		return move{do: deliver, packet: len(r.inFlight) - 1 - (kind<<4|which)%len(r.inFlight)}, true
 	default:
-		return move{do: deliver, packet: which % len(r.flight)}, true
+		return move{do: deliver, packet: which % len(r.inFlight)}, true
 	}
 }
 
-// nthLegal picks among the nodes that can do something, going round as often as
-// needed. Four bits can't name every node of a large cluster, so the count
+// nthLegal picks the nth of the nodes that can make a move of this kind, modulo their
+// number. Four bits can't name every node of a large cluster, so the count
 // starts at the node that moved last.
 func (r *Run) nthLegal(do action, n int) (move, bool) {
-	able := r.able[:0]
+	candidates := r.candidates[:0]
 	for i := range r.nodes {
-		if m := (move{do: do, node: (max(r.turn.node, 0) + i) % len(r.nodes)}); r.legal(&m) {
-			able = append(able, m.node)
+		if m := (move{do: do, node: (max(r.current.node, 0) + i) % len(r.nodes)}); r.legal(&m) {
+			candidates = append(candidates, m.node)
 		}
 	}
-	if r.able = able; len(able) == 0 {
+	if r.candidates = candidates; len(candidates) == 0 {
 		return move{}, false
 	}
-	return move{do: do, node: able[n%len(able)]}, true
+	return move{do: do, node: candidates[n%len(candidates)]}, true
 }

@@ -17,10 +17,10 @@ type ranking struct {
 	starved uint64
 	// span is the mean number of steps between changes.
 	span int
-	// patient keeps messages for a node that is down or cut off, instead of losing them.
-	patient bool
-	// skewed ranks the timers of different nodes too, instead of going by virtual time.
-	skewed bool
+	// holdsUndeliverable keeps messages for a node that is down or cut off, instead of losing them.
+	holdsUndeliverable bool
+	// clockSkew ranks the timers of different nodes too, instead of going by virtual time.
+	clockSkew bool
 }
 
 type rankBy uint8
@@ -34,15 +34,15 @@ const (
 
 var rankings = [...]rankBy{byMessage, byMessage, byMessage, byChannel, byChannel, byReceiver, bySender, byMessage}
 
-// rankWindow bounds the cost of a step: newer messages wait their turn.
+// rankWindow bounds the cost of a step: only this many of the oldest messages are ranked.
 const rankWindow = 48
 
 func (k *ranking) begin(random *rand.Rand) {
 	k.by = rankings[random.IntN(len(rankings))]
 	k.starved = math.MaxUint64 / 10 * random.Uint64N(4)
 	k.span = 8 << random.IntN(4)
-	k.patient = random.IntN(2) == 0
-	k.skewed = random.IntN(2) == 0
+	k.holdsUndeliverable = random.IntN(2) == 0
+	k.clockSkew = random.IntN(2) == 0
 	k.change(random)
 }
 
@@ -63,33 +63,33 @@ func (k *ranking) priority(p packet) uint64 {
 
 func (k *ranking) rank(key uint64) uint64 { return mix(mix(0, k.salt^key), key) }
 
-// repeatedBelow starves most copies of a message: a repeat does most harm when it comes late.
+// repeatedBelow starves most copies of a message: a duplicate does most harm when it comes late.
 const repeatedBelow = math.MaxUint64 / 2
 
-// firstPacket returns the packet to deliver, or nobody if all must wait.
+// firstPacket returns the packet to deliver, or none if all must wait.
 func (k *ranking) firstPacket(r *Run, random *rand.Rand) int {
-	// What a node has forgotten shows when old messages reach it after a restart.
-	if random.IntN(k.span) == 0 || r.turn.do == restart && random.IntN(2) == 0 {
+	// Priorities often change after a restart, since old messages then expose what the node has lost.
+	if random.IntN(k.span) == 0 || r.current.do == restart && random.IntN(2) == 0 {
 		k.change(random)
 	}
-	best, highest := nobody, k.starved
-	for i, p := range r.flight[:min(len(r.flight), rankWindow)] {
+	best, highest := none, k.starved
+	for i, p := range r.inFlight[:min(len(r.inFlight), rankWindow)] {
 		priority := k.priority(p)
-		if priority > highest && (!p.repeated || priority > repeatedBelow) && (r.reaches(p) || !k.patient && r.mayLose(p)) {
+		if priority > highest && (!p.repeated || priority > repeatedBelow) && (r.deliverable(p) || !k.holdsUndeliverable && r.mayLose(p)) {
 			best, highest = i, priority
 		}
 	}
 	return best
 }
 
-// firstAlarm returns the node whose timer is to run out, or nobody if there is no timer.
-func (k *ranking) firstAlarm(r *Run) int {
-	best, highest := nobody, uint64(0)
+// firstTimer returns the node whose timer is to run out, or none if there is no timer.
+func (k *ranking) firstTimer(r *Run) int {
+	best, highest := none, uint64(0)
 	for i := range r.nodes {
-		alarm := r.nodes[i].alarm
-		priority := uint64(never - alarm)
-		if k.skewed && alarm != never {
-			priority = k.rank(uint64(alarm) + uint64(i))
+		nextTimer := r.nodes[i].nextTimer
+		priority := uint64(never - nextTimer)
+		if k.clockSkew && nextTimer != never {
+			priority = k.rank(uint64(nextTimer) + uint64(i))
 		}
 		if priority > highest {
 			best, highest = i, priority

@@ -11,7 +11,7 @@ import (
 // promiseBreaker votes yes with no record, and commits whatever it is told to.
 func promiseBreaker(emitsRecover bool) fuzz.Target {
 	return fuzz.System[string, string, string]{Tolerates: fuzz.Crashes, Setup: func(c *fuzz.Cluster[string, string, string]) {
-		c.AddSteady("tc", puppet{
+		c.AddSteady("tc", stubNode{
 			start: func(_ []string, out effects) {
 				out.Emit(spec.Event{Kind: spec.EventBegin, Txn: "t", Participants: []spec.Node{"K"}})
 				out.Send("K", "prepare")
@@ -21,7 +21,7 @@ func promiseBreaker(emitsRecover bool) fuzz.Target {
 				out.Send("K", "commit")
 			},
 		})
-		c.Add("K", puppet{
+		c.Add("K", stubNode{
 			start: func(_ []string, out effects) {
 				if emitsRecover {
 					out.Emit(spec.Event{Kind: spec.EventRecover})
@@ -52,7 +52,7 @@ func TestAYesVoterMustSayWhatItKept(t *testing.T) {
 
 func TestANilListEndsTheDoubtOfABranchThatNeverVoted(t *testing.T) {
 	// K is found prepared on its second start, and its abort goes unrecorded.
-	k := puppet{start: func(log []string, out effects) {
+	k := stubNode{start: func(log []string, out effects) {
 		var inDoubt []spec.Txn
 		if len(log) == 1 {
 			inDoubt = append(inDoubt, "t")
