@@ -11,10 +11,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
-	"path/filepath"
-	"runtime"
-
-	"github.com/google/renameio/v2/maybe"
 )
 
 const (
@@ -44,27 +40,10 @@ func Create[H, R any](path string, header H) (*Log[H, R], error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := maybe.WriteFile(path, append([]byte(firstLine), line...), 0o600); err != nil {
+	if err := createDurably(path, append([]byte(firstLine), line...)); err != nil {
 		return nil, err
 	}
-	for _, folder := range []string{filepath.Dir(path), filepath.Join(filepath.Dir(path), "..")} {
-		if err := syncFolder(folder); err != nil {
-			return nil, err
-		}
-	}
 	return Open[H, R](path)
-}
-
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" { // It has no such call.
-		return nil
-	}
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return folder.Sync()
 }
 
 // Open reads a log, and changes nothing until the first write. It passes over a
