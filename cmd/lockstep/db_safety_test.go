@@ -209,3 +209,15 @@ func TestServersThatCannotPrepareHaveTheSettingNamed(t *testing.T) {
 	r.prepare(full, "theirs", "SELECT 1")
 	r.expect(r.start("bank --clients 1"), statusBadInput, "max_prepared_transactions")
 }
+
+func TestServersSessionDefaultsDoNotMatter(t *testing.T) {
+	postgres := dbtest.Start(t, dbtest.Postgres, "statement_timeout=200ms", "idle_in_transaction_session_timeout=1ms", "idle_session_timeout=500ms",
+		"default_transaction_isolation=serializable", "default_transaction_read_only=on", "default_transaction_deferrable=on", "exit_on_error=on")
+	for _, innodb := range dbtest.InnoDBs() {
+		r := &bankRig{t, []*dbtest.Server{postgres, dbtest.Start(t, innodb)}, t.TempDir()}
+		r.query(r.servers[1], "SET GLOBAL sql_select_limit = 5, GLOBAL completion_type = 'RELEASE', GLOBAL max_join_size = 1, "+
+			"GLOBAL autocommit = 0, GLOBAL sql_safe_updates = 1, GLOBAL sql_mode = 'ANSI'",
+			"SET GLOBAL TRANSACTION ISOLATION LEVEL READ UNCOMMITTED, READ ONLY")
+		r.expect(r.start("bank --json --transfers 100"), statusHolds, `"reconnects":0`)
+	}
+}

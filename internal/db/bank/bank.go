@@ -1,10 +1,11 @@
 // Package bank runs transfers across real servers, with the coordinator of
 // ref/twopc and the deadlock detector of ref/central, and judges what happened.
 //
-// One goroutine owns all state and writes the histories, so their order is real.
-// Statements run on other goroutines and report back to it. An event that gives
-// something up is written before its statement, and one that gains something
-// after: the histories never claim more than was true, wherever a kill falls.
+// One goroutine owns all state and writes the histories, so the order of their lines is
+// the real order. Statements run on other goroutines and report back to it. An event
+// that releases a lock is written before its statement runs, and one that acquires a
+// lock is written afterwards. So the histories never claim more than was true, whenever
+// the process is killed.
 package bank
 
 import (
@@ -56,7 +57,7 @@ type Options struct {
 // ErrStuck means that Patience ran out.
 var ErrStuck = errors.New("no progress")
 
-// runner is one process's turn at a folder.
+// runner holds the state of one run of the command.
 type runner struct {
 	Options
 	*folder
@@ -70,13 +71,16 @@ type runner struct {
 	begun       int
 	report      Report
 
-	// inbox takes the results of statements, and deferred the messages between our own parts.
+	// inbox receives the results of statements. deferred queues the messages between the
+	// coordinator, the sites and the detector.
 	inbox    chan func()
 	deferred []func()
-	// lifetime ends every statement and connection. An interrupt does not end it.
+	// lifetime is the context of every statement and connection. Ctrl-C does not cancel
+	// it, so that transfers under way can finish.
 	lifetime     context.Context
 	lastProgress time.Time
-	// draining lets no transaction start. refusal is why, unless it was an interrupt.
+	// draining stops new transactions from starting. refusal is the error that caused
+	// it, or nil after Ctrl-C.
 	draining bool
 	refusal  error
 	audit    *audit
@@ -139,12 +143,12 @@ func (r *runner) loop(ctx context.Context) error {
 				return r.stuck()
 			}
 			r.fireTimers(now)
-			r.tendSites(now)
+			r.pollSites(now)
 		}
 	}
 }
 
-// later runs a step once the present one is over, so that no handler is re-entered.
+// later queues a step to run after the current one, so that no handler is re-entered.
 func (r *runner) later(step func()) { r.deferred = append(r.deferred, step) }
 
 func (r *runner) deliver() {
@@ -163,7 +167,7 @@ func (r *runner) stuck() error {
 		`run "lockstep db recover" once the servers are back`, ErrStuck, r.Patience), r.refusal}
 	for _, s := range r.sites {
 		if s.lastError != nil {
-			causes = append(causes, s.blame(s.lastError))
+			causes = append(causes, s.withName(s.lastError))
 		}
 	}
 	return errors.Join(causes...)

@@ -10,7 +10,7 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// readOneIn is how many operations there are to each read of all accounts.
+// One operation in readOneIn reads all accounts.
 const readOneIn = 50
 
 // client runs one attempt after another, on its own connection to each server.
@@ -25,18 +25,21 @@ type attempt struct {
 	txn    spec.Txn
 	client *client
 	op     linearize.BankOp
-	// age is kept by a retry, which so becomes too old to be a victim.
+	// age is kept across retries, so a retried attempt eventually becomes the oldest,
+	// which is never a victim.
 	age locking.Age
 	// toLock are the accounts that it has yet to ask for.
 	toLock []int
-	// request is its latest for a lock, and seen the balances that it has locked.
+	// request is its latest lock request, and seen has the balances of the accounts that
+	// it has locked.
 	request locking.Request
 	seen    map[int]int64
-	// sealed is past the point where anyone but the coordinator may abort it.
-	sealed    bool
-	outcome   spec.Outcome
-	overdrawn bool
-	// deadlocked is when the cycle closed whose victim it is.
+	// committing is set once the coordinator has the attempt. From then on, only the
+	// coordinator may abort it.
+	committing bool
+	outcome    spec.Outcome
+	overdrawn  bool
+	// deadlocked is set on a deadlock victim, to the time at which its cycle closed.
 	deadlocked time.Time
 }
 
@@ -53,8 +56,8 @@ func (r *runner) allUp() bool {
 	return !slices.ContainsFunc(r.sites, func(s *site) bool { return s.session == nil })
 }
 
-// over reports whether the attempt has ended and freed its connections.
-func (r *runner) over(a *attempt) bool {
+// isFinished reports whether the attempt has ended and freed its connections.
+func (r *runner) isFinished(a *attempt) bool {
 	return a.outcome != 0 && !slices.ContainsFunc(r.sites, func(s *site) bool {
 		return s.session != nil && s.session.branches[a.txn] != nil
 	})
@@ -63,7 +66,7 @@ func (r *runner) over(a *attempt) bool {
 func (r *runner) startAttempts() {
 	for _, c := range r.clients {
 		last := c.attempt
-		if last != nil && !r.over(last) {
+		if last != nil && !r.isFinished(last) {
 			continue
 		}
 		if last != nil && !last.deadlocked.IsZero() {
@@ -82,7 +85,8 @@ func (r *runner) startAttempts() {
 	}
 }
 
-// wantsMore counts on the transfers under way, so that the total comes out exact.
+// wantsMore reports whether another transfer should start. It assumes that those under
+// way will commit, so that the total is never exceeded.
 func (r *runner) wantsMore() bool {
 	expected := r.transfers
 	for _, c := range r.clients {
@@ -117,13 +121,13 @@ func (r *runner) begin(c *client, op linearize.BankOp, age locking.Age) {
 		a.toLock = []int{op.From, op.To}
 	}
 	c.attempt = a
-	r.tell(newEntry(c.process, invoke, a.txn, op))
+	r.recordOperation(newEntry(c.process, invoke, a.txn, op))
 	r.proceed(a)
 }
 
 func (r *runner) proceed(a *attempt) {
 	if len(a.toLock) == 0 {
-		a.sealed = true
+		a.committing = true
 		r.coordinator.Begin(a.txn, clientNode, r.branchesOf(a.op), r)
 		return
 	}
@@ -157,7 +161,7 @@ func (r *runner) branchesOf(op linearize.BankOp) (branches []twopc.Branch[change
 	return branches
 }
 
-// abort ends an attempt that is not sealed, with an event that says why.
+// abort ends an attempt that the coordinator does not have yet, and logs why.
 func (r *runner) abort(a *attempt, why spec.Event) {
 	if a.outcome != 0 {
 		return
@@ -169,13 +173,14 @@ func (r *runner) abort(a *attempt, why spec.Event) {
 		if s.session != nil && s.session.branches[a.txn] != nil {
 			b := s.session.branches[a.txn]
 			s.emit(spec.Event{Kind: spec.EventRelease}, a.txn)
-			b.stage = withdrawing
-			s.withdraw(b)
+			b.stage = aborting
+			s.abortBranch(b)
 		}
 	}
 }
 
-// receiveReply ignores a reply for a process before this one: recover has told its client.
+// receiveReply ignores replies to the clients of an earlier process, because recover has
+// already recorded their outcomes.
 func (r *runner) receiveReply(m message) {
 	if a := r.attemptNamed(m.Txn); a != nil {
 		r.conclude(a, m.Outcome)
@@ -191,7 +196,7 @@ func (r *runner) conclude(a *attempt, outcome spec.Outcome) {
 			op.Balances = r.inOrder(a.seen)
 		}
 	}
-	r.tell(newEntry(a.client.process, status.String(), a.txn, op))
+	r.recordOperation(newEntry(a.client.process, status.String(), a.txn, op))
 	r.Committed.Store(int64(r.transfers))
 }
 

@@ -20,41 +20,44 @@ const (
 	suspectAfter = 20 * time.Millisecond
 )
 
-// watch is a session's reading of the server's catalog of waits.
-type watch struct {
+// catalogReader tracks a session's readings of the server's lock waits.
+type catalogReader struct {
 	reading bool
-	// questions are answered by the next reading to start, never by one under way.
+	// questions are the edges that the detector wants confirmed. Only a reading that
+	// starts after the question may answer it.
 	questions []central.ConfirmEdge
 	reported  bool
 }
 
-// tendSites does the work of a tick, first for the site that has read least lately.
-func (r *runner) tendSites(now time.Time) {
+// pollSites does the periodic work of each site, starting with the one whose last
+// reading is oldest.
+func (r *runner) pollSites(now time.Time) {
 	for _, s := range slices.SortedFunc(slices.Values(r.sites), func(a, b *site) int { return a.nextRead.Compare(b.nextRead) }) {
-		s.tend(now)
+		s.poll(now)
 	}
 }
 
-// mayRead lets a cached catalog rest. Crowded sites may share one, so they take turns.
+// mayRead reports whether MariaDB's cache of lock waits has had time to expire. Sites
+// that may be on one server, and so share a cache, take turns.
 func (s *site) mayRead(now time.Time) bool {
 	return !slices.ContainsFunc(s.sites, func(other *site) bool {
-		shares := other == s || s.crowded && other.crowded
+		shares := other == s || s.sharesCache && other.sharesCache
 		return shares && (now.Before(other.nextRead) || other.session != nil && other.session.reading)
 	})
 }
 
-func (s *site) tend(now time.Time) {
+func (s *site) poll(now time.Time) {
 	if s.session == nil {
 		return
 	}
 	suspect := len(s.session.questions) > 0
 	for _, b := range s.session.branches {
-		if b.stage == withdrawing {
-			s.withdraw(b)
+		if b.stage == aborting {
+			s.abortBranch(b)
 		}
 		suspect = suspect || b.wait != nil && now.Sub(b.wait.since) > suspectAfter
 	}
-	switch w := &s.session.watch; {
+	switch w := &s.session.catalogReader; {
 	case w.reading:
 	case suspect && s.mayRead(now):
 		s.readCatalog()
@@ -64,21 +67,22 @@ func (s *site) tend(now time.Time) {
 }
 
 func (s *site) readCatalog() {
-	w, admin := &s.session.watch, s.session.admin()
-	questions, before := w.questions, s.occupants()
+	w, admin := &s.session.catalogReader, s.session.admin()
+	questions, before := w.questions, s.activities()
 	w.reading, w.questions = true, nil
 	var waits []server.Wait
 	s.do(admin, func(ctx context.Context) (err error) {
 		waits, err = admin.Waits(ctx)
 		return err
 	}, func(err error) {
-		w.reading, s.nextRead = false, time.Now().Add(admin.Rest)
+		w.reading, s.nextRead = false, time.Now().Add(admin.CacheTime)
 		switch {
 		case err == nil:
-			s.confirm(questions, edgesOf(waits, steady(before, s.occupants())))
+			s.confirm(questions, edgesOf(waits, unchanged(before, s.activities())))
 		case errors.Is(err, server.ErrStale):
-			// The other reader may be a site of ours, or a stranger to get out of step with.
-			s.crowded, s.nextRead = true, s.nextRead.Add(rand.N(admin.Rest))
+			// Another reader refreshed the cache. A random delay avoids colliding with
+			// it again.
+			s.sharesCache, s.nextRead = true, s.nextRead.Add(rand.N(admin.CacheTime))
 			w.questions, s.lastError = append(w.questions, questions...), err
 		default:
 			s.noteFailure(err)
@@ -95,42 +99,44 @@ func (s *site) confirm(questions []central.ConfirmEdge, edges []locking.Edge) {
 	s.reportEdges(edges)
 }
 
-// steady keeps what was so both before and after a reading. The catalog knows
-// only connections, and one may have moved on to another wait or transaction.
-func steady(before, after map[server.ConnID]occupant) map[server.ConnID]occupant {
+// unchanged keeps the states that were the same before and after a reading. The catalog
+// names only connections, and a connection may have moved on to another wait or
+// transaction meanwhile.
+func unchanged(before, after map[server.ConnID]activity) map[server.ConnID]activity {
 	for id, now := range after {
 		switch {
 		case before[id].branch != now.branch:
 			delete(after, id)
 		case before[id].wait != now.wait:
-			after[id] = occupant{branch: now.branch}
+			after[id] = activity{branch: now.branch}
 		}
 	}
 	return after
 }
 
-// occupant is what a connection is doing.
-type occupant struct {
+// activity is what a connection is doing.
+type activity struct {
 	branch *branch
 	wait   *wait
 }
 
-// occupants leaves out the branches that will never wait again, and so are on no cycle.
-func (s *site) occupants() map[server.ConnID]occupant {
-	occupants := map[server.ConnID]occupant{}
+// activities leaves out the branches that will never wait again, since they cannot be on
+// a cycle.
+func (s *site) activities() map[server.ConnID]activity {
+	activities := map[server.ConnID]activity{}
 	for _, b := range s.session.branches {
 		if b.stage == working {
-			occupants[b.link.ID] = occupant{b, b.wait}
+			activities[b.link.ID] = activity{b, b.wait}
 		}
 	}
-	return occupants
+	return activities
 }
 
-// edgesOf leads each waiter, through those queued ahead of it, to the holder.
-// The death of one that is only in the queue would free nobody.
-func edgesOf(waits []server.Wait, occupants map[server.ConnID]occupant) (edges []locking.Edge) {
-	for _, id := range slices.Sorted(maps.Keys(occupants)) {
-		wanted := occupants[id].wait
+// edgesOf returns an edge from each waiter to the holder of its lock, skipping those
+// queued in between: aborting a transaction that is only in the queue would free nobody.
+func edgesOf(waits []server.Wait, activities map[server.ConnID]activity) (edges []locking.Edge) {
+	for _, id := range slices.Sorted(maps.Keys(activities)) {
+		wanted := activities[id].wait
 		if wanted == nil {
 			continue
 		}
@@ -139,7 +145,7 @@ func edgesOf(waits []server.Wait, occupants map[server.ConnID]occupant) (edges [
 				if w.Waiter != queue[i] || slices.Contains(queue, w.Blocker) {
 					continue
 				}
-				blocker := occupants[w.Blocker]
+				blocker := activities[w.Blocker]
 				if blocker.wait != nil && blocker.wait.account == wanted.account {
 					queue = append(queue, w.Blocker)
 				} else if blocker.branch != nil && blocker.branch.holds(wanted.account) {
@@ -163,8 +169,8 @@ func (r *runner) toDetector(from spec.Node, m locking.Message) {
 	r.later(func() { r.detector.Receive(from, m, detectorEffects{r}) })
 }
 
-// detectorEffects plays the sites and the home for the detector. That lives and
-// dies with the process, as do all answers to it, so it needs no log.
+// detectorEffects answers the detector on behalf of the sites and the transactions'
+// home. The detector and its messages end with the process, so it needs no log.
 type detectorEffects struct{ r *runner }
 
 func (detectorEffects) Force(locking.Started)                 {}
@@ -191,7 +197,7 @@ func (d detectorEffects) Send(to spec.Node, message locking.Message) {
 	}
 }
 
-// waiter is the branch that is still in a wait and not aborted, or nil.
+// waiter returns the branch that still waits for request and is not aborted, or nil.
 func (r *runner) waiter(request locking.Request) *branch {
 	if current := r.siteNamed(request.Site).session; current != nil {
 		if b := current.branches[request.Txn.Name]; b != nil && b.stage == working && b.wait != nil && b.wait.request == request {
@@ -201,7 +207,7 @@ func (r *runner) waiter(request locking.Request) *branch {
 	return nil
 }
 
-// cycleClosed is when the latest wait began on the way from a victim round to itself.
+// cycleClosed returns the start of the most recent wait on the victim's cycle.
 func (r *runner) cycleClosed(b *branch) time.Time {
 	closed := b.wait.since
 	for range r.clients {

@@ -123,8 +123,8 @@ func (f *folder) Emit(event spec.Event) {
 	f.write(func() error { return json.NewEncoder(f.protocolOut).Encode(event) })
 }
 
-// tell adds a line to the clients' history.
-func (f *folder) tell(e entry) {
+// recordOperation adds a line to the clients' history.
+func (f *folder) recordOperation(e entry) {
 	f.write(func() error { return json.NewEncoder(f.clientsOut).Encode(e) })
 	f.write(func() error { return f.note(e, f.log.Header.Accounts) })
 }

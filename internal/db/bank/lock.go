@@ -46,7 +46,7 @@ func (s *site) holderOf(account int) *branch {
 }
 
 func (b *branch) holds(account int) bool {
-	return b.stage != withdrawing && b.stage != finishing && slices.Contains(b.locked, account)
+	return b.stage != aborting && b.stage != finishing && slices.Contains(b.locked, account)
 }
 
 // lock asks for an account and notes its balance. It calls then unless the branch
@@ -78,8 +78,8 @@ func (s *site) lock(b *branch, account int, then func(error)) {
 	}, func(err error) {
 		b.wait = nil
 		switch holder := s.holderOf(account); {
-		case b.stage == withdrawing:
-			s.withdraw(b)
+		case b.stage == aborting:
+			s.abortBranch(b)
 		case err != nil:
 			s.noteFailure(err)
 			then(err)

@@ -15,8 +15,9 @@ type stage uint8
 
 const (
 	working stage = iota
-	// withdrawing is aborted, but may still have a statement that waits.
-	withdrawing
+	// aborting means that the branch is aborted, but may still have a statement that
+	// waits.
+	aborting
 	preparing
 	prepared
 	finishing
@@ -34,7 +35,8 @@ type branch struct {
 	cancelling bool
 }
 
-// attach puts a session to work, and asks about each branch in doubt by voting yes again.
+// attach starts using a new session. It votes yes again for each prepared branch, which
+// makes the coordinator repeat its decision.
 func (s *site) attach(fresh *session) {
 	s.session = fresh
 	s.Emit(spec.Event{Kind: spec.EventRecover, Node: s.name, Prepared: fresh.prepared})
@@ -44,8 +46,9 @@ func (s *site) attach(fresh *session) {
 	}
 }
 
-// workOf is this site's part of an attempt that is under way. The first yes may
-// have been lost, and the commit record takes its work from the one that counts.
+// workOf returns this site's part of an attempt that is under way. A repeated yes vote
+// must carry it: the first vote may have been lost, and the commit record is built from
+// the vote that arrives.
 func (s *site) workOf(txn spec.Txn) change {
 	if a := s.attemptNamed(txn); a != nil {
 		for _, b := range s.branchesOf(a.op) {
@@ -72,7 +75,7 @@ func (s *site) vote(id twopc.ID, vote spec.Vote, done change) {
 // receive handles a message from the coordinator. One to a server that is down is lost.
 func (s *site) receive(m message) {
 	if s.Strawman {
-		s.obey(m)
+		s.receiveAsStrawman(m)
 		return
 	}
 	if s.session == nil {
@@ -128,13 +131,13 @@ func (s *site) noteFailure(err error) {
 	if s.lastError = err; errors.Is(err, server.ErrGaveUp) {
 		s.report.Timeouts++
 	} else {
-		s.refuse(s.blame(err))
+		s.refuse(s.withName(err))
 	}
 }
 
-// end lets go of a branch with a last statement.
+// end runs the last statement of a branch, and forgets the branch.
 func (s *site) end(b *branch, statement func(context.Context) error, then func()) {
-	if b.stage != withdrawing {
+	if b.stage != aborting {
 		s.emit(spec.Event{Kind: spec.EventRelease}, b.txn)
 	}
 	b.stage = finishing
@@ -161,10 +164,10 @@ func (s *site) finish(b *branch, id twopc.ID, outcome spec.Outcome) {
 	})
 }
 
-// withdraw rolls an aborted branch back, once its wait is over and no cancel is on
-// its way that could hit a later statement. A cancel that comes too early is
-// repeated at the next tick.
-func (s *site) withdraw(b *branch) {
+// abortBranch cancels an aborted branch's wait, then rolls it back. It first lets any
+// cancel finish, which could otherwise interrupt a later statement. A cancel that
+// arrives before the wait has begun is repeated at the next tick.
+func (s *site) abortBranch(b *branch) {
 	switch admin := s.session.admin(); {
 	case b.cancelling:
 	case b.wait == nil:
@@ -173,14 +176,15 @@ func (s *site) withdraw(b *branch) {
 		b.cancelling = true
 		s.must(admin, func(ctx context.Context) error { return admin.Cancel(ctx, b.link.Conn) }, func() {
 			if b.cancelling = false; b.wait == nil {
-				s.withdraw(b)
+				s.abortBranch(b)
 			}
 		})
 	}
 }
 
-// obey is the strawman's participant: it does what it is told if it can, and answers nothing.
-func (s *site) obey(m message) {
+// receiveAsStrawman is the strawman's participant. It commits if it can, and sends no
+// reply.
+func (s *site) receiveAsStrawman(m message) {
 	finished := func(outcome spec.Outcome) func() {
 		return func() { s.emit(spec.Event{Kind: spec.EventFinish, Outcome: outcome}, m.Txn) }
 	}

@@ -72,7 +72,8 @@ const (
 	bookkeeping  spec.Rule = "bookkeeping"
 )
 
-// audit is the last look at the servers, once all is quiet. A lost session voids it.
+// audit is the final reading of the servers, when nothing else is running. It starts
+// over if a session is lost.
 type audit struct {
 	awaited  int
 	balances map[int]int64
@@ -110,9 +111,9 @@ func (r *runner) startAudit() {
 func (r *runner) judge(ctx context.Context) (*Report, error) {
 	// Nothing else is running, so the audit can stand as a client's last read.
 	read, txn := linearize.BankOp{Read: true}, r.newTxn()
-	r.tell(newEntry(r.processOf(0), invoke, txn, read))
+	r.recordOperation(newEntry(r.processOf(0), invoke, txn, read))
 	read.Balances = r.inOrder(r.audit.balances)
-	r.tell(newEntry(r.processOf(0), linearize.OK.String(), txn, read))
+	r.recordOperation(newEntry(r.processOf(0), linearize.OK.String(), txn, read))
 	r.Emit(spec.Event{Kind: spec.EventEnd})
 	if err := cmp.Or(r.failure, r.checkProtocol()); err != nil {
 		return nil, err
@@ -122,7 +123,7 @@ func (r *runner) judge(ctx context.Context) (*Report, error) {
 	for _, s := range r.sites {
 		report.Tables = append(report.Tables, s.owner().String())
 	}
-	if report.incomplete = report.incomplete || report.Counts.Commits < r.commitsTold(); report.incomplete {
+	if report.incomplete = report.incomplete || report.Counts.Commits < r.reportedCommits(); report.incomplete {
 		const reason = "the histories lack commits that are known to have happened, as after a power failure"
 		report.Protocol = Finding{File: r.file(protocolFile), Reason: reason}
 		report.Clients = Finding{File: r.file(clientsFile), Reason: reason}
@@ -139,8 +140,9 @@ func (r *runner) judge(ctx context.Context) (*Report, error) {
 	return report, nil
 }
 
-// commitsTold counts the clients' reads as well as their transfers, as the protocol history does.
-func (r *runner) commitsTold() (commits int) {
+// reportedCommits counts the clients' committed reads and transfers, as the protocol
+// history does.
+func (r *runner) reportedCommits() (commits int) {
 	for _, op := range r.ops {
 		if op.Status == linearize.OK && op.Process%processesPerEpoch != 0 {
 			commits++

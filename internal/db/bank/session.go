@@ -12,7 +12,8 @@ import (
 
 const reconnectPause = 100 * time.Millisecond
 
-// site is one server, and our stand-in for its part in the protocols.
+// site is one server. It plays the participant and the lock site on that server's
+// behalf.
 type site struct {
 	*runner
 	name    spec.Node
@@ -21,11 +22,12 @@ type site struct {
 	// session is nil while the server is down.
 	session   *session
 	lastError error
-	// reports counts what the detector has been told.
+	// reports counts the reports sent to the detector.
 	reports  int
 	nextRead time.Time
-	// crowded means that another reader has been seen to keep its catalog stale.
-	crowded bool
+	// sharesCache is set once another reader has kept the server's cache of lock waits
+	// stale.
+	sharesCache bool
 }
 
 // session is all our connections to a server. They are opened together and given
@@ -33,13 +35,15 @@ type site struct {
 type session struct {
 	ctx context.Context
 	end context.CancelFunc
-	// links has one for recovery, the catalogs and cancelling, then one for each client.
+	// links has one connection for recovery, catalog readings and cancels, then one for
+	// each client.
 	links []*link
-	// balances and prepared are as it found them, with no earlier connection left.
+	// balances and prepared were read when the session began, after all earlier
+	// connections had gone.
 	balances map[int]int64
 	prepared []spec.Txn
 	branches map[spec.Txn]*branch
-	watch
+	catalogReader
 }
 
 // link is a connection with a queue of statements.
@@ -74,13 +78,14 @@ func (s *site) owner() server.Owner {
 	return server.Owner{Log: s.log.Header.Identity, Server: s.number}
 }
 
-func (s *site) blame(err error) error { return fmt.Errorf("%s (%s): %w", s.name, s.address, err) }
+func (s *site) withName(err error) error { return fmt.Errorf("%s (%s): %w", s.name, s.address, err) }
 
-// A takeover makes a connection the first of a session, and the owner's only one.
+// A takeover prepares the first connection of a session, by ending the owner's other
+// connections.
 type takeover func(context.Context, *server.Conn) error
 
-// fromDeadProcess fails beside a live one, which holds the first slot. The lock on
-// the folder can't keep out a process that has a copy of it.
+// fromDeadProcess takes over at the start of a run. It fails if a live process holds the
+// first slot, which catches a process that runs on a copy of the folder.
 func fromDeadProcess(ctx context.Context, conn *server.Conn) error {
 	if err := conn.Claim(ctx, 0); err != nil {
 		return err
@@ -96,8 +101,8 @@ func fromLostSession(ctx context.Context, conn *server.Conn) error {
 	return conn.Claim(ctx, 0)
 }
 
-// connect may run on any goroutine. The first connection is also the last to be
-// used, which shows that all reached the same life of the server.
+// connect opens a session, on any goroutine. It uses the first connection again at the
+// end, which proves that the server did not restart in between.
 func (s *site) connect(ctx context.Context, takeOver takeover) (_ *session, err error) {
 	fresh := &session{branches: map[spec.Txn]*branch{}}
 	fresh.ctx, fresh.end = context.WithCancel(s.lifetime)
@@ -130,7 +135,8 @@ func (s *site) connect(ctx context.Context, takeOver takeover) (_ *session, err 
 	return fresh, nil
 }
 
-// do runs a statement, then the rest of the step if the session has lasted.
+// do runs a statement in the background, then calls then, unless the session was lost
+// meanwhile.
 func (s *site) do(l *link, statement func(context.Context) error, then func(error)) {
 	if s.failure != nil {
 		return
@@ -142,7 +148,7 @@ func (s *site) do(l *link, statement func(context.Context) error, then func(erro
 			switch {
 			case s.session != current:
 			case errors.Is(err, server.ErrLost):
-				s.lose(err)
+				s.loseSession(err)
 			default:
 				then(err)
 			}
@@ -150,12 +156,12 @@ func (s *site) do(l *link, statement func(context.Context) error, then func(erro
 	})
 }
 
-// must is do for a statement after whose failure only a fresh listing can tell
-// where the branches stand.
+// must is like do, but gives up the session if the statement fails, because only a new
+// listing can then tell the state of the branches.
 func (s *site) must(l *link, statement func(context.Context) error, then func()) {
 	s.do(l, statement, func(err error) {
 		if err != nil {
-			s.lose(err)
+			s.loseSession(err)
 		} else {
 			then()
 		}
@@ -171,9 +177,9 @@ func (r *runner) post(ctx context.Context, step func()) (posted bool) {
 	}
 }
 
-// lose counts as a crash of the server. If it was none, the effect is the same
-// once connect has evicted what is left.
-func (s *site) lose(cause error) {
+// loseSession records a crash of the server and reconnects. If only the connection
+// failed, the effect is the same, because connect ends the remaining connections.
+func (s *site) loseSession(cause error) {
 	lost := s.session
 	s.session, s.lastError, s.audit = nil, cause, nil
 	s.report.Reconnects++
@@ -186,7 +192,7 @@ func (s *site) lose(cause error) {
 	s.Emit(spec.Event{Kind: spec.EventCrash, Node: s.name})
 	s.reportEdges(nil)
 	for _, c := range s.clients {
-		if a := c.attempt; a != nil && !a.sealed && lost.branches[a.txn] != nil {
+		if a := c.attempt; a != nil && !a.committing && lost.branches[a.txn] != nil {
 			s.abort(a, spec.Event{Kind: spec.EventDecide, Outcome: spec.Abort})
 		}
 	}

@@ -17,7 +17,8 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// start makes every refusal before it decides anything.
+// start opens the folder and the servers. It runs every check that can refuse the run
+// before it commits or rolls back anything.
 func (r *runner) start(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, r.Patience)
 	defer cancel()
@@ -45,8 +46,8 @@ func (r *runner) start(ctx context.Context) (err error) {
 		return err
 	}
 	for _, s := range r.sites {
-		if err := s.firstContact(ctx); err != nil {
-			return s.blame(err)
+		if err := s.connectAtStart(ctx); err != nil {
+			return s.withName(err)
 		}
 	}
 	if err := r.compareWithServers(commits); err != nil {
@@ -56,12 +57,12 @@ func (r *runner) start(ctx context.Context) (err error) {
 	return nil
 }
 
-// makeLog refuses beside prepared branches: a new log would know nothing of
-// them, and that must never be read as "abort".
+// makeLog creates the log, unless a server has prepared branches of another log. A new
+// log has no record of those, which must not be taken to mean "abort".
 func (r *runner) makeLog(ctx context.Context) (err error) {
 	for _, s := range r.sites {
-		if err := s.checkFit(ctx); err != nil {
-			return s.blame(err)
+		if err := s.checkServer(ctx); err != nil {
+			return s.withName(err)
 		}
 	}
 	if r.Clients == 0 {
@@ -74,7 +75,7 @@ func (r *runner) makeLog(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *site) checkFit(ctx context.Context) error {
+func (s *site) checkServer(ctx context.Context) error {
 	conn, err := server.Connect(ctx, s.address, server.Owner{})
 	if err != nil {
 		return err
@@ -151,14 +152,14 @@ func (r *runner) compareWithServers(commits map[spec.Txn]bool) error {
 	}
 	for account, balance := range expected {
 		if s := r.siteOf(account); s.session.balances[account] != balance {
-			return s.blame(fmt.Errorf("account %d holds %d, but the commits in the log in %s leave %d. The log is an old copy, "+
+			return s.withName(fmt.Errorf("account %d holds %d, but the commits in the log in %s leave %d. The log is an old copy, "+
 				"or the table has been changed. Nothing is decided from it", account, s.session.balances[account], r.Folder, balance))
 		}
 	}
 	return nil
 }
 
-func (s *site) firstContact(ctx context.Context) (err error) {
+func (s *site) connectAtStart(ctx context.Context) (err error) {
 	s.session, err = s.connect(ctx, func(ctx context.Context, conn *server.Conn) error {
 		if err := s.checkSettings(ctx, conn); err != nil {
 			return err
@@ -199,7 +200,7 @@ func (r *runner) recover(commits map[spec.Txn]bool) {
 		} else if r.Strawman && !op.Value.Read {
 			status = linearize.Info
 		}
-		r.tell(newEntry(op.Process, status.String(), txn, op.Value))
+		r.recordOperation(newEntry(op.Process, status.String(), txn, op.Value))
 	}
 	r.Committed.Store(int64(r.transfers))
 	for slot := range r.Clients {

@@ -27,6 +27,15 @@ func (a Address) String() string { return a.shown }
 // ParseAddress reads a postgres:// or mysql:// URL. No error quotes any of it,
 // since in a malformed URL the password can be anywhere.
 func ParseAddress(dsn string) (Address, error) {
+	address, err := ParseServerAddress(dsn)
+	if err == nil && address.mysql != nil && address.mysql.DBName == "" {
+		return Address{}, errors.New("the URL names no database")
+	}
+	return address, err
+}
+
+// ParseServerAddress is like ParseAddress, but a mysql:// URL may leave out the database.
+func ParseServerAddress(dsn string) (Address, error) {
 	u, err := url.Parse(dsn)
 	if err != nil || u.Opaque != "" || strings.Contains(u.EscapedPath()+u.RawQuery+u.Fragment, "@") || hasStrayPassword(u) {
 		return Address{}, errMalformed
@@ -51,7 +60,8 @@ func ParseAddress(dsn string) (Address, error) {
 	return address, nil
 }
 
-// hasStrayPassword finds one that a wrong separator has made part of a name, which errors show.
+// hasStrayPassword reports whether a wrong separator has put the password into a part of
+// the URL that error messages show.
 func hasStrayPassword(u *url.URL) bool {
 	names := []string{u.Host, u.Path}
 	for key, values := range u.Query() {
@@ -71,9 +81,7 @@ func mysqlConfig(u *url.URL) (*mysql.Config, error) {
 	config.User, config.Passwd = u.User.Username(), cmp.Or(password, os.Getenv("MYSQL_PWD"))
 	config.Net, config.Addr = "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))
 	config.TLSConfig, config.Logger = "preferred", &mysql.NopLogger{}
-	if config.DBName = strings.TrimPrefix(u.Path, "/"); config.DBName == "" {
-		return nil, errors.New("the URL names no database")
-	}
+	config.DBName = strings.TrimPrefix(u.Path, "/")
 	query := u.Query()
 	if query.Has("socket") {
 		config.Net, config.Addr, config.TLSConfig = "unix", query.Get("socket"), ""

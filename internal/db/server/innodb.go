@@ -12,9 +12,9 @@ import (
 	"github.com/go-sql-driver/mysql"
 )
 
-// mariadbRest is just over the 100 ms for which MariaDB's tables of locks must go
-// unread, by anyone, before it fills them again.
-const mariadbRest = 110 * time.Millisecond
+// InnoDBCacheTime is just over the 100 ms for which InnoDB's tables in
+// information_schema must go unread, by anyone, before it fills them again.
+const InnoDBCacheTime = 110 * time.Millisecond
 
 // innodb is MySQL or MariaDB.
 type innodb struct {
@@ -23,7 +23,7 @@ type innodb struct {
 	isMariaDB bool
 }
 
-func (c *Conn) connectInnoDB(ctx context.Context, config *mysql.Config) error {
+func (c *Conn) connectInnoDB(ctx context.Context, config *mysql.Config, access accessMode) error {
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return err
@@ -33,18 +33,13 @@ func (c *Conn) connectInnoDB(ctx context.Context, config *mysql.Config) error {
 		m.pool.Close()
 		return err
 	}
-	version, err := m.query(ctx, "SELECT VERSION()")
-	if err == nil {
-		// With autocommit off, a plain read would open a transaction, and XA would refuse.
-		// Under READ UNCOMMITTED, it would see the writes of prepared branches.
-		err = m.run(ctx, "SET autocommit = 1, sql_safe_updates = 0", "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-	}
-	if err != nil {
+	if err := m.setSession(ctx, access); err != nil {
 		m.close()
 		return err
 	}
-	if m.isMariaDB = strings.Contains(version[0][0], "MariaDB"); m.isMariaDB {
-		c.Rest = mariadbRest
+	c.Product = MySQL
+	if m.isMariaDB {
+		c.Product, c.CacheTime = MariaDB, InnoDBCacheTime
 	}
 	c.dialect, c.sql = m, statements{
 		connectionID:     "SELECT CONNECTION_ID()",
@@ -55,6 +50,28 @@ func (c *Conn) connectInnoDB(ctx context.Context, config *mysql.Config) error {
 		terminate:        "KILL CONNECTION %d",
 	}
 	return nil
+}
+
+// setSession overrides the server's defaults, and finds out which product it is. It
+// leaves the lock wait timeouts alone, since a wait that times out is simply retried.
+func (m *innodb) setSession(ctx context.Context, access accessMode) error {
+	err := m.run(ctx,
+		// The limits would cut listings short, and with autocommit off a plain read would
+		// open a transaction that makes XA START fail. The time zone is that of InnoDB's tables.
+		`SET sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_safe_updates = 0,
+			autocommit = 1, completion_type = 'NO_CHAIN', sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION',
+			wait_timeout = 28800, time_zone = 'SYSTEM', NAMES utf8mb4`,
+		// Versioned comments run each of these only on the product that has the variables.
+		"SET autocommit = 1 /*M! , max_statement_time = 0, idle_transaction_timeout = 0, "+
+			"idle_readonly_transaction_timeout = 0, idle_write_transaction_timeout = 0 */ /*!50708 , max_execution_time = 0 */",
+		// Under READ UNCOMMITTED, a read would see the writes of prepared branches.
+		"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, "+string(access))
+	if err != nil {
+		return err
+	}
+	version, err := m.query(ctx, "SELECT VERSION()")
+	m.isMariaDB = err == nil && strings.Contains(version[0][0], "MariaDB")
+	return err
 }
 
 func (m *innodb) close() {

@@ -13,18 +13,47 @@ import (
 
 type postgres struct{ conn *pgconn.PgConn }
 
-func (c *Conn) connectPostgres(ctx context.Context, config *pgconn.Config) error {
-	// A process id may have passed to a stranger since it was noted.
+func (c *Conn) connectPostgres(ctx context.Context, config *pgconn.Config, access accessMode) error {
+	// The name is checked too, because the server may have reused a process id.
 	ourBackends := fmt.Sprintf("FROM pg_stat_activity WHERE application_name = '%s'", c.owner)
 	conn, err := pgconn.ConnectConfig(ctx, config.Copy())
-	c.dialect, c.sql = postgres{conn}, statements{
+	if err != nil {
+		return err
+	}
+	p := postgres{conn}
+	if err := p.setSession(ctx, access); err != nil {
+		p.close()
+		return err
+	}
+	c.Product, c.dialect, c.sql = Postgres, p, statements{
 		connectionID:     "SELECT pg_backend_pid()",
 		commitPrepared:   "COMMIT PREPARED '%s'",
 		rollbackPrepared: "ROLLBACK PREPARED '%s'",
 		cancel:           "SELECT pg_cancel_backend(pid) " + ourBackends + " AND pid = %d",
 		terminate:        "SELECT pg_terminate_backend(pid) " + ourBackends + " AND pid = %d",
 	}
-	return err
+	return nil
+}
+
+// setSession overrides the defaults of the server, the database and the role. It
+// leaves lock_timeout alone, since a wait that times out is simply retried.
+func (p postgres) setSession(ctx context.Context, access accessMode) error {
+	for _, sql := range []string{
+		"SET statement_timeout = 0",
+		"SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL READ COMMITTED, NOT DEFERRABLE, " + string(access),
+		// Going through pg_settings skips the variables that an older version lacks.
+		`SELECT set_config(name, wanted, false) FROM pg_settings JOIN (VALUES
+			('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'), ('transaction_timeout', '0'),
+			('exit_on_error', 'off'), ('client_encoding', 'UTF8'), ('standard_conforming_strings', 'on')
+		) AS settings (name, wanted) USING (name)`,
+		// An asynchronous commit could be lost in a crash after it was reported.
+		"SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off'",
+	} {
+		if _, err := p.run(ctx, sql); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p postgres) close() {

@@ -28,7 +28,7 @@ const (
 // prefix starts the name of everything that any Owner makes.
 const prefix = "lockstep_"
 
-// Owner is one log's share of one server.
+// Owner identifies what belongs to one log on one server.
 type Owner struct {
 	Log    uint64
 	Server int
@@ -36,6 +36,16 @@ type Owner struct {
 
 // String is the name of the owner's table, and starts those of its branches and connections.
 func (o Owner) String() string { return fmt.Sprintf("%s%016x_%d", prefix, o.Log, o.Server) }
+
+// Product is a kind of server.
+type Product string
+
+// The products.
+const (
+	Postgres Product = "PostgreSQL"
+	MySQL    Product = "MySQL"
+	MariaDB  Product = "MariaDB"
+)
 
 // ConnID is the server's number for a connection.
 type ConnID int64
@@ -60,7 +70,7 @@ type dialect interface {
 	// query runs one statement and returns its rows as text.
 	query(ctx context.Context, sql string) ([][]string, error)
 	close()
-	// claim tries for a slot, which marks the connection so that others finds it.
+	// claim tries to take a slot, which marks the connection as the owner's.
 	claim(ctx context.Context, owner Owner, slot int) (free bool, err error)
 	others(ctx context.Context, owner Owner) ([][]string, error)
 	canPrepare(ctx context.Context, branches int) error
@@ -72,7 +82,8 @@ type dialect interface {
 	waits(ctx context.Context) ([][]string, error)
 }
 
-// statements are those that differ only in their words. Each %s is a branch, each %d a connection.
+// statements holds the SQL that differs between products only in wording. Each %s is a
+// branch, and each %d a connection.
 type statements struct {
 	connectionID, tableOptions       string
 	commitPrepared, rollbackPrepared string
@@ -82,24 +93,44 @@ type statements struct {
 // Conn is one connection. It runs one call at a time.
 type Conn struct {
 	ID ConnID
-	// Rest is how long to leave Waits alone for it to be fresh.
-	Rest time.Duration
+	// Product is the kind of server that answered.
+	Product Product
+	// CacheTime is how long to pause between calls of Waits for each to be fresh.
+	CacheTime time.Duration
 
 	dialect
 	sql   statements
 	owner Owner
 }
 
-// Connect opens a connection, and changes nothing.
+// Connect opens a connection, and sets each session variable that this package
+// relies on, whatever the server's defaults are.
 func Connect(ctx context.Context, address Address, owner Owner) (*Conn, error) {
+	return open(ctx, address, owner, readWrite)
+}
+
+// ConnectReadOnly is like Connect, but the server refuses the connection's writes.
+func ConnectReadOnly(ctx context.Context, address Address) (*Conn, error) {
+	return open(ctx, address, Owner{}, readOnly)
+}
+
+// accessMode is a transaction's access mode, as SQL spells it.
+type accessMode string
+
+const (
+	readWrite accessMode = "READ WRITE"
+	readOnly  accessMode = "READ ONLY"
+)
+
+func open(ctx context.Context, address Address, owner Owner, access accessMode) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	c := &Conn{owner: owner}
 	var err error
 	if address.postgres != nil {
-		err = c.connectPostgres(ctx, address.postgres)
+		err = c.connectPostgres(ctx, address.postgres, access)
 	} else {
-		err = c.connectInnoDB(ctx, address.mysql)
+		err = c.connectInnoDB(ctx, address.mysql, access)
 	}
 	if err != nil {
 		return nil, err
@@ -115,6 +146,9 @@ func Connect(ctx context.Context, address Address, owner Owner) (*Conn, error) {
 
 // Close closes the connection. The server rolls back what is not prepared.
 func (c *Conn) Close() { c.close() }
+
+// Query runs one statement and returns its rows as text, with "" for NULL.
+func (c *Conn) Query(ctx context.Context, sql string) ([][]string, error) { return c.query(ctx, sql) }
 
 // Ping returns ErrLost if the connection is dead.
 func (c *Conn) Ping(ctx context.Context) error { return c.exec(ctx, "SELECT 1") }
