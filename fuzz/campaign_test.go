@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/internal/format/eventlog"
 	"github.com/lockstep/lockstep/internal/transfers"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -23,7 +24,7 @@ func recorded(t *testing.T, c fuzz.Campaign, all map[int64]string) fuzz.Result {
 	var mutex sync.Mutex
 	c.OnRun = func(run int64, history []spec.Event) error {
 		var file bytes.Buffer
-		err := spec.Write(&file, history)
+		err := eventlog.Write(&file, history)
 		mutex.Lock()
 		defer mutex.Unlock()
 		if _, done := all[run]; done {

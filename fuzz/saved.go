@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/spec"
+	"github.com/lockstep/lockstep/internal/base/textfile"
 )
 
 // MaxFileSize is the most that is read of a schedule: several hundred thousand steps.
@@ -44,7 +44,7 @@ func ReadFile(path string) (Saved, error) {
 
 // ReadText returns the text of a saved run, however an editor has encoded it.
 func ReadText(file io.Reader) ([]byte, error) {
-	decoded, err := spec.Decode(file)
+	decoded, err := textfile.Decode(file)
 	if err != nil {
 		return nil, err
 	}

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/textfile"
 	"github.com/lockstep/lockstep/internal/format/jepsen"
 	"github.com/lockstep/lockstep/linearize/internal/search"
-	"github.com/lockstep/lockstep/spec"
 )
 
 // ParseError is a fault in a file. Its fields are Line and Message.
@@ -44,7 +44,7 @@ func Read(ctx context.Context, file io.Reader, options ReadOptions) (*History, e
 	if workload != "" && !slices.Contains(Workloads(), workload) {
 		return nil, fmt.Errorf("unknown workload %q: want one of %s", options.Workload, strings.Join(Workloads(), ", "))
 	}
-	text, err := spec.Decode(file)
+	text, err := textfile.Decode(file)
 	if err != nil {
 		return nil, err
 	}

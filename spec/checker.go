@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// maxPerRule bounds the violations kept for one rule. The rest are only counted.
-const maxPerRule = 100
+// MaxPerRule bounds the violations kept for one rule. The rest are only counted.
+const MaxPerRule = 100
 
 // Counts tallies what a Checker has seen.
 type Counts struct {
@@ -30,6 +30,9 @@ type Checker struct {
 	// line. Otherwise they leave the verdict undecided: without the list of
 	// participants, nothing shows that all of them consented.
 	StartsLate bool
+	// Trace, if set, is given each lock request as it ends, and every violation is
+	// listed. It serves those who ask what other orders of the events would do.
+	Trace func(Request)
 
 	line       int
 	counts     Counts
@@ -44,8 +47,6 @@ type Checker struct {
 	unbegun int
 	// stopped says why the rest of the history is not judged.
 	stopped string
-	// trace is set when the order of the events is itself in question.
-	trace *trace
 }
 
 // Check judges a whole history, whose first event is line 1.
@@ -179,7 +180,7 @@ func (c *Checker) breaks(rule Rule, t *txn) bool {
 	t.broken |= 1 << i
 	c.counts.Violations++
 	c.listed[i]++
-	return c.listed[i] <= maxPerRule || c.trace != nil
+	return c.listed[i] <= MaxPerRule || c.Trace != nil
 }
 
 // report lists a violation that the current line completes. A zero among the

@@ -1,32 +1,35 @@
-package spec
+package spec_test
 
 import (
 	"strings"
 	"testing"
+
+	"github.com/lockstep/lockstep/internal/testtools/eventtest"
+	"github.com/lockstep/lockstep/spec"
 )
 
 func TestEventThatLacksAFieldIsNoPass(t *testing.T) {
 	for _, test := range []struct {
 		lacks string
-		event Event
+		event spec.Event
 	}{
-		{"Kind", Event{Txn: "t"}},
-		{"Kind", Event{Kind: EventEnd + 1, Txn: "t"}},
-		{"Txn", Event{Kind: EventVictim}},
-		{"Participants", Event{Kind: EventBegin, Txn: "u"}},
-		{"Vote", Event{Kind: EventVote, Txn: "t"}},
-		{"Vote", Event{Kind: EventVote, Txn: "t", Vote: ReadOnly + 1}},
-		{"Outcome", Event{Kind: EventDecide, Txn: "t"}},
-		{"Outcome", Event{Kind: EventFinish, Txn: "t", Outcome: Unknown}},
-		{"Outcome", Event{Kind: EventReply, Txn: "t"}},
-		{"Lock", Event{Kind: EventWait, Txn: "t", Mode: X}},
-		{"Lock", Event{Kind: EventCancel, Txn: "t"}},
-		{"Mode", Event{Kind: EventGrant, Txn: "t", Lock: "x"}},
-		{"Mode", Event{Kind: EventGrant, Txn: "t", Lock: "x", Mode: lastMode + 1}},
+		{"Kind", spec.Event{Txn: "t"}},
+		{"Kind", spec.Event{Kind: spec.EventEnd + 1, Txn: "t"}},
+		{"Txn", spec.Event{Kind: spec.EventVictim}},
+		{"Participants", spec.Event{Kind: spec.EventBegin, Txn: "u"}},
+		{"Vote", spec.Event{Kind: spec.EventVote, Txn: "t"}},
+		{"Vote", spec.Event{Kind: spec.EventVote, Txn: "t", Vote: spec.ReadOnly + 1}},
+		{"Outcome", spec.Event{Kind: spec.EventDecide, Txn: "t"}},
+		{"Outcome", spec.Event{Kind: spec.EventFinish, Txn: "t", Outcome: spec.Unknown}},
+		{"Outcome", spec.Event{Kind: spec.EventReply, Txn: "t"}},
+		{"Lock", spec.Event{Kind: spec.EventWait, Txn: "t", Mode: spec.X}},
+		{"Lock", spec.Event{Kind: spec.EventCancel, Txn: "t"}},
+		{"Mode", spec.Event{Kind: spec.EventGrant, Txn: "t", Lock: "x"}},
+		{"Mode", spec.Event{Kind: spec.EventGrant, Txn: "t", Lock: "x", Mode: spec.Insert + 1}},
 	} {
 		// What follows would be a false alarm if the event was meant as the vote.
-		c := Check(append(append(history("tc begin t K"), test.event), history("tc decide t commit")...))
-		if c.Verdict() != Undecided || !strings.Contains(c.Doubt(), "line 2") || !strings.HasSuffix(c.Doubt(), test.lacks) {
+		c := spec.Check(append(append(eventtest.History("tc begin t K"), test.event), eventtest.History("tc decide t commit")...))
+		if c.Verdict() != spec.Undecided || !strings.Contains(c.Doubt(), "line 2") || !strings.HasSuffix(c.Doubt(), test.lacks) {
 			t.Errorf("without a %s: %v, %q", test.lacks, c.Verdict(), c.Doubt())
 		}
 	}
@@ -34,38 +37,26 @@ func TestEventThatLacksAFieldIsNoPass(t *testing.T) {
 
 // The rules compare lines, and take line 0 to mean "never".
 func TestLinesThatDoNotRiseAreNoPass(t *testing.T) {
-	var c Checker
+	var c spec.Checker
 	for name, line := range map[string]func(i int) int{
 		"from 0":    func(i int) int { return i },
 		"all alike": func(int) int { return 1 },
 	} {
-		for i, e := range history("K vote t yes; end") {
+		for i, e := range eventtest.History("K vote t yes; end") {
 			c.Observe(e, line(i))
 		}
-		if c.Verdict() != Undecided || !strings.Contains(c.Doubt(), "rise") {
+		if c.Verdict() != spec.Undecided || !strings.Contains(c.Doubt(), "rise") {
 			t.Errorf("%s: %v, %q", name, c.Verdict(), c.Doubt())
 		}
-		if observeShortRun(&c); c.Verdict() != Valid {
+		if observeShortRun(&c); c.Verdict() != spec.Valid {
 			t.Errorf("%s, then Reset: %v, %q", name, c.Verdict(), c.Doubt())
 		}
 		c.Reset()
 	}
 }
 
-func TestHistoryCutShortIsNoPass(t *testing.T) {
-	for text, want := range map[string]Verdict{
-		`{"node":"K","event":"vote","txn":"t","vote":"no"}`: Undecided,
-		`{"node":"K","event":"victim","txn":"t"}`:           Invalid,
-	} {
-		var c Checker
-		if err := c.ObserveAll(strings.NewReader(text + "\n{")); err == nil || c.Verdict() != want {
-			t.Errorf("%s: %v, error %v; want %v", text, c.Verdict(), err, want)
-		}
-	}
-}
-
 func TestOnlyOurRulesSayWhatBreaksThem(t *testing.T) {
-	if Agreement.BrokenWhen() == "" || Rule("leaked-lock").BrokenWhen() != "" {
+	if spec.Agreement.BrokenWhen() == "" || spec.Rule("leaked-lock").BrokenWhen() != "" {
 		t.Fail()
 	}
 }

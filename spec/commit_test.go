@@ -1,4 +1,4 @@
-package spec
+package spec_test
 
 import (
 	"fmt"
@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/lockstep/lockstep/internal/testtools/eventtest"
+	"github.com/lockstep/lockstep/spec"
 )
 
 const (
@@ -47,9 +50,9 @@ func TestValidity(t *testing.T) {
 }
 
 func TestStartsLateExcusesOnlyTheBegin(t *testing.T) {
-	c := Checker{StartsLate: true}
-	for i, e := range history("K vote t yes; tc decide t commit; end") {
-		if i == 2 && c.Verdict() != Valid {
+	c := spec.Checker{StartsLate: true}
+	for i, e := range eventtest.History("K vote t yes; tc decide t commit; end") {
+		if i == 2 && c.Verdict() != spec.Valid {
 			t.Errorf("before the end: %v", c.Verdict())
 		}
 		c.Observe(e, i+1)
@@ -112,7 +115,7 @@ func TestTermination(t *testing.T) {
 
 func TestManyParticipants(t *testing.T) {
 	begin, votes := "tc begin t", ""
-	for i := range 3 * fewBranches {
+	for i := range 3 * spec.FewBranches {
 		begin += fmt.Sprint(" p", i)
 		votes += fmt.Sprintf("p%d vote t yes;", i)
 	}
@@ -123,36 +126,36 @@ func TestManyParticipants(t *testing.T) {
 }
 
 func TestContradictionLongAfter(t *testing.T) {
-	events := history(done + "tc forget t")
-	for i := range 20 * slack {
-		events = append(events, Event{Kind: EventDecide, Node: "tc", Txn: Txn(fmt.Sprint(i)), Outcome: Abort})
+	events := eventtest.History(done + "tc forget t")
+	for i := range 20 * spec.SweepSlack {
+		events = append(events, spec.Event{Kind: spec.EventDecide, Node: "tc", Txn: spec.Txn(fmt.Sprint(i)), Outcome: spec.Abort})
 	}
-	c := Check(append(events, history("S recover [t]")...))
+	c := spec.Check(append(events, eventtest.History("S recover [t]")...))
 	if got, want := summary(c.Verdict(), c.Violations()), fmt.Sprint("durability ", []int{6, len(events) + 1}); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if live := len(c.txns.live); live > 3*slack {
+	if live := c.Unarchived(); live > 3*spec.SweepSlack {
 		t.Errorf("%d transactions are unpacked", live)
 	}
 }
 
 func TestArchiveAndResetChangeNothing(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
-	var eager Checker
+	var eager spec.Checker
 	archived := 0
 	for range 400 {
-		var events []Event
+		var events []spec.Event
 		for range 8 {
-			events = append(events, randomCommit(r, fmt.Sprint("t", r.IntN(8)))...)
-			events = append(events, randomLockEvent(r, 8, []Mode{S, X}), randomLockEvent(r, 8, []Mode{S, X}))
+			events = append(events, eventtest.RandomCommit(r, fmt.Sprint("t", r.IntN(8)))...)
+			events = append(events, eventtest.RandomLockEvent(r, 8, []spec.Mode{spec.S, spec.X}), eventtest.RandomLockEvent(r, 8, []spec.Mode{spec.S, spec.X}))
 		}
 		eager.Reset()
 		for i, e := range events {
-			eager.txns.sweep(2 * i)
+			eager.Sweep(2 * i)
 			eager.Observe(e, i+1)
 		}
-		archived += len(eager.txns.archive.places)
-		plain := Check(events)
+		archived += eager.Archived()
+		plain := spec.Check(events)
 		if diff := cmp.Diff(findings(plain), findings(&eager)); diff != "" {
 			t.Fatalf("%v\n%s", events, diff)
 		}
@@ -162,7 +165,7 @@ func TestArchiveAndResetChangeNothing(t *testing.T) {
 	}
 }
 
-func findings(c *Checker) (lines []string) {
+func findings(c *spec.Checker) (lines []string) {
 	for _, v := range c.Violations() {
 		lines = append(lines, fmt.Sprint(v.Rule, v.Lines, v.Message))
 	}
@@ -170,20 +173,20 @@ func findings(c *Checker) (lines []string) {
 }
 
 func TestViolationsAreCappedButCounted(t *testing.T) {
-	var events []Event
-	for i := range 3 * maxPerRule {
-		events = append(events, Event{Kind: EventVote, Node: "K", Txn: Txn(fmt.Sprint(i)), Vote: Yes})
+	var events []spec.Event
+	for i := range 3 * spec.MaxPerRule {
+		events = append(events, spec.Event{Kind: spec.EventVote, Node: "K", Txn: spec.Txn(fmt.Sprint(i)), Vote: spec.Yes})
 	}
-	c := Check(append(events, history("end; A victim v")...))
-	if listed, counted := len(c.Violations()), c.Counts().Violations; listed != maxPerRule+1 || counted != 3*maxPerRule+1 {
+	c := spec.Check(append(events, eventtest.History("end; A victim v")...))
+	if listed, counted := len(c.Violations()), c.Counts().Violations; listed != spec.MaxPerRule+1 || counted != 3*spec.MaxPerRule+1 {
 		t.Errorf("listed %d, counted %d", listed, counted)
 	}
 }
 
-var shortRun = history("A grant t x X; B grant u y X; B wait t y X; A wait u x X; B victim u; A release u; B release u; B grant t y X;" +
+var shortRun = eventtest.History("A grant t x X; B grant u y X; B wait t y X; A wait u x X; B victim u; A release u; B release u; B grant t y X;" +
 	decided + "K crash; K recover [t]; K finish t commit; S finish t commit; A release t; tc forget t; end")
 
-func observeShortRun(c *Checker) {
+func observeShortRun(c *spec.Checker) {
 	c.Reset()
 	for i, e := range shortRun {
 		c.Observe(e, i+1)
@@ -191,17 +194,17 @@ func observeShortRun(c *Checker) {
 }
 
 func TestReusedCheckerDoesNotAllocate(t *testing.T) {
-	var c Checker
+	var c spec.Checker
 	for range 20 {
 		observeShortRun(&c)
 	}
-	if allocs := testing.AllocsPerRun(100, func() { observeShortRun(&c) }); allocs > 0 || c.Verdict() != Valid {
+	if allocs := testing.AllocsPerRun(100, func() { observeShortRun(&c) }); allocs > 0 || c.Verdict() != spec.Valid {
 		t.Errorf("%v allocations a run, verdict %v", allocs, c.Verdict())
 	}
 }
 
 func BenchmarkShortRun(b *testing.B) {
-	var c Checker
+	var c spec.Checker
 	for b.Loop() {
 		observeShortRun(&c)
 	}

@@ -2,7 +2,6 @@ package spec_test
 
 import (
 	"fmt"
-	"log"
 	"strings"
 
 	"github.com/lockstep/lockstep/spec"
@@ -21,16 +20,13 @@ func ExampleCheck() {
 }
 
 func ExampleChecker_Graph() {
-	var checker spec.Checker
-	err := checker.ObserveAll(strings.NewReader(`
-		{"node":"A","event":"grant","txn":"t1","lock":"x","mode":"S"}
-		{"node":"B","event":"grant","txn":"t2","lock":"y","mode":"X"}
-		{"node":"B","event":"wait","txn":"t1","lock":"y","mode":"X"}
-		{"node":"A","event":"wait","txn":"t2","lock":"x","mode":"X"}
-		{"node":"A","event":"wait","txn":"t3","lock":"x","mode":"S"}`))
-	if err != nil {
-		log.Fatal(err)
-	}
+	checker := spec.Check([]spec.Event{
+		{Kind: spec.EventGrant, Node: "A", Txn: "t1", Lock: "x", Mode: spec.S},
+		{Kind: spec.EventGrant, Node: "B", Txn: "t2", Lock: "y", Mode: spec.X},
+		{Kind: spec.EventWait, Node: "B", Txn: "t1", Lock: "y", Mode: spec.X},
+		{Kind: spec.EventWait, Node: "A", Txn: "t2", Lock: "x", Mode: spec.X},
+		{Kind: spec.EventWait, Node: "A", Txn: "t3", Lock: "x", Mode: spec.S},
+	})
 	fmt.Println(strings.Join(checker.Graph().Lines(), "\n"))
 	// Output:
 	// t1 ==> t2  wants X on y at B, held in X  (on a cycle)

@@ -196,7 +196,9 @@ func (c *Checker) dropIfUnused(l *lock) {
 
 func (c *Checker) unlink(r *request) {
 	c.search.settle()
-	c.trace.ended(r, c.line)
+	if c.Trace != nil {
+		c.Trace(r.describe(c.line))
+	}
 	t, l := r.txn, r.lock
 	if r.waiting {
 		t.waitEnds(r, c.line)

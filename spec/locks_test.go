@@ -1,4 +1,4 @@
-package spec
+package spec_test
 
 import (
 	"fmt"
@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/lockstep/lockstep/internal/testtools/eventtest"
+	"github.com/lockstep/lockstep/spec"
 )
 
 func TestMutualExclusion(t *testing.T) {
@@ -53,27 +56,27 @@ func TestLocksUsedBetweenCrashAndRecover(t *testing.T) {
 // A history that leaves a yes out must be judged as the one that has it.
 func TestUnrecordedPrepareKeepsTheSameLocks(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 0))
-	verdicts := map[Verdict]int{}
-	someLocks := func() (events []Event) {
+	verdicts := map[spec.Verdict]int{}
+	someLocks := func() (events []spec.Event) {
 		for range r.IntN(5) {
-			e := randomLockEvent(r, 3, []Mode{S, S, X, Gap, Insert})
-			if e.Node = "A"; e.Kind != EventVictim {
+			e := eventtest.RandomLockEvent(r, 3, []spec.Mode{spec.S, spec.S, spec.X, spec.Gap, spec.Insert})
+			if e.Node = "A"; e.Kind != spec.EventVictim {
 				events = append(events, e)
 			}
 		}
 		return events
 	}
 	for range 5000 {
-		before := slices.DeleteFunc(someLocks(), func(e Event) bool { return e.Kind == EventCrash })
-		before = append(history("A grant t0 x S"), before...)
-		after := slices.Concat(history("A crash"), someLocks(), history("A recover [t0]"), someLocks())
-		want := Check(slices.Concat(before, history("A vote t0 yes"), after)).Verdict()
-		if got := Check(slices.Concat(before, after)).Verdict(); got != want {
+		before := slices.DeleteFunc(someLocks(), func(e spec.Event) bool { return e.Kind == spec.EventCrash })
+		before = append(eventtest.History("A grant t0 x S"), before...)
+		after := slices.Concat(eventtest.History("A crash"), someLocks(), eventtest.History("A recover [t0]"), someLocks())
+		want := spec.Check(slices.Concat(before, eventtest.History("A vote t0 yes"), after)).Verdict()
+		if got := spec.Check(slices.Concat(before, after)).Verdict(); got != want {
 			t.Fatalf("%q, then %q: %v, but %v with the vote between", before, after, got, want)
 		}
 		verdicts[want]++
 	}
-	if verdicts[Valid] < 500 || verdicts[Invalid] < 500 {
+	if verdicts[spec.Valid] < 500 || verdicts[spec.Invalid] < 500 {
 		t.Errorf("a verdict is rare: %v", verdicts)
 	}
 }
@@ -148,22 +151,22 @@ func chain(order func(n int) []int) func(int, func(string, int)) {
 	}
 }
 
-func shaped(name string, n int) (events []Event) {
+func shaped(name string, n int) (events []spec.Event) {
 	shapes[name](n, func(format string, i int) {
 		format = strings.ReplaceAll(format, "$", fmt.Sprint(i))
-		events = append(events, history(strings.ReplaceAll(format, "+", fmt.Sprint(i+1)))...)
+		events = append(events, eventtest.History(strings.ReplaceAll(format, "+", fmt.Sprint(i+1)))...)
 	})
-	return append(events, Event{Kind: EventEnd})
+	return append(events, spec.Event{Kind: spec.EventEnd})
 }
 
 func TestCycleSearchIsNearLinear(t *testing.T) {
 	for name := range shapes {
-		small, large := Check(shaped(name, 1000)), Check(shaped(name, 10_000))
-		if large.Verdict() != Valid {
+		small, large := spec.Check(shaped(name, 1000)), spec.Check(shaped(name, 10_000))
+		if large.Verdict() != spec.Valid {
 			t.Errorf("%s: %v", name, large.Violations())
 		}
-		if large.search.visits > 15*small.search.visits {
-			t.Errorf("%s: %d visits for 1,000, but %d for 10,000", name, small.search.visits, large.search.visits)
+		if large.Work() > 15*small.Work() {
+			t.Errorf("%s: %d visits for 1,000, but %d for 10,000", name, small.Work(), large.Work())
 		}
 	}
 }
@@ -174,7 +177,7 @@ func BenchmarkLockRules(b *testing.B) {
 			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
 				events := shaped(name, n)
 				for b.Loop() {
-					Check(events)
+					spec.Check(events)
 				}
 			})
 		}

@@ -1,42 +1,45 @@
-package spec
+package spec_test
 
 import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/lockstep/lockstep/internal/testtools/eventtest"
+	"github.com/lockstep/lockstep/spec"
 )
 
 // oracle is the lock rules as they are worded: after every event it lists every
 // edge, and looks for a cycle through every transaction.
 type oracle struct {
 	entries  []*entry
-	killed   map[Txn]bool
-	victims  map[Txn]bool
-	lastWait map[Txn]bool // whether the wait that ended last saw a cycle
+	killed   map[spec.Txn]bool
+	victims  map[spec.Txn]bool
+	lastWait map[spec.Txn]bool // whether the wait that ended last saw a cycle
 	broken   map[string]bool
-	counts   Counts
+	counts   spec.Counts
 }
 
 type entry struct {
-	Event
+	spec.Event
 	sawCycle bool
 }
 
-func (o *oracle) edges() (edges [][2]Txn) {
+func (o *oracle) edges() (edges [][2]spec.Txn) {
 	for i, w := range o.entries {
 		for j, b := range o.entries {
-			if w.Kind == EventWait && (b.Kind == EventGrant || j < i) && w.Node == b.Node && w.Lock == b.Lock &&
+			if w.Kind == spec.EventWait && (b.Kind == spec.EventGrant || j < i) && w.Node == b.Node && w.Lock == b.Lock &&
 				w.Txn != b.Txn && w.Mode.Conflicts(b.Mode) && !o.killed[w.Txn] && !o.killed[b.Txn] {
-				edges = append(edges, [2]Txn{w.Txn, b.Txn})
+				edges = append(edges, [2]spec.Txn{w.Txn, b.Txn})
 			}
 		}
 	}
 	return edges
 }
 
-func reaches(edges [][2]Txn, from, to Txn) bool {
-	seen := []Txn{from}
+func reaches(edges [][2]spec.Txn, from, to spec.Txn) bool {
+	seen := []spec.Txn{from}
 	for i := 0; i < len(seen); i++ {
 		for _, e := range edges {
 			if e[0] == seen[i] && e[1] == to {
@@ -51,9 +54,9 @@ func reaches(edges [][2]Txn, from, to Txn) bool {
 }
 
 func (o *oracle) drop(match func(*entry) bool) {
-	ended := map[Txn]bool{}
+	ended := map[spec.Txn]bool{}
 	o.entries = slices.DeleteFunc(o.entries, func(x *entry) bool {
-		if match(x) && x.Kind == EventWait {
+		if match(x) && x.Kind == spec.EventWait {
 			ended[x.Txn] = ended[x.Txn] || x.sawCycle
 			o.lastWait[x.Txn] = ended[x.Txn]
 		}
@@ -61,35 +64,35 @@ func (o *oracle) drop(match func(*entry) bool) {
 	})
 }
 
-func (o *oracle) observe(e Event) {
+func (o *oracle) observe(e spec.Event) {
 	own := func(x *entry) bool { return x.Txn == e.Txn && x.Node == e.Node && (e.Lock == "" || x.Lock == e.Lock) }
-	ownWait := func(x *entry) bool { return own(x) && x.Kind == EventWait }
+	ownWait := func(x *entry) bool { return own(x) && x.Kind == spec.EventWait }
 	repeated := slices.ContainsFunc(o.entries, func(x *entry) bool { return own(x) && x.Kind == e.Kind && x.Mode == e.Mode })
 	switch e.Kind {
-	case EventWait:
+	case spec.EventWait:
 		o.drop(func(x *entry) bool { return ownWait(x) && !repeated })
-	case EventGrant:
-		o.drop(func(x *entry) bool { return ownWait(x) && e.Mode.covers(x.Mode) })
+	case spec.EventGrant:
+		o.drop(func(x *entry) bool { return ownWait(x) && spec.Covers(e.Mode, x.Mode) })
 		if !repeated && slices.ContainsFunc(o.entries, func(x *entry) bool {
-			return x.Kind == EventGrant && x.Txn != e.Txn && x.Node == e.Node && x.Lock == e.Lock && e.Mode.Conflicts(x.Mode)
+			return x.Kind == spec.EventGrant && x.Txn != e.Txn && x.Node == e.Node && x.Lock == e.Lock && e.Mode.Conflicts(x.Mode)
 		}) {
-			o.broken[fmt.Sprint(MutualExclusion, e.Txn)] = true
+			o.broken[fmt.Sprint(spec.MutualExclusion, e.Txn)] = true
 		}
-	case EventCancel:
+	case spec.EventCancel:
 		o.drop(ownWait)
-	case EventRelease:
+	case spec.EventRelease:
 		o.drop(own)
-	case EventCrash:
+	case spec.EventCrash:
 		o.drop(func(x *entry) bool { return x.Node == e.Node })
-	case EventVictim:
+	case spec.EventVictim:
 		o.victim(e.Txn)
-	case EventDecide:
+	case spec.EventDecide:
 		o.killed[e.Txn] = true
 	}
-	if !repeated && (e.Kind == EventWait || e.Kind == EventGrant && e.Mode != Insert) {
+	if !repeated && (e.Kind == spec.EventWait || e.Kind == spec.EventGrant && e.Mode != spec.Insert) {
 		o.entries = append(o.entries, &entry{Event: e})
 	}
-	o.lookForCycles(e.Kind == EventEnd)
+	o.lookForCycles(e.Kind == spec.EventEnd)
 }
 
 func (o *oracle) lookForCycles(atEnd bool) {
@@ -98,19 +101,19 @@ func (o *oracle) lookForCycles(atEnd bool) {
 		if reaches(edges, x.Txn, x.Txn) {
 			x.sawCycle, o.counts.Deadlocks = true, 1
 			if atEnd {
-				o.broken[string(MissedDeadlock)] = true
+				o.broken[string(spec.MissedDeadlock)] = true
 			}
 		}
 	}
 }
 
-func (o *oracle) victim(t Txn) {
+func (o *oracle) victim(t spec.Txn) {
 	if o.victims[t] {
 		return
 	}
 	waiting, sawCycle := false, false
 	for _, x := range o.entries {
-		if x.Txn == t && x.Kind == EventWait {
+		if x.Txn == t && x.Kind == spec.EventWait {
 			waiting, sawCycle = true, sawCycle || x.sawCycle
 		}
 	}
@@ -121,23 +124,23 @@ func (o *oracle) victim(t Txn) {
 		o.counts.Stale++
 	default:
 		o.counts.Innocent++
-		o.broken[fmt.Sprint(FalseDeadlock, t)] = true
+		o.broken[fmt.Sprint(spec.FalseDeadlock, t)] = true
 	}
 	o.victims[t], o.killed[t] = true, true
 }
 
 func TestLockRulesAgainstOracle(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 0))
-	var c Checker
-	var total Counts
+	var c spec.Checker
+	var total spec.Counts
 	for range 4000 {
-		o := oracle{killed: map[Txn]bool{}, victims: map[Txn]bool{}, lastWait: map[Txn]bool{}, broken: map[string]bool{}}
-		modes := pick(r, []Mode{X}, []Mode{S, S, X}, []Mode{S, X, IS, IX}, []Mode{S, X, Gap, SGap, XGap, Insert})
-		txns, events := 2+r.IntN(9), make([]Event, r.IntN(40))
+		o := oracle{killed: map[spec.Txn]bool{}, victims: map[spec.Txn]bool{}, lastWait: map[spec.Txn]bool{}, broken: map[string]bool{}}
+		modes := eventtest.Pick(r, []spec.Mode{spec.X}, []spec.Mode{spec.S, spec.S, spec.X}, []spec.Mode{spec.S, spec.X, spec.IS, spec.IX}, []spec.Mode{spec.S, spec.X, spec.Gap, spec.SGap, spec.XGap, spec.Insert})
+		txns, events := 2+r.IntN(9), make([]spec.Event, r.IntN(40))
 		for i := range events {
-			events[i] = randomLockEvent(r, txns, modes)
+			events[i] = eventtest.RandomLockEvent(r, txns, modes)
 		}
-		events = append(events, Event{Kind: EventEnd})
+		events = append(events, spec.Event{Kind: spec.EventEnd})
 		c.Reset()
 		for i, e := range events {
 			o.observe(e)
@@ -154,27 +157,27 @@ func TestLockRulesAgainstOracle(t *testing.T) {
 }
 
 // lockFindings also holds the checker's graph and cycles against the true edges.
-func lockFindings(t *testing.T, c *Checker, edges [][2]Txn) string {
+func lockFindings(t *testing.T, c *spec.Checker, edges [][2]spec.Txn) string {
 	t.Helper()
 	broken := map[string]bool{}
 	for _, v := range c.Violations() {
-		if v.Rule != MissedDeadlock {
+		if v.Rule != spec.MissedDeadlock {
 			broken[fmt.Sprint(v.Rule, v.Txn)] = true
 			continue
 		}
 		broken[string(v.Rule)] = true
 		for i, e := range v.Graph {
-			if !slices.Contains(edges, [2]Txn{e.Waiter, e.Blocker}) || e.Blocker != v.Graph[(i+1)%len(v.Graph)].Waiter {
+			if !slices.Contains(edges, [2]spec.Txn{e.Waiter, e.Blocker}) || e.Blocker != v.Graph[(i+1)%len(v.Graph)].Waiter {
 				t.Errorf("%v is no cycle", v.Graph)
 			}
 		}
 	}
 	graph := c.Graph()
 	for _, e := range graph {
-		if len(graph) != len(edges) || !slices.Contains(edges, [2]Txn{e.Waiter, e.Blocker}) || e.OnCycle != reaches(edges, e.Blocker, e.Waiter) {
+		if len(graph) != len(edges) || !slices.Contains(edges, [2]spec.Txn{e.Waiter, e.Blocker}) || e.OnCycle != reaches(edges, e.Blocker, e.Waiter) {
 			t.Errorf("graph %v, want %v", graph, edges)
 		}
 	}
 	counts := c.Counts()
-	return fmt.Sprint(broken, Counts{Deadlocks: min(counts.Deadlocks, 1), Victims: counts.Victims, Stale: counts.Stale, Innocent: counts.Innocent})
+	return fmt.Sprint(broken, spec.Counts{Deadlocks: min(counts.Deadlocks, 1), Victims: counts.Victims, Stale: counts.Stale, Innocent: counts.Innocent})
 }

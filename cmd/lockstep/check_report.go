@@ -113,6 +113,9 @@ func checkedText(result *check.Result) string {
 	if result.Reason != "" {
 		line("  ", result.Reason)
 	}
+	for _, unchecked := range result.Unchecked {
+		line("  not checked: ", unchecked)
+	}
 	shown, perRule := 0, map[spec.Rule]int{}
 	for _, v := range result.Violations {
 		if perRule[v.Rule]++; perRule[v.Rule] > shownPerRule {
@@ -148,6 +151,7 @@ func checkedSize(result *check.Result) string {
 		add(c.Victims, "victim", "victims")
 		add(c.Stale, "of them stale", "of them stale")
 	}
+	add(result.Skipped, "line skipped", "lines skipped")
 	if parts == nil {
 		return ""
 	}

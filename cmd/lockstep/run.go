@@ -13,6 +13,7 @@ import (
 
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/format/eventlog"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -92,7 +93,7 @@ func (f *storyFlags) tell(out io.Writer, title string, result storyResult, repor
 
 func writeHistoryFile(path string, history []spec.Event) error {
 	var file bytes.Buffer
-	if err := spec.Write(&file, history); err != nil {
+	if err := eventlog.Write(&file, history); err != nil {
 		return err
 	}
 	return maybe.WriteFile(path, file.Bytes(), 0o666)

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/lockstep/lockstep/spec"
+	"github.com/lockstep/lockstep/internal/base/textfile"
 )
 
 // Stdin is the path that stands for standard input.
@@ -85,7 +85,7 @@ func (in *input) copyTo(w io.Writer) error {
 		in.read.Store(0)
 		source = io.TeeReader(file, in)
 	}
-	text, err := spec.Decode(source)
+	text, err := textfile.Decode(source)
 	if err != nil {
 		return err
 	}
@@ -109,12 +109,12 @@ func (in *input) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// isProtocol looks at the start of the text, and leaves it to be read. An error
-// after some text comes again when reading reaches it.
-func isProtocol(text *bufio.Reader) (bool, error) {
+// headOf returns the start of the text, and leaves it to be read. An error after
+// some text comes again when reading reaches it.
+func headOf(text *bufio.Reader) ([]byte, error) {
 	head, err := text.Peek(headSize)
 	if len(head) > 0 || errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return spec.IsProtocol(head), err
+	return head, err
 }

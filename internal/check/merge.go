@@ -1,13 +1,14 @@
 package check
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
 
-	"github.com/lockstep/lockstep/spec"
+	"github.com/lockstep/lockstep/internal/format/eventlog"
+	"github.com/lockstep/lockstep/internal/merge"
 )
 
 // Merge judges the files as the logs of one run.
@@ -15,29 +16,41 @@ func (r *Run) Merge(ctx context.Context, paths []string) *Result {
 	ctx, stop := r.limit(ctx)
 	defer stop()
 	result := &Result{File: strings.Join(paths, " + "), Files: paths, Violations: []Violation{}}
-	logs := make([]spec.Log, len(paths))
-	for i, path := range paths {
-		var err error
-		if logs[i], err = r.start(newInput(path)).readLog(ctx); err != nil {
-			result.stopped(ctx, fmt.Errorf("%s: %w", path, err))
-			return result
-		}
-	}
-	if err := checkTimeUnits(logs, paths, r.Skew); err != nil {
+	sources, err := r.sources(ctx, paths)
+	if err != nil {
 		result.stopped(ctx, err)
 		return result
 	}
-	merged := spec.Merge(ctx, logs, r.MergeOptions)
+	logs := make([]merge.Log, len(sources))
+	for i, source := range sources {
+		if err := source.Each(ctx, func(record *eventlog.Record) error {
+			logs[i] = append(logs[i], *record)
+			return nil
+		}); err != nil {
+			result.stopped(ctx, fmt.Errorf("%s: %w", source.Name(), err))
+			return result
+		}
+	}
+	caveats := caveatsOf(sources...)
+	if err := checkTimeUnits(logs, r.Skew); err != nil {
+		result.stopped(ctx, err)
+		return result
+	}
+	merged := merge.Merge(ctx, logs, merge.Options{Skew: r.Skew, StartsLate: r.StartsLate || caveats.NoBegins})
 	result.Verdict, result.Reason, result.Counts = merged.Verdict, merged.Doubt, &merged.Counts
-	r.noteMerged(result, logs, merged)
-	where := func(s spec.Source) string { return fmt.Sprintf("%s:%d", paths[s.Log], s.Line) }
+	merged.Violations = result.applyCaveats(caveats, merged.Violations)
+	r.noteMerged(result, sources, logs, merged)
+	where := func(s merge.Source) string { return fmt.Sprintf("%s:%d", s.File, s.Line) }
 	for _, v := range merged.Violations {
 		quoted := Violation{Violation: v}
 		quoted.Lines = nil
 		for _, position := range v.Lines {
 			source := merged.Order[position-1]
-			quoted.Lines, quoted.Files = append(quoted.Lines, source.Line), append(quoted.Files, paths[source.Log])
-			quoted.Quotes = append(quoted.Quotes, Quote{Where: where(source), Text: source.String()})
+			if source.Line == 0 {
+				continue
+			}
+			quoted.Lines, quoted.Files = append(quoted.Lines, source.Line), append(quoted.Files, source.File)
+			quoted.Quotes = append(quoted.Quotes, Quote{Where: where(source), Text: cmp.Or(source.Text, source.String())})
 		}
 		result.Violations = append(result.Violations, quoted)
 	}
@@ -49,18 +62,4 @@ func (r *Run) Merge(ctx context.Context, paths []string) *Result {
 		return history.Write(w)
 	}
 	return result
-}
-
-func (in *input) readLog(ctx context.Context) (spec.Log, error) {
-	text, stop := in.open(ctx)
-	defer stop()
-	protocol, err := isProtocol(text)
-	if err != nil {
-		return nil, err
-	}
-	log, err := spec.ReadLog(text)
-	if _, unparsed := errors.AsType[*spec.ParseError](err); unparsed && !protocol {
-		return nil, fmt.Errorf("--merge takes protocol histories only: %w", err)
-	}
-	return log, err
 }

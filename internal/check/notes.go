@@ -1,15 +1,14 @@
 package check
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/terminal"
+	"github.com/lockstep/lockstep/internal/format/eventlog"
+	"github.com/lockstep/lockstep/internal/merge"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -44,43 +43,37 @@ func silentNote(node spec.Node) string {
 	return fmt.Sprintf("the participant %s has no event at all: if it has a log of its own, give that too, with --merge", node)
 }
 
-// lacks reports whether all of a history's events can be read again, and none is the node's.
-func (in *input) lacks(ctx context.Context, node spec.Node, events int) bool {
-	text, stop := in.open(ctx)
-	defer stop()
-	reader := spec.NewReader(text)
-	for range events {
-		if entry, err := reader.Next(); err != nil || entry.Node == node {
-			return false
-		}
-	}
-	return true
+// lacksNode reports whether all of a source's events can be read again, and none is the node's.
+func lacksNode(ctx context.Context, source Source, node spec.Node, events int) bool {
+	found := false
+	whole := reread(ctx, source, events, func(record *eventlog.Record, _ int) { found = found || record.Node == node })
+	return whole && !found
 }
 
-// soleNode returns the node of every event in the head of a history, if they have the same.
-func soleNode(head []byte) (node spec.Node) {
-	reader := spec.NewReader(bytes.NewReader(head[:bytes.LastIndexByte(head, '\n')+1]))
-	for {
-		entry, err := reader.Next()
-		switch {
-		case errors.Is(err, io.EOF):
-			return node
-		case err != nil, node != "" && entry.Node != "" && entry.Node != node:
-			return ""
-		case entry.Node != "":
-			node = entry.Node
-		}
+// soleNode has a name as long as all the events of a log are of one node.
+type soleNode struct {
+	name    spec.Node
+	several bool
+}
+
+func (s *soleNode) add(node spec.Node) {
+	switch {
+	case s.several || node == "" || node == s.name:
+	case s.name == "":
+		s.name = node
+	default:
+		*s = soleNode{several: true}
 	}
 }
 
-func (r *Run) noteMerged(result *Result, logs []spec.Log, merged spec.Merged) {
+func (r *Run) noteMerged(result *Result, sources []Source, logs []merge.Log, merged merge.Merged) {
 	for i, log := range logs {
 		if len(log) == 0 {
-			result.note(result.Files[i] + " has no events")
+			result.note(sources[i].Name() + " has no events")
 		}
 	}
 	result.note(untimedNote(logs))
-	has := func(is func(spec.Source) bool) bool { return slices.ContainsFunc(merged.Order, is) }
+	has := func(is func(merge.Source) bool) bool { return slices.ContainsFunc(merged.Order, is) }
 	switch node := unheard(merged.Violations); {
 	case merged.Verdict == spec.Valid && merged.Order[len(merged.Order)-1].Kind != spec.EventEnd:
 		checker := spec.Checker{StartsLate: r.StartsLate}
@@ -88,14 +81,14 @@ func (r *Run) noteMerged(result *Result, logs []spec.Log, merged spec.Merged) {
 			checker.Observe(source.Event, i+1)
 		}
 		result.note(unendedNote(&checker))
-	case node != "" && !has(func(s spec.Source) bool { return s.Node == node }):
+	case node != "" && !has(func(s merge.Source) bool { return s.Node == node }):
 		result.note(silentNote(node))
-	case merged.Verdict == spec.Invalid && r.Skew == 0 && len(logs) > 1 && has(func(s spec.Source) bool { return s.Timed }):
+	case merged.Verdict == spec.Invalid && r.Skew == 0 && len(logs) > 1 && has(func(s merge.Source) bool { return s.Timed }):
 		result.note("the files' clocks were taken to agree exactly: if they may differ, say by how much with --skew")
 	}
 }
 
-func untimedNote(logs []spec.Log) string {
+func untimedNote(logs []merge.Log) string {
 	untimed := 0
 	for _, log := range logs {
 		for _, record := range log {

@@ -2,79 +2,105 @@ package check
 
 import (
 	"context"
+	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strconv"
 
+	"github.com/lockstep/lockstep/internal/format/eventlog"
 	"github.com/lockstep/lockstep/internal/report/page"
 	"github.com/lockstep/lockstep/spec"
 )
 
-func (r *Run) protocol(ctx context.Context, j *job, text io.Reader, result *Result) []spec.Violation {
-	checker := spec.Checker{StartsLate: r.StartsLate}
-	err := checker.ObserveAll(text)
-	counts, violations := checker.Counts(), checker.Violations()
-	result.Verdict, result.Counts = checker.Verdict(), &counts
+// protocol judges one source as a whole run.
+func (r *Run) protocol(ctx context.Context, source Source, result *Result) {
+	var checker spec.Checker
+	var where places
+	var nodes soleNode
+	err := eachInParallel(ctx, source, func(record *eventlog.Record) {
+		nodes.add(record.Node)
+		checker.Observe(record.Event, where.add(record))
+	})
+	caveats := caveatsOf(source)
+	checker.StartsLate = r.StartsLate || caveats.NoBegins
+	counts := checker.Counts()
+	result.Verdict, result.Counts, result.SoleNode = checker.Verdict(), &counts, nodes.name
+	if result.Verdict == spec.Undecided {
+		result.Reason = checker.Doubt()
+	}
+	violations := result.applyCaveats(caveats, checker.Violations())
 	switch node := unheard(violations); {
 	case err != nil:
 		result.stopped(ctx, err)
-	case result.Verdict == spec.Undecided:
-		result.Reason = checker.Doubt()
 	case result.Verdict == spec.Valid:
 		result.note(unendedNote(&checker))
-	case node != "" && j.lacks(ctx, node, counts.Events):
+	case node != "" && lacksNode(ctx, source, node, counts.Events):
 		result.note(silentNote(node))
 	}
+	result.Violations = quote(context.WithoutCancel(ctx), source, &where, violations)
 	result.WritePage = func(ctx context.Context, w io.Writer) error {
 		history := result.page(violations)
-		text, stop := j.open(ctx)
-		defer stop()
-		reader := spec.NewReader(text)
 		// The page shows what can be read again. The result has told of any error.
-		for range counts.Events {
-			entry, err := reader.Next()
-			if err != nil {
-				break
-			}
-			history.Add(entry.Event, entry.Line, func() string { return strconv.Itoa(entry.Line) })
-		}
+		reread(ctx, source, counts.Events, func(record *eventlog.Record, position int) {
+			history.Add(record.Event, position, func() string { return strconv.Itoa(record.Line) })
+		})
 		return history.Write(w)
 	}
-	return violations
+}
+
+// eachInParallel reads the source on a second goroutine.
+func eachInParallel(ctx context.Context, source Source, visit func(*eventlog.Record)) (err error) {
+	const batches, batchSize = 4, 2048
+	full, empty := make(chan []eventlog.Record, batches), make(chan []eventlog.Record, batches)
+	for range batches - 1 {
+		empty <- nil
+	}
+	go func() {
+		defer close(full)
+		var batch []eventlog.Record
+		err = source.Each(ctx, func(record *eventlog.Record) error {
+			if batch = append(batch, *record); len(batch) == batchSize {
+				full <- batch
+				batch = <-empty
+			}
+			return nil
+		})
+		full <- batch
+	}()
+	for batch := range full {
+		for i := range batch {
+			visit(&batch[i])
+		}
+		empty <- batch[:0]
+	}
+	return err
 }
 
 func (r *Result) page(violations []spec.Violation) *page.History {
 	return page.NewHistory(r.File, r.Verdict, r.Reason+r.Error, *r.Counts, violations)
 }
 
-// quote reads the lines of the proofs again.
-func (in *input) quote(ctx context.Context, violations []spec.Violation) []Violation {
-	quoted := make([]Violation, len(violations))
-	if len(violations) == 0 {
-		return quoted
-	}
+// quote turns the positions in proofs into lines, and reads those lines again.
+func quote(ctx context.Context, source Source, where *places, violations []spec.Violation) []Violation {
 	texts := map[int]string{}
 	for _, v := range violations {
-		for _, line := range v.Lines {
-			texts[line] = ""
+		for _, position := range v.Lines {
+			texts[position] = ""
 		}
 	}
-	text, stop := in.open(ctx)
-	defer stop()
-	reader := spec.NewReader(text)
-	for _, line := range slices.Sorted(maps.Keys(texts)) {
-		reader.SkipTo(line)
-		entry, err := reader.Next()
-		if err != nil {
-			break
-		}
-		texts[entry.Line] = entry.String()
-	}
+	fillTexts(ctx, source, texts)
+	quoted := make([]Violation, len(violations))
 	for i, v := range violations {
-		quoted[i].Violation = v
-		for _, line := range v.Lines {
-			quoted[i].Quotes = append(quoted[i].Quotes, Quote{Where: "line " + strconv.Itoa(line), Text: texts[line]})
+		quoted[i].Violation, quoted[i].Lines = v, nil
+		for _, position := range v.Lines {
+			file, line := where.at(position)
+			if line == 0 {
+				continue
+			}
+			q := Quote{Where: "line " + strconv.Itoa(line), Text: texts[position]}
+			if len(where.files) > 1 {
+				q.Where, quoted[i].Files = fmt.Sprintf("%s:%d", file, line), append(quoted[i].Files, file)
+			}
+			quoted[i].Lines, quoted[i].Quotes = append(quoted[i].Lines, line), append(quoted[i].Quotes, q)
 		}
 	}
 	return quoted

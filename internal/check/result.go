@@ -16,10 +16,17 @@ import (
 type Options struct {
 	Workload, Init string
 	Engine         linearize.Engine
-	spec.MergeOptions
+	ProtocolOptions
 	// Timeout is for each history, and Memory for the process. Zero is no limit.
 	Timeout time.Duration
 	Memory  uint64
+}
+
+// ProtocolOptions are the flags for protocol histories.
+type ProtocolOptions struct {
+	// Skew is the most by which the clocks of two merged logs differ.
+	Skew       time.Duration
+	StartsLate bool
 }
 
 // Result is the judgement of one history, as --json prints it.
@@ -33,13 +40,17 @@ type Result struct {
 	Error  string `json:"error,omitzero"`
 	// Note says what made the check weaker than it might have been.
 	Note string `json:"note,omitzero"`
+	// Skipped counts the lines that are no events.
+	Skipped int `json:"skipped,omitzero"`
+	// Unchecked says what this kind of log can't show.
+	Unchecked []string `json:"unchecked,omitzero"`
 
 	Files      []string     `json:"files,omitzero"`
 	Counts     *spec.Counts `json:"counts,omitzero"`
 	Workload   string       `json:"workload,omitzero"`
 	Operations int          `json:"operations,omitzero"`
 
-	// SoleNode is set if the file begins as the log of just that node.
+	// SoleNode is set if the file is the log of just that node.
 	SoleNode spec.Node `json:"-"`
 	// WritePage draws the history as HTML. It is nil if the file's kind is unknown.
 	WritePage func(context.Context, io.Writer) error `json:"-"`

@@ -116,16 +116,10 @@ func (r *Run) judge(ctx context.Context, in *input) (*Result, error) {
 	j := r.start(in)
 	text, closeText := in.open(limited)
 	defer closeText()
-	switch protocol, err := isProtocol(text); {
-	case err != nil:
+	if head, err := headOf(text); err != nil {
 		result.stopped(limited, err)
-	case protocol:
-		// isProtocol has filled the buffer.
-		head, _ := text.Peek(text.Buffered())
-		result.SoleNode = soleNode(head)
-		result.Violations = in.quote(ctx, r.protocol(limited, j, text, result))
-	default:
-		r.client(limited, j, text, result)
+	} else {
+		r.judgeByKind(limited, j, head, text, result)
 	}
 	return result, context.Cause(limited)
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/lockstep/lockstep/spec"
+	"github.com/lockstep/lockstep/internal/merge"
 )
 
 // epochUnits are what loggers count the time since the epoch in.
@@ -26,11 +26,11 @@ func datedUnit(count int64, now time.Time) time.Duration {
 // checkTimeUnits refuses logs whose times are mostly dates, but not all in
 // nanoseconds. Read as such, they would lie within any skew of each other, and
 // hide violations; or decades before those of another log, and invent some.
-func checkTimeUnits(logs []spec.Log, paths []string, skew time.Duration) (err error) {
+func checkTimeUnits(logs []merge.Log, skew time.Duration) (err error) {
 	now, used := time.Now(), map[time.Duration]bool{}
 	// A clock that counts from its start passes through dates, and one of dates may log a 0.
 	datesAhead := 0
-	for i, log := range logs {
+	for _, log := range logs {
 		for _, record := range log {
 			if !record.Timed {
 				continue
@@ -43,7 +43,7 @@ func checkTimeUnits(logs []spec.Log, paths []string, skew time.Duration) (err er
 			datesAhead++
 			if used[unit] = true; unit != time.Nanosecond && err == nil {
 				err = fmt.Errorf("%s: line %d: time %d looks like %s since the epoch: want nanoseconds, or RFC 3339",
-					paths[i], record.Line, record.Time, epochUnits[unit])
+					record.File, record.Line, record.Time, epochUnits[unit])
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/merge"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -36,7 +37,7 @@ func TestMergeRefusesTimesInAnotherUnit(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		run := Run{Options: Options{MergeOptions: spec.MergeOptions{Skew: test.skew}}}
+		run := Run{Options: Options{ProtocolOptions: ProtocolOptions{Skew: test.skew}}}
 		want := spec.Invalid
 		if test.refusal != "" {
 			want = spec.Undecided
@@ -48,8 +49,8 @@ func TestMergeRefusesTimesInAnotherUnit(t *testing.T) {
 }
 
 func TestOneTimeThatIsNoDateDoesNotHideTheUnit(t *testing.T) {
-	log := spec.Log{{Timed: true}, {Timed: true, Time: 1_700_000_001e3}, {Timed: true, Time: 1_700_000_009e3}}
-	if err := checkTimeUnits([]spec.Log{log}, []string{"tc"}, time.Second); err == nil || !strings.Contains(err.Error(), "milliseconds") {
+	log := merge.Log{{Timed: true}, {Timed: true, Time: 1_700_000_001e3}, {Timed: true, Time: 1_700_000_009e3}}
+	if err := checkTimeUnits([]merge.Log{log}, time.Second); err == nil || !strings.Contains(err.Error(), "milliseconds") {
 		t.Errorf("error %v", err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/internal/format/eventlog"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -103,7 +104,7 @@ func (e effect) event(node spec.Node) (spec.Event, error) {
 	if err != nil {
 		return spec.Event{}, err
 	}
-	return spec.ParseEvent(line)
+	return eventlog.ParseEvent(line)
 }
 
 func parseAnswer(line []byte) (answer, error) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/format/eventlog"
 	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -158,7 +159,7 @@ func (r *runner) checkProtocol() error {
 	}
 	defer file.Close()
 	var checker spec.Checker
-	if err := checker.ObserveAll(file); err != nil {
+	if err := eventlog.ObserveAll(&checker, file); err != nil {
 		return fmt.Errorf("%s: %w", file.Name(), err)
 	}
 	r.report.Counts = checker.Counts()

@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/lockstep/lockstep/spec"
+	"github.com/lockstep/lockstep/internal/base/textfile"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 // more than two in memory. An error is the last thing that it yields.
 func Read(file io.Reader) iter.Seq2[*Deadlock, error] {
 	return func(yield func(*Deadlock, error) bool) {
-		text, err := spec.Decode(file)
+		text, err := textfile.Decode(file)
 		if err != nil {
 			yield(nil, err)
 			return

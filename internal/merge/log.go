@@ -1,41 +1,20 @@
-package spec
+package merge
 
 import (
-	"io"
 	"math"
 	"slices"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/format/eventlog"
+	"github.com/lockstep/lockstep/spec"
 )
 
-// Record is an entry of one node's log.
-type Record struct {
-	Entry
-	// Time is in nanoseconds since the epoch, and counts only if Timed.
-	Time  int64
-	Timed bool
-}
-
 // Log is the part of a run that one file tells, in its real order.
-type Log []Record
-
-// ReadLog reads a whole log from text, with its times.
-func ReadLog(text io.Reader) (Log, error) {
-	var log Log
-	reader := NewReader(text)
-	err := reader.Each(func(entry Entry) (err error) {
-		record := Record{Entry: entry}
-		if record.Time, record.Timed, err = reader.parser.time(); err != nil {
-			return &ParseError{entry.Line, err}
-		}
-		log = append(log, record)
-		return nil
-	})
-	return log, err
-}
+type Log []eventlog.Record
 
 // moment is an event, and what is known of when it happened.
 type moment struct {
-	*Record
+	*eventlog.Record
 	log, index       int
 	earliest, latest int64
 	// after lists what should go first if it can, for some rule to hold.
@@ -60,7 +39,8 @@ func momentsOf(log Log, number int, skew time.Duration) []moment {
 	lowest, highest := int64(math.MaxInt64), int64(math.MinInt64)
 	for i := range log {
 		if log[i].Timed {
-			highest = max(highest, min(log[i].Time, math.MaxInt64-int64(skew))+int64(skew))
+			slack := int64(skew + log[i].Resolution)
+			highest = max(highest, min(log[i].Time, math.MaxInt64-slack)+slack)
 		}
 		moments[i] = moment{Record: &log[i], log: number, index: i, latest: highest}
 	}
@@ -88,14 +68,14 @@ func keepLatestEnd(logs [][]moment) {
 	lastOf := func(log *[]moment) *moment { return &(*log)[len(*log)-1] }
 	for i := range logs {
 		log := &logs[i]
-		if len(*log) == 0 || lastOf(log).Kind != EventEnd {
+		if len(*log) == 0 || lastOf(log).Kind != spec.EventEnd {
 			continue
 		}
 		if latest == nil || lastOf(log).latest > lastOf(latest).latest {
 			log, latest = latest, log
 		}
 		if log != nil {
-			pop(log)
+			*log = (*log)[:len(*log)-1]
 		}
 	}
 }

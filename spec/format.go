@@ -1,10 +1,8 @@
 package spec
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
-	"io"
 	"strings"
 )
 
@@ -52,16 +50,4 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		e.Node, e.Kind.String(), e.Txn, e.Participants, e.Vote.String(), e.Outcome.String(),
 		e.Prepared, e.Lock, e.Mode.String(),
 	})
-}
-
-// Write writes events as a history, one JSON object a line.
-func Write(w io.Writer, events []Event) error {
-	buffered := bufio.NewWriter(w)
-	encoder := json.NewEncoder(buffered)
-	for _, event := range events {
-		if err := encoder.Encode(event); err != nil {
-			return err
-		}
-	}
-	return buffered.Flush()
 }

@@ -1,4 +1,5 @@
-package spec
+// Package merge judges the logs of separate nodes as one run.
+package merge
 
 import (
 	"cmp"
@@ -8,10 +9,13 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/format/eventlog"
+	"github.com/lockstep/lockstep/spec"
 )
 
-// MergeOptions says how far the logs of one run can be trusted.
-type MergeOptions struct {
+// Options says how far the logs of one run can be trusted.
+type Options struct {
 	// Skew is the most by which the clocks of two logs differ.
 	Skew time.Duration
 	// StartsLate is as for a Checker.
@@ -20,19 +24,19 @@ type MergeOptions struct {
 
 // Merged is the judgement of several logs as one run.
 type Merged struct {
-	Verdict Verdict
+	Verdict spec.Verdict
 	// Doubt says why the verdict is Undecided.
 	Doubt string
 	// Violations hold in every allowed order. Their line n is Order[n-1].
-	Violations []Violation
+	Violations []spec.Violation
 	// Order is one allowed order, and breaks no rule if the verdict is Valid.
 	Order  []Source
-	Counts Counts
+	Counts spec.Counts
 }
 
 // Source is a record, and the number of the log that it came from.
 type Source struct {
-	*Record
+	*eventlog.Record
 	Log int
 }
 
@@ -52,7 +56,7 @@ const (
 // violation either shows that no order escapes it, or learns which events should
 // change places and checks again. What that leaves open is settled by trying
 // every order, if there are few enough.
-func Merge(ctx context.Context, logs []Log, options MergeOptions) Merged {
+func Merge(ctx context.Context, logs []Log, options Options) Merged {
 	return newMerger(logs, options).judge(ctx, maxTrialEvents)
 }
 
@@ -60,15 +64,17 @@ type merger struct {
 	logs    [][]moment
 	size    int
 	order   []*moment
-	checker Checker
+	checker spec.Checker
+	trace   trace
 	// unordered holds the nodes whose own events have more than one allowed order.
-	unordered map[Node]bool
+	unordered map[spec.Node]bool
 	// learnt says that the latest round has asked for a new order.
 	learnt bool
 }
 
-func newMerger(logs []Log, options MergeOptions) *merger {
-	m := &merger{checker: Checker{StartsLate: options.StartsLate, trace: new(trace)}}
+func newMerger(logs []Log, options Options) *merger {
+	m := &merger{checker: spec.Checker{StartsLate: options.StartsLate}}
+	m.checker.Trace = m.trace.add
 	for i, log := range logs {
 		m.logs = append(m.logs, momentsOf(log, i, max(options.Skew, 0)))
 	}
@@ -80,7 +86,7 @@ func newMerger(logs []Log, options MergeOptions) *merger {
 }
 
 func (m *merger) judge(ctx context.Context, trialEvents int) Merged {
-	var certain, open []Violation
+	var certain, open []spec.Violation
 	for round := 0; round == 0 || m.learnt && len(open) > 0 && round < maxRepairs; round++ {
 		m.schedule(ctx)
 		m.check(ctx, m.order)
@@ -96,22 +102,22 @@ func (m *merger) judge(ctx context.Context, trialEvents int) Merged {
 			return m.result(valid)
 		}
 		certain = append(certain, always...)
-		merged.Verdict, merged.Doubt = Undecided, doubtAbout(open[0], triedAll)
+		merged.Verdict, merged.Doubt = spec.Undecided, doubtAbout(open[0], triedAll)
 	}
 	if len(certain) > 0 {
-		merged.Verdict, merged.Doubt = Invalid, ""
+		merged.Verdict, merged.Doubt = spec.Invalid, ""
 	}
 	merged.Counts.Violations = len(certain)
-	listed := map[Rule]int{}
+	listed := map[spec.Rule]int{}
 	for _, v := range certain {
-		if listed[v.Rule]++; listed[v.Rule] <= maxPerRule {
+		if listed[v.Rule]++; listed[v.Rule] <= spec.MaxPerRule {
 			merged.Violations = append(merged.Violations, v)
 		}
 	}
 	return merged
 }
 
-func doubtAbout(v Violation, triedAll bool) string {
+func doubtAbout(v spec.Violation, triedAll bool) string {
 	finding := "no order was found that breaks no rule, and there are too many to try"
 	if triedAll {
 		finding = "every allowed order breaks a rule, but no one violation is in them all"
@@ -122,7 +128,7 @@ func doubtAbout(v Violation, triedAll bool) string {
 // result describes the order that the checker has just seen.
 func (m *merger) result(order []*moment) Merged {
 	merged := Merged{Verdict: m.checker.Verdict(), Counts: m.checker.Counts(), Order: make([]Source, len(order))}
-	if merged.Verdict == Undecided {
+	if merged.Verdict == spec.Undecided {
 		merged.Doubt = m.checker.Doubt()
 	}
 	for i, e := range order {
@@ -133,7 +139,7 @@ func (m *merger) result(order []*moment) Merged {
 
 func (m *merger) check(ctx context.Context, order []*moment) {
 	m.checker.Reset()
-	m.checker.trace.spans = m.checker.trace.spans[:0]
+	m.trace.spans = m.trace.spans[:0]
 	for i, e := range order {
 		if i%eventsPerPoll == 0 && ctx.Err() != nil {
 			return
@@ -177,7 +183,7 @@ func (f frontier) choices() iter.Seq[int] {
 				break
 			}
 			deadline = min(deadline, e.latest)
-			if e.Kind != EventEnd {
+			if e.Kind != spec.EventEnd {
 				if onlyEnds = false; !yield(i) {
 					return
 				}
@@ -215,7 +221,7 @@ func (m *merger) schedule(ctx context.Context) {
 
 // tryEveryOrder returns an order that breaks no rule, or else those of the
 // violations that every order has.
-func (m *merger) tryEveryOrder(ctx context.Context, violations []Violation, budget int) (always []Violation, valid []*moment, triedAll bool) {
+func (m *merger) tryEveryOrder(ctx context.Context, violations []spec.Violation, budget int) (always []spec.Violation, valid []*moment, triedAll bool) {
 	if m.size*m.size > budget {
 		return nil, nil, false
 	}
@@ -237,8 +243,8 @@ func (m *merger) tryEveryOrder(ctx context.Context, violations []Violation, budg
 		if len(found) == 0 {
 			valid = order
 		}
-		always = slices.DeleteFunc(always, func(v Violation) bool {
-			return !slices.ContainsFunc(found, v.sameAs)
+		always = slices.DeleteFunc(always, func(v spec.Violation) bool {
+			return !slices.ContainsFunc(found, func(other spec.Violation) bool { return sameViolation(v, other) })
 		})
 		budget -= m.size
 		return valid == nil && budget > 0
@@ -249,9 +255,9 @@ func (m *merger) tryEveryOrder(ctx context.Context, violations []Violation, budg
 	return always, nil, true
 }
 
-// sameAs matches violations across orders, where either holder of a lock may come second.
-func (v Violation) sameAs(other Violation) bool {
-	if v.Rule == MutualExclusion {
+// sameViolation matches violations across orders, where either holder of a lock may come second.
+func sameViolation(v, other spec.Violation) bool {
+	if v.Rule == spec.MutualExclusion {
 		return other.Rule == v.Rule && other.Node == v.Node
 	}
 	return other.Rule == v.Rule && other.Txn == v.Txn

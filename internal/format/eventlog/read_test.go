@@ -1,4 +1,4 @@
-package spec
+package eventlog
 
 import (
 	"bytes"
@@ -17,15 +17,19 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/lockstep/lockstep/internal/base/textfile"
+	"github.com/lockstep/lockstep/internal/testtools/eventtest"
+	"github.com/lockstep/lockstep/spec"
 )
 
 func checkFile(file []byte) (string, error) {
-	text, err := Decode(bytes.NewReader(file))
+	text, err := textfile.Decode(bytes.NewReader(file))
 	if err != nil {
 		return "", err
 	}
-	var c Checker
-	err = c.ObserveAll(text)
+	var c spec.Checker
+	err = ObserveAll(&c, text)
 	if len(c.Violations()) > 0 {
 		return "invalid " + string(c.Violations()[0].Rule), err
 	}
@@ -34,7 +38,7 @@ func checkFile(file []byte) (string, error) {
 
 func readCase(t testing.TB, name string) []byte {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("testdata", "cases", name))
+	text, err := os.ReadFile(filepath.Join("../../../spec/testdata/cases", name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,7 +93,7 @@ func TestCutShortNeverPasses(t *testing.T) {
 		}
 	}
 	zipped := gzipped(text)
-	for end := len(gzipMagic); end < len(zipped); end++ {
+	for end := 2; end < len(zipped); end++ {
 		if _, err := checkFile(zipped[:end]); err == nil {
 			t.Errorf("gzip cut at %d passes", end)
 		}
@@ -98,7 +102,7 @@ func TestCutShortNeverPasses(t *testing.T) {
 
 func TestReadErrorIsNotBlamedOnTheLine(t *testing.T) {
 	failure := errors.New("disk fails")
-	_, err := NewReader(io.MultiReader(strings.NewReader(`{"eve`), iotest.ErrReader(failure))).Next()
+	err := NewReader(io.MultiReader(strings.NewReader(`{"eve`), iotest.ErrReader(failure))).Next(new(Record))
 	if !errors.Is(err, failure) {
 		t.Error(err)
 	}
@@ -138,8 +142,8 @@ func TestBadLinesNameTheirCause(t *testing.T) {
 }
 
 func TestTimes(t *testing.T) {
-	read := func(time string) (Log, error) {
-		return ReadLog(strings.NewReader(`{"event":"end","time":` + time + `}`))
+	read := func(time string) ([]Record, error) {
+		return readAll(strings.NewReader(`{"event":"end","time":` + time + `}`))
 	}
 	for _, time := range []string{
 		`1700000000500000001`, `"1700000000500000001"`, `"2023-11-14T22:13:20.500000001Z"`, `"2023-11-14 23:13:20.500000001+01:00"`,
@@ -157,16 +161,16 @@ func TestTimes(t *testing.T) {
 
 func TestWriteThenRead(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 0))
-	var events []Event
+	var events []spec.Event
 	for range 50 {
-		events = append(append(events, randomCommit(r, `<"é\>`)...), randomLockEvent(r, 3, []Mode{S, IX, XGap}))
+		events = append(append(events, eventtest.RandomCommit(r, `<"é\>`)...), eventtest.RandomLockEvent(r, 3, []spec.Mode{spec.S, spec.IX, spec.XGap}))
 	}
 	var file bytes.Buffer
 	if err := Write(&file, events); err != nil {
 		t.Fatal(err)
 	}
-	log, err := ReadLog(&file)
-	if err != nil || !slices.EqualFunc(log, events, func(r Record, e Event) bool { return reflect.DeepEqual(r.Event, e) }) {
+	log, err := readAll(&file)
+	if err != nil || !slices.EqualFunc(log, events, func(r Record, e spec.Event) bool { return reflect.DeepEqual(r.Event, e) }) {
 		t.Errorf("read %v, %v", log, err)
 	}
 }
@@ -217,7 +221,7 @@ func FuzzParseEvent(f *testing.F) {
 		if again, err := ParseEvent(written); utf8.Valid(line) && (err != nil || !reflect.DeepEqual(again, e)) {
 			t.Fatalf("%v comes back as %v, %v", e, again, err)
 		}
-		Check([]Event{e})
+		spec.Check([]spec.Event{e})
 	})
 }
 
@@ -253,4 +257,14 @@ func plainText(value any) (text string) {
 		}
 	}
 	return text
+}
+
+func readAll(text io.Reader) (records []Record, err error) {
+	reader := NewReader(text)
+	reader.StrictTimes = true
+	err = reader.Each(func(record *Record) error {
+		records = append(records, *record)
+		return nil
+	})
+	return records, err
 }

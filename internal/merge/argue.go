@@ -1,8 +1,10 @@
-package spec
+package merge
 
 import (
 	"context"
 	"slices"
+
+	"github.com/lockstep/lockstep/spec"
 )
 
 // argue sorts the violations of the order just checked into those that no
@@ -12,7 +14,7 @@ import (
 // one node's events alone. So the arguments need only that those have one order.
 // The exception is a branch that is lost in some orders and finished in others:
 // only in the first does another yes put it in doubt.
-func (m *merger) argue(ctx context.Context) (certain, open []Violation) {
+func (m *merger) argue(ctx context.Context) (certain, open []spec.Violation) {
 	m.learnt = false
 	violations := m.checker.Violations()
 	if len(violations) == 0 {
@@ -21,14 +23,14 @@ func (m *merger) argue(ctx context.Context) (certain, open []Violation) {
 	m.findUnorderedNodes()
 	a := &argument{merger: m}
 	a.index(violations)
-	mayBeLost := map[Txn]bool{}
+	mayBeLost := map[spec.Txn]bool{}
 	for _, v := range violations {
-		unsure := mayBeLost[v.Txn] && (v.Rule == Termination || v.Rule == Forgetting)
+		unsure := mayBeLost[v.Txn] && (v.Rule == spec.Termination || v.Rule == spec.Forgetting)
 		if ctx.Err() == nil && a.inescapable(v) && !unsure {
 			certain = append(certain, v)
 		} else {
 			open = append(open, v)
-			mayBeLost[v.Txn] = mayBeLost[v.Txn] || v.Rule == Durability
+			mayBeLost[v.Txn] = mayBeLost[v.Txn] || v.Rule == spec.Durability
 		}
 	}
 	return certain, open
@@ -38,10 +40,10 @@ func (m *merger) findUnorderedNodes() {
 	if m.unordered != nil {
 		return
 	}
-	m.unordered = map[Node]bool{}
-	latest := map[Node]*moment{}
+	m.unordered = map[spec.Node]bool{}
+	latest := map[spec.Node]*moment{}
 	for _, e := range m.order {
-		if previous := latest[e.Node]; previous != nil && e.Kind != EventEnd && !previous.before(e) {
+		if previous := latest[e.Node]; previous != nil && e.Kind != spec.EventEnd && !previous.before(e) {
 			m.unordered[e.Node] = true
 		}
 		latest[e.Node] = e
@@ -52,8 +54,8 @@ func (m *merger) findUnorderedNodes() {
 type argument struct {
 	*merger
 	// mentions holds the events of each transaction that breaks a rule.
-	mentions map[Txn]moments
-	restarts map[Node]moments
+	mentions map[spec.Txn]moments
+	restarts map[spec.Node]moments
 	spans    *spanIndex
 }
 
@@ -82,21 +84,21 @@ func (ms moments) anyBefore(e *moment) bool {
 	return ms.find(func(other *moment) bool { return other.before(e) }) != nil
 }
 
-func (m *moment) commits() bool { return m.Outcome == Commit }
+func (m *moment) commits() bool { return m.Outcome == spec.Commit }
 func (m *moment) consents() bool {
-	return m.Vote == Yes || m.Vote == ReadOnly || m.Kind == EventRecover
+	return m.Vote == spec.Yes || m.Vote == spec.ReadOnly || m.Kind == spec.EventRecover
 }
-func (m *moment) finishes() bool { return m.Kind == EventFinish || m.Vote == No }
+func (m *moment) finishes() bool { return m.Kind == spec.EventFinish || m.Vote == spec.No }
 func (m *moment) kills() bool {
-	return m.Kind == EventVictim || m.Kind == EventDecide && m.Outcome == Abort
+	return m.Kind == spec.EventVictim || m.Kind == spec.EventDecide && m.Outcome == spec.Abort
 }
 
-func (a *argument) index(violations []Violation) {
-	a.mentions, a.restarts = map[Txn]moments{}, map[Node]moments{}
+func (a *argument) index(violations []spec.Violation) {
+	a.mentions, a.restarts = map[spec.Txn]moments{}, map[spec.Node]moments{}
 	for _, v := range violations {
 		a.mentions[v.Txn] = nil
 	}
-	mention := func(t Txn, e *moment) {
+	mention := func(t spec.Txn, e *moment) {
 		if events, wanted := a.mentions[t]; wanted {
 			a.mentions[t] = append(events, e)
 		}
@@ -122,7 +124,7 @@ func (m *merger) prefer(early, late *moment) {
 
 // preferFirsts asks for each node's first early event to go before all the late.
 func (m *merger) preferFirsts(early, late moments) {
-	seen := map[Node]bool{}
+	seen := map[spec.Node]bool{}
 	for _, e := range early {
 		if !seen[e.Node] {
 			seen[e.Node] = true
@@ -133,7 +135,7 @@ func (m *merger) preferFirsts(early, late moments) {
 	}
 }
 
-func (a *argument) inescapable(v Violation) bool {
+func (a *argument) inescapable(v spec.Violation) bool {
 	events := a.mentions[v.Txn]
 	proof := make(moments, len(v.Lines))
 	for i, line := range v.Lines {
@@ -141,38 +143,38 @@ func (a *argument) inescapable(v Violation) bool {
 	}
 	ordered := !a.unordered[v.Node]
 	switch v.Rule {
-	case Agreement, Stability, ClientOutcome:
+	case spec.Agreement, spec.Stability, spec.ClientOutcome:
 		return true
-	case Validity:
+	case spec.Validity:
 		return a.neverConsents(v.Node, events) && ordered
-	case Durability:
+	case spec.Durability:
 		return a.neverDurable(v.Txn, proof, events) && ordered
-	case Forgetting:
+	case spec.Forgetting:
 		return a.alwaysForgets(v, proof, events) && ordered
-	case FalseDeadlock:
+	case spec.FalseDeadlock:
 		return a.neverOnCycle(v.Txn)
-	case MissedDeadlock:
-		return !slices.ContainsFunc(v.Graph, func(e Edge) bool { return a.unordered[e.Node] })
+	case spec.MissedDeadlock:
+		return !slices.ContainsFunc(v.Graph, func(e spec.Edge) bool { return a.unordered[e.Node] })
 	default:
 		// Every order has the same events before an end.
 		return ordered
 	}
 }
 
-func (a *argument) neverConsents(node Node, events moments) bool {
+func (a *argument) neverConsents(node spec.Node, events moments) bool {
 	commits := events.where((*moment).commits)
 	a.preferFirsts(events.where((*moment).consents), commits)
 	consent := events.find(func(e *moment) bool { return e.Node == node && e.consents() })
-	no := events.find(func(e *moment) bool { return e.Node == node && e.Vote == No })
+	no := events.find(func(e *moment) bool { return e.Node == node && e.Vote == spec.No })
 	return consent == nil || commits.anyBefore(consent) || no != nil && (no.before(consent) || commits.allAfter(no))
 }
 
-func (a *argument) neverDurable(t Txn, proof, events moments) bool {
-	if proof[0].Kind == EventFinish {
+func (a *argument) neverDurable(t spec.Txn, proof, events moments) bool {
+	if proof[0].Kind == spec.EventFinish {
 		return true
 	}
-	missing := proof.find(func(e *moment) bool { return e.Kind == EventRecover && !slices.Contains(e.Prepared, t) })
-	decisions := events.where(func(e *moment) bool { return e.commits() && e.Kind != EventReply })
+	missing := proof.find(func(e *moment) bool { return e.Kind == spec.EventRecover && !slices.Contains(e.Prepared, t) })
+	decisions := events.where(func(e *moment) bool { return e.commits() && e.Kind != spec.EventReply })
 	if missing == proof[0] {
 		// The branch was missing and came back.
 		return decisions.anyBefore(missing)
@@ -186,8 +188,8 @@ func (a *argument) neverDurable(t Txn, proof, events moments) bool {
 	return events.where((*moment).kills).allAfter(missing)
 }
 
-func (a *argument) alwaysForgets(v Violation, proof, events moments) bool {
-	forget := proof.find(func(e *moment) bool { return e.Kind == EventForget })
+func (a *argument) alwaysForgets(v spec.Violation, proof, events moments) bool {
+	forget := proof.find(func(e *moment) bool { return e.Kind == spec.EventForget })
 	doubt := proof.find((*moment).consents)
 	a.preferFirsts(events.where((*moment).finishes), moments{forget})
 	resolutions := slices.Concat(

@@ -1,4 +1,4 @@
-package spec
+package merge
 
 import (
 	"context"
@@ -9,13 +9,23 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/format/eventlog"
+	"github.com/lockstep/lockstep/internal/testtools/eventtest"
+	"github.com/lockstep/lockstep/spec"
+)
+
+const (
+	voted   = "tc begin t K S; K vote t yes; S vote t yes;"
+	decided = voted + "tc decide t commit;"
+	done    = decided + "K finish t commit; S finish t commit;"
 )
 
 // split deals events out to one log a node, each with the time that clock gives it.
-func split(events []Event, clock func(i int, e Event) (int64, bool)) []Log {
-	byNode := map[Node]Log{}
+func split(events []spec.Event, clock func(i int, e spec.Event) (int64, bool)) []Log {
+	byNode := map[spec.Node]Log{}
 	for i, e := range events {
-		record := Record{Entry: Entry{e, i + 1}}
+		record := eventlog.Record{Event: e, Line: i + 1}
 		record.Time, record.Timed = clock(i, e)
 		byNode[e.Node] = append(byNode[e.Node], record)
 	}
@@ -26,10 +36,10 @@ func split(events []Event, clock func(i int, e Event) (int64, bool)) []Log {
 	return logs
 }
 
-func tenApart(i int, _ Event) (int64, bool) { return int64(10 * i), true }
+func tenApart(i int, _ spec.Event) (int64, bool) { return int64(10 * i), true }
 
 func rulesOf(m Merged) string {
-	if m.Verdict != Invalid {
+	if m.Verdict != spec.Invalid {
 		return m.Verdict.String()
 	}
 	var rules []string
@@ -62,26 +72,26 @@ func TestMergeTrustsTimesOnlyBeyondTheSkew(t *testing.T) {
 		{"K vote t yes; end", time.Hour, "termination"},
 		{voted + "K finish t commit; S finish t abort", time.Hour, "agreement"},
 	} {
-		if got := rulesOf(Merge(t.Context(), split(history(ex.events), tenApart), MergeOptions{Skew: ex.skew})); got != ex.want {
+		if got := rulesOf(Merge(t.Context(), split(eventtest.History(ex.events), tenApart), Options{Skew: ex.skew})); got != ex.want {
 			t.Errorf("%s, skew %v: got %s, want %s", ex.events, ex.skew, got, ex.want)
 		}
 	}
 }
 
 func TestMergeEndsOnce(t *testing.T) {
-	logs := split(history(done), tenApart)
+	logs := split(eventtest.History(done), tenApart)
 	for i, log := range logs {
-		logs[i] = append(log, Record{Entry{Event{Kind: EventEnd}, 9}, log[len(log)-1].Time + 1, true})
+		logs[i] = append(log, eventlog.Record{Event: spec.Event{Kind: spec.EventEnd}, Time: log[len(log)-1].Time + 1, Timed: true})
 	}
-	if got := rulesOf(Merge(t.Context(), logs, MergeOptions{})); got != "valid" {
+	if got := rulesOf(Merge(t.Context(), logs, Options{})); got != "valid" {
 		t.Error(got)
 	}
 }
 
 func TestMergeKeepsFileOrderWhenAClockStepsBack(t *testing.T) {
 	times := []int64{40, 20, 30, 5, 50, 60}
-	logs := split(history(done), func(i int, _ Event) (int64, bool) { return times[i], true })
-	if got := rulesOf(Merge(t.Context(), logs, MergeOptions{})); got != "valid" {
+	logs := split(eventtest.History(done), func(i int, _ spec.Event) (int64, bool) { return times[i], true })
+	if got := rulesOf(Merge(t.Context(), logs, Options{})); got != "valid" {
 		t.Error(got)
 	}
 }
@@ -89,7 +99,7 @@ func TestMergeKeepsFileOrderWhenAClockStepsBack(t *testing.T) {
 func TestMergeIsUndecidedWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if got := Merge(ctx, split(history(done), tenApart), MergeOptions{}); got.Verdict != Undecided || got.Doubt == "" {
+	if got := Merge(ctx, split(eventtest.History(done), tenApart), Options{}); got.Verdict != spec.Undecided || got.Doubt == "" {
 		t.Errorf("%+v", got)
 	}
 }
@@ -103,20 +113,20 @@ func TestMergeLongRunWithWrongClocks(t *testing.T) {
 			tc begin T K S; K vote T yes; S vote T yes; tc decide T commit; K finish T commit; S finish T commit
 			K release T; S release T; tc forget T;`)
 	}
-	offsets := map[Node]int64{"K": 45, "S": 20}
-	clock := func(i int, e Event) (int64, bool) { return int64(10*i) + offsets[e.Node], true }
+	offsets := map[spec.Node]int64{"K": 45, "S": 20}
+	clock := func(i int, e spec.Event) (int64, bool) { return int64(10*i) + offsets[e.Node], true }
 	for tail, want := range map[string]string{
 		"end": "valid",
 		"K grant t x X; S grant u y X; S wait t y X; S cancel t y;" + strings.Repeat("tc recover;", 9) + "K wait u x X; K victim u": "false-deadlock",
 	} {
-		if got := rulesOf(Merge(t.Context(), split(history(run.String()+tail), clock), MergeOptions{Skew: 45})); got != want {
+		if got := rulesOf(Merge(t.Context(), split(eventtest.History(run.String()+tail), clock), Options{Skew: 45})); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
 
 // everyOrder calls visit with each order that the words of Merge's doc allow.
-func everyOrder(logs []Log, skew int64, order []Event, visit func([]Event)) {
+func everyOrder(logs []Log, skew int64, order []spec.Event, visit func([]spec.Event)) {
 	var next, ends []int
 	for i, log := range logs {
 		if len(log) == 0 || slices.ContainsFunc(logs, func(other Log) bool {
@@ -124,7 +134,7 @@ func everyOrder(logs []Log, skew int64, order []Event, visit func([]Event)) {
 		}) {
 			continue
 		}
-		if log[0].Kind == EventEnd {
+		if log[0].Kind == spec.EventEnd {
 			ends = append(ends, i)
 		} else {
 			next = append(next, i)
@@ -143,11 +153,11 @@ func everyOrder(logs []Log, skew int64, order []Event, visit func([]Event)) {
 	}
 }
 
-func violationSet(violations []Violation) map[string]bool {
+func violationSet(violations []spec.Violation) map[string]bool {
 	set := map[string]bool{}
 	for _, v := range violations {
 		subject := string(v.Txn)
-		if v.Rule == MutualExclusion {
+		if v.Rule == spec.MutualExclusion {
 			subject = "" // Either holder may come second.
 		}
 		set[fmt.Sprint(v.Rule, " ", subject)] = true
@@ -156,37 +166,37 @@ func violationSet(violations []Violation) map[string]bool {
 }
 
 func randomLogs(r *rand.Rand) (logs []Log, skew int64) {
-	events := randomCommit(r, "t")
+	events := eventtest.RandomCommit(r, "t")
 	if r.IntN(2) == 0 {
-		events = history("A grant t0 x X; B grant t1 y X; B wait t0 y X; A wait t1 x X; C victim t1")
+		events = eventtest.History("A grant t0 x X; B grant t1 y X; B wait t0 y X; A wait t1 x X; C victim t1")
 		for range r.IntN(5) {
-			events = slices.Insert(events, 1+r.IntN(len(events)), randomLockEvent(r, 3, []Mode{S, X, X}))
+			events = slices.Insert(events, 1+r.IntN(len(events)), eventtest.RandomLockEvent(r, 3, []spec.Mode{spec.S, spec.X, spec.X}))
 		}
 		i := 2 + r.IntN(len(events)-3)
 		events[i], events[i+1] = events[i+1], events[i]
 	}
 	if r.IntN(2) == 0 {
-		events = append(events, Event{Kind: EventEnd})
+		events = append(events, spec.Event{Kind: spec.EventEnd})
 	}
 	timed := len(events) > 8 || r.IntN(8) > 0
-	logs = split(events, func(i int, _ Event) (int64, bool) { return int64(10 * i), timed })
+	logs = split(events, func(i int, _ spec.Event) (int64, bool) { return int64(10 * i), timed })
 	if last := len(logs) - 1; r.IntN(6) == 0 {
 		// One node's events in two files.
 		half := len(logs[last]) / 2
 		logs = append(logs[:last:last], logs[last][:half], logs[last][half:])
 	}
-	return logs, pick[int64](r, 0, 10, 10, 20, 30)
+	return logs, eventtest.Pick[int64](r, 0, 10, 10, 20, 30)
 }
 
 func TestMergeAgainstBruteForce(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 0))
-	var c Checker
-	decidable, argued, verdicts := 0, 0, map[Verdict]int{}
+	var c spec.Checker
+	decidable, argued, verdicts := 0, 0, map[spec.Verdict]int{}
 	for range 2000 {
 		logs, skew := randomLogs(r)
-		want := Undecided
+		want := spec.Undecided
 		var always map[string]bool
-		everyOrder(logs, skew, nil, func(order []Event) {
+		everyOrder(logs, skew, nil, func(order []spec.Event) {
 			c.Reset()
 			for i, e := range order {
 				c.Observe(e, i+1)
@@ -196,19 +206,19 @@ func TestMergeAgainstBruteForce(t *testing.T) {
 				always = found
 			}
 			maps.DeleteFunc(always, func(v string, _ bool) bool { return !found[v] })
-			if c.Verdict() == Valid {
-				want = Valid
+			if c.Verdict() == spec.Valid {
+				want = spec.Valid
 			}
 		})
 		if len(always) > 0 {
-			want = Invalid
+			want = spec.Invalid
 		}
 		verdicts[want]++
-		options := MergeOptions{Skew: time.Duration(skew)}
+		options := Options{Skew: time.Duration(skew)}
 		if got := Merge(t.Context(), logs, options); got.Verdict != want || !maps.Equal(violationSet(got.Violations), always) {
 			t.Fatalf("%v skew %d: got %v %v, want %v %v", logs, skew, got.Verdict, got.Violations, want, always)
 		}
-		if want != Undecided {
+		if want != spec.Undecided {
 			decidable++
 			if newMerger(logs, options).judge(t.Context(), 0).Verdict == want {
 				argued++
@@ -216,7 +226,7 @@ func TestMergeAgainstBruteForce(t *testing.T) {
 		}
 	}
 	t.Logf("%v; %d of %d decided without trying every order", verdicts, argued, decidable)
-	if argued < decidable*95/100 || verdicts[Valid] < 300 || verdicts[Invalid] < 300 {
+	if argued < decidable*95/100 || verdicts[spec.Valid] < 300 || verdicts[spec.Invalid] < 300 {
 		t.Fail()
 	}
 }

@@ -1,9 +1,12 @@
-package spec
+package merge
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/lockstep/lockstep/spec"
 )
 
 // trace records the life of each request, so that Merge can ask which cycles
@@ -12,9 +15,9 @@ type trace struct{ spans []span }
 
 // span is the life of one wait or one held lock, from a line to a line.
 type span struct {
-	txn      Txn
+	txn      spec.Txn
 	place    place
-	mode     Mode
+	mode     spec.Mode
 	waiting  bool
 	from, to int
 	// reach is the latest end of this span and those before it on its lock.
@@ -22,38 +25,32 @@ type span struct {
 }
 
 type place struct {
-	node Node
-	lock Lock
+	node spec.Node
+	lock spec.Lock
 }
 
 // never ends a span that outlasts the history.
 const never = math.MaxInt
 
-func (tr *trace) ended(r *request, line int) {
-	if tr != nil {
-		tr.spans = append(tr.spans, span{
-			txn: r.txn.name, place: place{r.lock.node.name, r.lock.name}, mode: r.mode, waiting: r.waiting, from: r.line, to: line,
-		})
-	}
+func (tr *trace) add(r spec.Request) {
+	tr.spans = append(tr.spans, span{txn: r.Txn, place: place{r.Node, r.Lock}, mode: r.Mode, waiting: r.Waiting, from: r.From, to: cmp.Or(r.To, never)})
 }
 
 type spanIndex struct {
 	at    map[place][]*span
-	waits map[Txn][]*span
-	kills map[Txn]moments
+	waits map[spec.Txn][]*span
+	kills map[spec.Txn]moments
 	// ordered says that the spans are the same in every order.
 	ordered bool
 }
 
 func (a *argument) indexSpans() *spanIndex {
-	trace := a.checker.trace
-	for _, t := range a.checker.txns.live {
-		for _, r := range slices.Concat(t.holds, t.waits) {
-			trace.ended(r, never)
-		}
+	trace := &a.trace
+	for r := range a.checker.Requests() {
+		trace.add(r)
 	}
 	slices.SortFunc(trace.spans, func(x, y span) int { return x.from - y.from })
-	index := &spanIndex{at: map[place][]*span{}, waits: map[Txn][]*span{}, kills: map[Txn]moments{}, ordered: true}
+	index := &spanIndex{at: map[place][]*span{}, waits: map[spec.Txn][]*span{}, kills: map[spec.Txn]moments{}, ordered: true}
 	for i := range trace.spans {
 		s := &trace.spans[i]
 		earlier := index.at[s.place]
@@ -91,11 +88,11 @@ const maxCycleSteps = 1 << 22
 
 // neverOnCycle reports whether no order has the victim on a cycle during its
 // latest wait. If one may, it asks for that order.
-func (a *argument) neverOnCycle(victim Txn) bool {
+func (a *argument) neverOnCycle(victim spec.Txn) bool {
 	if a.spans == nil {
 		a.spans = a.indexSpans()
 	}
-	verdicts := a.mentions[victim].where(func(e *moment) bool { return e.Kind == EventVictim })
+	verdicts := a.mentions[victim].where(func(e *moment) bool { return e.Kind == spec.EventVictim })
 	waits := a.spans.waits[victim]
 	certain := a.spans.ordered
 	for _, wait := range slices.Backward(waits) {
@@ -124,9 +121,9 @@ func (a *argument) neverOnCycle(victim Txn) bool {
 // none of them must end before another starts.
 type instantSearch struct {
 	*argument
-	victim       Txn
+	victim       spec.Txn
 	starts, ends moments
-	visited      map[Txn]bool
+	visited      map[spec.Txn]bool
 	// exact compares every edge with every other. Without it they are compared
 	// only with the victim's wait, which is quick, and rules most victims out.
 	exact  bool
@@ -135,11 +132,11 @@ type instantSearch struct {
 
 // during also reports true when the budget runs out.
 func (s *instantSearch) during(wait *span, exact bool) bool {
-	s.starts, s.ends, s.visited, s.exact = nil, nil, map[Txn]bool{}, exact
+	s.starts, s.ends, s.visited, s.exact = nil, nil, map[spec.Txn]bool{}, exact
 	return s.admit(wait) && s.closesFrom(s.victim)
 }
 
-func (s *instantSearch) closesFrom(t Txn) bool {
+func (s *instantSearch) closesFrom(t spec.Txn) bool {
 	s.visited[t] = true
 	starts, ends := len(s.starts), len(s.ends)
 	for _, wait := range s.spans.waits[t] {

@@ -1,0 +1,92 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/format/eventlog"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// Source is a log of protocol events in any format, whose own order is trusted.
+type Source interface {
+	// Name is what messages call it: usually its file.
+	Name() string
+	// Each passes the events to visit in order, up to the first error of either,
+	// and may reuse the record. It ends soon after ctx does. It is called again to
+	// quote proofs and draw pages, and must then give the same events.
+	Each(ctx context.Context, visit func(*eventlog.Record) error) error
+	// Caveats is called once, when all the sources of a run have been read.
+	Caveats() eventlog.Caveats
+}
+
+// historySource is a protocol history in lockstep's own format.
+type historySource struct {
+	*input
+	// unread is the text that was opened to recognise the format, until it is used.
+	unread io.Reader
+	// merged says that the times matter, so that a bad one is an error.
+	merged bool
+	// unrecognised says that its start does not look like a protocol history.
+	unrecognised bool
+}
+
+func (s *historySource) Name() string { return s.path }
+
+func (s *historySource) Caveats() eventlog.Caveats { return eventlog.Caveats{} }
+
+func (s *historySource) Each(ctx context.Context, visit func(*eventlog.Record) error) error {
+	text := s.unread
+	if s.unread = nil; text == nil {
+		reopened, stop := s.open(ctx)
+		defer stop()
+		text = reopened
+	}
+	reader := eventlog.NewReader(text)
+	reader.StrictTimes = s.merged
+	err := reader.Each(func(record *eventlog.Record) error {
+		record.File = s.path
+		return visit(record)
+	})
+	if _, unparsed := errors.AsType[*eventlog.ParseError](err); unparsed && s.unrecognised {
+		return fmt.Errorf("--merge takes protocol histories only: %w", err)
+	}
+	return err
+}
+
+// caveatsOf gathers those of all the sources of a run, without repeats.
+func caveatsOf(sources ...Source) (all eventlog.Caveats) {
+	for _, source := range sources {
+		caveats := source.Caveats()
+		all.Doubts, all.Notes = append(all.Doubts, caveats.Doubts...), append(all.Notes, caveats.Notes...)
+		all.Skipped, all.NoBegins = all.Skipped+caveats.Skipped, all.NoBegins || caveats.NoBegins
+		for _, text := range caveats.Unchecked {
+			if !slices.Contains(all.Unchecked, text) {
+				all.Unchecked = append(all.Unchecked, text)
+			}
+		}
+	}
+	return all
+}
+
+// applyCaveats weakens the verdict, and returns the violations that still stand.
+func (r *Result) applyCaveats(caveats eventlog.Caveats, violations []spec.Violation) []spec.Violation {
+	r.Unchecked, r.Skipped = caveats.Unchecked, caveats.Skipped
+	for _, note := range caveats.Notes {
+		r.note(note)
+	}
+	for _, doubt := range caveats.Doubts {
+		before := len(violations)
+		if doubt.Explains != nil {
+			violations = slices.DeleteFunc(violations, doubt.Explains)
+		}
+		r.Counts.Violations -= before - len(violations)
+		if len(violations) == 0 && (r.Verdict != spec.Undecided || doubt.Explains == nil && r.Reason == "") {
+			r.Verdict, r.Reason = spec.Undecided, doubt.Reason
+		}
+	}
+	return violations
+}
