@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/lockstep/lockstep/linearize/internal/bank"
 	"github.com/lockstep/lockstep/linearize/internal/search"
@@ -28,7 +29,11 @@ func CheckBank(ctx context.Context, opening []int64, history []Op[BankOp], optio
 		}
 	}
 	l := ledger{object: object[bank.State, bank.Op]{ops: make([]search.Op[bank.Op], 0, len(history))}}
-	if err := l.open(bankWords{accounts: accounts}, opening); err != nil {
+	words := bankWords{accounts: accounts, name: strconv.Itoa}
+	if options.Names != nil && options.Names.Account != nil {
+		words.name = options.Names.Account
+	}
+	if err := l.open(words, opening); err != nil {
 		return Result{Reason: err.Error()}
 	}
 	for i := range history {
@@ -41,7 +46,7 @@ func CheckBank(ctx context.Context, opening []int64, history []Op[BankOp], optio
 			return Result{Reason: fmt.Sprintf("operation %d: %v", i, err)}
 		}
 	}
-	c := check[bank.State, bank.Op]{[]object[bank.State, bank.Op]{l.object}, func(i int) Witness { return history[i].witness(i) }}
+	c := check[bank.State, bank.Op]{objects: []object[bank.State, bank.Op]{l.object}, witness: func(i int) Witness { return history[i].witness(i) }}
 	return c.run(ctx, options)
 }
 

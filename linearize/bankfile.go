@@ -204,7 +204,7 @@ func loadBank(s source) (runner, error) {
 	l := ledger{object: object[bank.State, bank.Op]{ops: make([]search.Op[bank.Op], 0, len(s.Ops))}}
 	opening, err := f.opening(value, names)
 	if err == nil {
-		err = l.open(bankWords{accounts: len(names), names: names}, opening)
+		err = l.open(bankWords{accounts: len(names), name: func(account int) string { return jepsen.Brief(names[account]) }}, opening)
 	}
 	if err != nil {
 		return nil, s.badInit(err)

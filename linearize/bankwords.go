@@ -13,15 +13,8 @@ import (
 
 type bankWords struct {
 	accounts int
-	names    []string // nil if the accounts go by their numbers
+	name     func(account int) string
 	opening  bank.Balances
-}
-
-func (w *bankWords) name(account int) string {
-	if w.names == nil {
-		return strconv.Itoa(account)
-	}
-	return jepsen.Brief(w.names[account])
 }
 
 // screen finds a read that no transfers could explain, however many are in doubt.

@@ -42,6 +42,7 @@ func (o *object[S, T]) add(index int, call, ret int64, status Status, effect Eff
 type check[S, T comparable] struct {
 	objects []object[S, T]
 	witness func(index int) Witness
+	names   *Names
 }
 
 // objectFor returns the object with the given key, which it adds if it is new.
@@ -55,6 +56,10 @@ func objectFor[S, T, K comparable](c *check[S, T], places map[K]int, key K, w *w
 }
 
 func (c *check[S, T]) run(ctx context.Context, options Options) Result {
+	if options.Names != nil {
+		named := *c
+		named.names, c = options.Names, &named
+	}
 	total, judged := 0, false
 	for _, o := range c.objects {
 		if byCall := func(a, b search.Op[T]) int { return cmp.Compare(a.Call, b.Call) }; !slices.IsSortedFunc(o.ops, byCall) {

@@ -207,3 +207,18 @@ func BenchmarkReadAndCheck(b *testing.B) {
 		})
 	}
 }
+
+func TestAnExplanationUsesTheCallersNames(t *testing.T) {
+	history := []Op[BankOp]{
+		{Call: 0, Return: 1, Status: OK, Value: BankOp{From: 0, To: 1, Amount: 4}},
+		{Call: 2, Return: 3, Status: OK, Value: BankOp{Read: true, Balances: []int64{5, 5}}},
+	}
+	names := &Names{
+		Operation: func(index int) string { return []string{"by the payer", "by the auditor"}[index] },
+		Account:   func(account int) string { return []string{"alice", "bob"}[account] },
+	}
+	const want = "invalid []: the read by the auditor saw 5 in account alice, but only 1 was possible"
+	if got := summary(CheckBank(t.Context(), []int64{5, 5}, history, Options{Names: names})); got != want {
+		t.Error(got)
+	}
+}

@@ -74,6 +74,9 @@ func around[T any](ops []search.Op[T], index int32, n int) []search.Op[T] {
 }
 
 func (c *check[S, T]) where(op *search.Op[T]) string {
+	if c.names != nil && c.names.Operation != nil {
+		return c.names.Operation(int(op.Index))
+	}
 	w := c.witness(int(op.Index))
 	if w.ReturnLine == 0 {
 		return fmt.Sprintf("by process %d at time %d", w.Process, op.Return)

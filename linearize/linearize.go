@@ -73,8 +73,20 @@ type Options struct {
 	Brief bool
 	// Progress, if set, is kept up to date while the check runs.
 	Progress *Progress
+	// Names, if set, is what an explanation calls operations and accounts.
+	Names *Names
 
 	tuning search.Tuning
+}
+
+// Names lets an explanation use the caller's names in place of numbers. Either
+// function may be nil.
+type Names struct {
+	// Operation identifies the operation at an index of the history, with a phrase
+	// that follows its verb: "by alice" gives "the read by alice saw 3".
+	Operation func(index int) string
+	// Account names an account of CheckBank.
+	Account func(account int) string
 }
 
 // Progress may be read from any goroutine.
