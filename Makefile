@@ -19,7 +19,7 @@ test: ## Every test that needs neither Java nor a server
 	go test ./...
 
 test-large: ## Hold the large models to TLC's records too
-	go test ./internal/catalog -run Mirror -large -timeout 30m
+	go test ./internal/protocols -run Mirror -large -timeout 30m
 
 test-docs: ## Run the commands that the docs show
 	go test ./cmd/lockstep -run Docs -docs -count 1
@@ -32,7 +32,7 @@ test-db: ## Test against throw-away PostgreSQL and MariaDB servers
 
 fuzz: ## go test -fuzz on each sound system, for FUZZTIME each
 	for system in $(SOUND); do \
-		go test ./internal/catalog -run '^$$' -fuzz "^Fuzz$$system$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x || exit; \
+		go test ./fuzz/targets -run '^$$' -fuzz "^Fuzz$$system$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x || exit; \
 	done
 
 mutants: ## Plant each known fault in ref/, and have the fuzzer find it

@@ -14,7 +14,7 @@ import (
 
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/internal/format/eventlog"
-	"github.com/lockstep/lockstep/internal/transfers"
+	"github.com/lockstep/lockstep/internal/protocols/twopc"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -33,7 +33,7 @@ func recorded(t *testing.T, c fuzz.Campaign, all map[int64]string) fuzz.Result {
 		all[run] = file.String()
 		return err
 	}
-	return campaign(t, c, transfers.TwoPhaseCommit)
+	return campaign(t, c, twopc.TwoPhaseCommit)
 }
 
 func TestSeedGivesTheSameHistoriesOnAnyWorkersAndInAnyShards(t *testing.T) {

@@ -8,18 +8,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/internal/transfers"
+	"github.com/lockstep/lockstep/internal/protocols/twopc"
 	"github.com/lockstep/lockstep/spec"
 )
 
 func TestAnyRunReplaysExactlyFromItsFile(t *testing.T) {
 	for seed := range uint64(150) {
-		first := replay(t, transfers.TwoPhaseCommit, fuzz.Saved{Input: randomInput(seed)})
+		first := replay(t, twopc.TwoPhaseCommit, fuzz.Saved{Input: randomInput(seed)})
 		saved, err := fuzz.Parse(first.Schedule.Bytes())
 		if err != nil {
 			t.Fatal(err)
 		}
-		again := replay(t, transfers.TwoPhaseCommit, saved)
+		again := replay(t, twopc.TwoPhaseCommit, saved)
 		if !slices.Equal(first.Story, again.Story) || !slices.Equal(first.Schedule.Steps, again.Schedule.Steps) {
 			t.Fatalf("seed %d: %s", seed, cmp.Diff(first, again))
 		}
@@ -31,9 +31,9 @@ func TestChangingAByteOfAScheduleKeepsTheStepsBeforeIt(t *testing.T) {
 		input := randomInput(seed)
 		input.Schedule = append(input.Schedule, 0x30)
 		short := fuzz.Input{Config: input.Config, Schedule: input.Schedule[:len(input.Schedule)/2]}
-		before := replay(t, transfers.TwoPhaseCommit, fuzz.Saved{Input: short}).Schedule.Steps
+		before := replay(t, twopc.TwoPhaseCommit, fuzz.Saved{Input: short}).Schedule.Steps
 		input.Schedule[len(short.Schedule)] ^= 0xa5
-		after := replay(t, transfers.TwoPhaseCommit, fuzz.Saved{Input: input}).Schedule.Steps
+		after := replay(t, twopc.TwoPhaseCommit, fuzz.Saved{Input: input}).Schedule.Steps
 		if len(after) < len(before) || !slices.Equal(before, after[:len(before)]) {
 			t.Errorf("seed %d: %s", seed, cmp.Diff(before, after))
 		}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/banksim"
 	"github.com/lockstep/lockstep/internal/base/terminal"
+	"github.com/lockstep/lockstep/internal/protocols/bank"
 )
 
 func init() { commands = append(commands, newCompareCommand) }
@@ -24,22 +24,22 @@ const (
 
 // comparison is one row of lockstep compare.
 type comparison struct {
-	Sites      int            `json:"sites"`
-	Hot        bool           `json:"hot"`
-	Method     banksim.Method `json:"method"`
-	Commits    int            `json:"commits"`
-	Victims    int            `json:"victims"`
-	Innocent   int            `json:"innocent"`
-	Stale      int            `json:"stale"`
-	Messages   int            `json:"messages"`
-	Detection  int            `json:"detection_messages"`
-	Resolve    float64        `json:"resolve_ms"`
-	Throughput float64        `json:"commits_per_second"`
+	Sites      int         `json:"sites"`
+	Hot        bool        `json:"hot"`
+	Method     bank.Method `json:"method"`
+	Commits    int         `json:"commits"`
+	Victims    int         `json:"victims"`
+	Innocent   int         `json:"innocent"`
+	Stale      int         `json:"stale"`
+	Messages   int         `json:"messages"`
+	Detection  int         `json:"detection_messages"`
+	Resolve    float64     `json:"resolve_ms"`
+	Throughput float64     `json:"commits_per_second"`
 }
 
 func newCompareCommand() *cobra.Command {
 	var (
-		workload banksim.Workload
+		workload bank.Workload
 		sites    []int
 		asJSON   bool
 	)
@@ -77,7 +77,7 @@ virtual, so the figures are the same on every machine.`,
 
 const comparisonRow = "%-8s %5v  %-8s %8v %8v %8v %5v %10v %10v %10v %9v\n"
 
-func compare(cmd *cobra.Command, workload banksim.Workload, sites []int, asJSON bool) error {
+func compare(cmd *cobra.Command, workload bank.Workload, sites []int, asJSON bool) error {
 	out := cmd.OutOrStdout()
 	if !asJSON {
 		fmt.Fprintf(out, comparisonRow, "workload", "sites", "method",
@@ -85,12 +85,12 @@ func compare(cmd *cobra.Command, workload banksim.Workload, sites []int, asJSON 
 	}
 	for _, workload.Hot = range []bool{false, true} {
 		for _, workload.Sites = range sites {
-			for _, method := range banksim.Methods {
+			for _, method := range bank.Methods {
 				m, err := workload.Measure(cmd.Context(), method)
 				if cmd.Context().Err() != nil {
 					return statusUndecided
 				}
-				if errors.Is(err, banksim.ErrBroken) {
+				if errors.Is(err, bank.ErrBroken) {
 					cmd.PrintErrln("lockstep:", err)
 					return statusViolation
 				}

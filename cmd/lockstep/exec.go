@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/internal/catalog"
 	"github.com/lockstep/lockstep/internal/external"
+	"github.com/lockstep/lockstep/internal/protocols"
 )
 
 // execFlags put an outside program in the place of the reference code.
@@ -27,6 +27,6 @@ func (f *execFlags) system(cmd *cobra.Command, name string) (fuzz.Target, error)
 	case isExternal:
 		return nil, fmt.Errorf("%s is played by a program of your own: give its command with --exec", name)
 	default:
-		return catalog.System(name)
+		return protocols.All.System(name)
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/protocols"
 	"github.com/lockstep/lockstep/model"
 )
 
@@ -52,7 +53,7 @@ Models, with their settings:
 		},
 		RunE: func(cmd *cobra.Command, args []string) error { return flags.explore(cmd, args[0]) },
 	}
-	for _, m := range catalog.Models() {
+	for _, m := range protocols.All.Models() {
 		cmd.ValidArgs = append(cmd.ValidArgs, cobra.CompletionWithDesc(m.Name, m.Summary))
 	}
 	set := cmd.Flags()
@@ -71,7 +72,7 @@ Models, with their settings:
 func modelTable() string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, m := range catalog.Models() {
+	for _, m := range protocols.All.Models() {
 		fmt.Fprintf(table, "  %s\t%s\n", m.Name, m.Summary)
 		for _, s := range m.AllSettings() {
 			fmt.Fprintf(table, "\t  %s=%d: %s (%d to %d)\n", s.Name, s.Default, s.Summary, s.Min, s.Max)
@@ -90,7 +91,7 @@ func (f *exploreFlags) explore(cmd *cobra.Command, name string) error {
 		}
 		settings[catalog.SizeSetting] = f.size
 	}
-	m, err := catalog.NewInstance(name, settings)
+	m, err := protocols.All.NewInstance(name, settings)
 	if err != nil {
 		return err
 	}

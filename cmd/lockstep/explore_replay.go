@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/protocols"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -22,7 +23,7 @@ func replayExplored(cmd *cobra.Command, path string, data []byte, asJSON bool) e
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	m, err := catalog.NewInstance(schedule.Model, schedule.Settings)
+	m, err := protocols.All.NewInstance(schedule.Model, schedule.Settings)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}

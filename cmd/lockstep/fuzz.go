@@ -17,8 +17,8 @@ import (
 
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/internal/base/terminal"
-	"github.com/lockstep/lockstep/internal/catalog"
 	"github.com/lockstep/lockstep/internal/external"
+	"github.com/lockstep/lockstep/internal/protocols"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -49,11 +49,11 @@ messages, partitions and crashes, and judges every run. The first failure is
 shrunk, saved and told. A seed gives the same runs on any number of workers.
 
 Systems:
-` + aboutTable(catalog.Systems()),
+` + aboutTable(protocols.All.Systems()),
 		Example: "  lockstep fuzz 2pc --time 1m\n  lockstep fuzz strawman --out failures\n  lockstep fuzz 2pc --seed 7 --runs 1000000 --shard 0/4\n" +
 			"  lockstep fuzz 2pc --exec 'python3 examples/python/commit.py'",
-		Args:      oneOf("system", catalog.Systems()),
-		ValidArgs: aboutNames(catalog.Systems()),
+		Args:      oneOf("system", protocols.All.Systems()),
+		ValidArgs: aboutNames(protocols.All.Systems()),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			target, err := f.exec.system(cmd, args[0])
 			if err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/protocols"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -71,19 +71,19 @@ func newListCommand() *cobra.Command {
 
 func everything() []listed {
 	var all []listed
-	for _, m := range catalog.Models() {
+	for _, m := range protocols.All.Models() {
 		all = append(all, listed{Kind: "model", Name: m.Name, Summary: m.Summary})
 	}
-	for _, system := range catalog.Systems() {
+	for _, system := range protocols.All.Systems() {
 		all = append(all, listed{Kind: "system", Name: system.About().Name, Summary: system.About().Summary})
 	}
-	for _, scenario := range catalog.Scenarios() {
+	for _, scenario := range protocols.All.Scenarios() {
 		all = append(all, listed{Kind: "scenario", Name: scenario.About().Name, Summary: scenario.About().Summary})
 	}
 	for _, rule := range spec.Rules() {
 		all = append(all, listed{Kind: "rule", Name: string(rule), Summary: rule.BrokenWhen()})
 	}
-	for _, r := range catalog.SimulatedRules() {
+	for _, r := range protocols.All.SimulatedRules() {
 		all = append(all, listed{Kind: "rule", Name: string(r.Rule), Summary: r.BrokenWhen, Simulated: true})
 	}
 	return all

@@ -11,8 +11,8 @@ import (
 
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/internal/base/terminal"
-	"github.com/lockstep/lockstep/internal/catalog"
 	"github.com/lockstep/lockstep/internal/external"
+	"github.com/lockstep/lockstep/internal/protocols"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -33,7 +33,7 @@ func newReplayCommand() *cobra.Command {
 		Long: `Repeats a run, prints its story and judges it afresh. FILE (- is standard input)
 is a schedule from lockstep fuzz, a counterexample from lockstep explore, or a
 file of the corpus of go test -fuzz, whose folder names its system.`,
-		Example: "  lockstep replay strawman-validity-1a2b3c4d.json\n  lockstep replay --shrink internal/catalog/testdata/fuzz/Fuzz2PC/771e938e4458e983",
+		Example: "  lockstep replay strawman-validity-1a2b3c4d.json\n  lockstep replay --shrink fuzz/targets/testdata/fuzz/Fuzz2PC/771e938e4458e983",
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return flags.replay(cmd, args[0]) },
 	}
@@ -112,7 +112,7 @@ func (f *replayFlags) target(cmd *cobra.Command, path string, saved fuzz.Saved) 
 		return nil, err
 	}
 	folder := filepath.Base(filepath.Dir(absolute))
-	for _, target := range catalog.Systems() {
+	for _, target := range protocols.All.Systems() {
 		if strings.EqualFold(folder, "Fuzz"+strings.ReplaceAll(target.About().Name, "-", "")) {
 			return target, nil
 		}

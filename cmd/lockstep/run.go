@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/internal/catalog"
 	"github.com/lockstep/lockstep/internal/format/eventlog"
+	"github.com/lockstep/lockstep/internal/protocols"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -31,12 +31,12 @@ In the lanes: F forces a record, a appends one unforced, * is a history event,
 T a timeout, X a crash, R a restart, and . a message that arrives later or never.
 
 Scenarios:
-` + aboutTable(catalog.Scenarios()),
+` + aboutTable(protocols.All.Scenarios()),
 		Example:   "  lockstep run transfer\n  lockstep run blocking --history blocking.jsonl",
-		Args:      oneOf("scenario", catalog.Scenarios()),
-		ValidArgs: aboutNames(catalog.Scenarios()),
+		Args:      oneOf("scenario", protocols.All.Scenarios()),
+		ValidArgs: aboutNames(protocols.All.Scenarios()),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			scenario, err := catalog.Scenario(args[0])
+			scenario, err := protocols.All.Scenario(args[0])
 			if err != nil {
 				return err
 			}

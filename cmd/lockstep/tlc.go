@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/base/terminal"
-	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/protocols"
 	"github.com/lockstep/lockstep/internal/tla/mirror"
+	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/spec"
-	"github.com/lockstep/lockstep/tla"
 )
 
 func init() { commands = append(commands, newTLCCommand) }
@@ -64,12 +64,12 @@ once into your cache and verified.`,
 	return cmd
 }
 
-func (f *tlcFlags) suite() tla.Suite {
+func (f *tlcFlags) suite() tlc.Suite {
 	if f.dir != "" {
-		return tla.Open(f.dir)
+		return tlc.Open(f.dir)
 	}
 	here, _ := os.Getwd()
-	return tla.Find(here)
+	return tlc.Find(here)
 }
 
 func (f *tlcFlags) run(cmd *cobra.Command, patterns []string) error {
@@ -93,15 +93,15 @@ func (f *tlcFlags) run(cmd *cobra.Command, patterns []string) error {
 	if f.list {
 		return printer.list(configs)
 	}
-	var tlc tla.TLC
+	var runner tlc.Runner
 	if !f.recorded {
-		if tlc, err = tla.Locate(cmd.Context()); err != nil {
+		if runner, err = tlc.Locate(cmd.Context()); err != nil {
 			return err
 		}
 	}
 	status := statusHolds
 	for _, config := range configs {
-		report, err := f.check(cmd.Context(), tlc, suite, config)
+		report, err := f.check(cmd.Context(), runner, suite, config)
 		if cmd.Context().Err() != nil {
 			return errors.Join(printer.report(mirror.Report{Config: config, Problem: "interrupted"}), status.and(statusUndecided))
 		} else if err != nil {
@@ -121,7 +121,7 @@ func (f *tlcFlags) run(cmd *cobra.Command, patterns []string) error {
 }
 
 // configs reads all that are asked for, so that a slip in the last shows at once.
-func (f *tlcFlags) configs(suite tla.Suite, patterns []string) ([]tla.Config, error) {
+func (f *tlcFlags) configs(suite tlc.Suite, patterns []string) ([]tlc.Config, error) {
 	all, err := suite.Names()
 	if err != nil {
 		return nil, err
@@ -131,7 +131,7 @@ func (f *tlcFlags) configs(suite tla.Suite, patterns []string) ([]tla.Config, er
 	if len(patterns) == 0 {
 		patterns = []string{"*"}
 	}
-	var configs []tla.Config
+	var configs []tlc.Config
 	for _, pattern := range patterns {
 		// The shell completes a name to tla/NAME.cfg.
 		pattern = strings.TrimSuffix(filepath.Base(pattern), ".cfg")
@@ -147,7 +147,7 @@ func (f *tlcFlags) configs(suite tla.Suite, patterns []string) ([]tla.Config, er
 			if err != nil {
 				return nil, err
 			}
-			if !slices.ContainsFunc(configs, func(c tla.Config) bool { return c.Name == name }) {
+			if !slices.ContainsFunc(configs, func(c tlc.Config) bool { return c.Name == name }) {
 				configs = append(configs, config)
 			}
 		}
@@ -157,10 +157,10 @@ func (f *tlcFlags) configs(suite tla.Suite, patterns []string) ([]tla.Config, er
 
 // staleOnes keeps those that need TLC. A fresh record is not enough: TLC records
 // even if the Go code differs, and the code can change alone.
-func staleOnes(ctx context.Context, suite tla.Suite, configs []tla.Config) (stale []tla.Config) {
+func staleOnes(ctx context.Context, suite tlc.Suite, configs []tlc.Config) (stale []tlc.Config) {
 	for _, config := range configs {
 		stop := terminal.ShowProgress(func() string { return config.Name + "  against its record" })
-		report, err := catalog.Mirrors().Check(ctx, suite, config.Name, false)
+		report, err := mirror.Of(protocols.All).Check(ctx, suite, config.Name, false)
 		stop()
 		if err != nil || report.Verdict != spec.Valid {
 			stale = append(stale, config)
@@ -169,13 +169,13 @@ func staleOnes(ctx context.Context, suite tla.Suite, configs []tla.Config) (stal
 	return stale
 }
 
-func (f *tlcFlags) check(ctx context.Context, tlc tla.TLC, suite tla.Suite, config tla.Config) (mirror.Report, error) {
+func (f *tlcFlags) check(ctx context.Context, runner tlc.Runner, suite tlc.Suite, config tlc.Config) (mirror.Report, error) {
 	var latest atomic.Pointer[string]
 	latest.Store(new(""))
 	defer terminal.ShowProgress(func() string { return config.Name + "  " + *latest.Load() })()
 	if f.recorded {
-		return catalog.Mirrors().Check(ctx, suite, config.Name, true)
+		return mirror.Of(protocols.All).Check(ctx, suite, config.Name, true)
 	}
-	tlc.Workers, tlc.Progress = f.workers, func(line string) { latest.Store(&line) }
-	return catalog.Mirrors().Run(ctx, tlc, suite, config.Name)
+	runner.Workers, runner.Progress = f.workers, func(line string) { latest.Store(&line) }
+	return mirror.Of(protocols.All).Run(ctx, runner, suite, config.Name)
 }

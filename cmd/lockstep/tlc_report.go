@@ -8,8 +8,8 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/tla/mirror"
+	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/spec"
-	"github.com/lockstep/lockstep/tla"
 )
 
 // tlcPrinter prints each result as it comes, after a column of names.
@@ -19,7 +19,7 @@ type tlcPrinter struct {
 	flags *tlcFlags
 }
 
-func newTLCPrinter(out io.Writer, configs []tla.Config, flags *tlcFlags) tlcPrinter {
+func newTLCPrinter(out io.Writer, configs []tlc.Config, flags *tlcFlags) tlcPrinter {
 	p := tlcPrinter{out: out, flags: flags}
 	for _, config := range configs {
 		p.width = max(p.width, len(config.Name))
@@ -32,10 +32,10 @@ type tlcConfigJSON struct {
 	Module   string         `json:"module"`
 	Shows    string         `json:"shows"`
 	Violates string         `json:"violates,omitempty"`
-	Compare  tla.Comparison `json:"compare"`
+	Compare  tlc.Comparison `json:"compare"`
 }
 
-func configJSON(c tla.Config) tlcConfigJSON {
+func configJSON(c tlc.Config) tlcConfigJSON {
 	return tlcConfigJSON{c.Name, c.Module, c.Shows, c.Violates, c.Compare}
 }
 
@@ -57,7 +57,7 @@ func (p tlcPrinter) row(name, text, detail string) error {
 	return err
 }
 
-func (p tlcPrinter) list(configs []tla.Config) (err error) {
+func (p tlcPrinter) list(configs []tlc.Config) (err error) {
 	for _, c := range configs {
 		if p.flags.json {
 			err = json.NewEncoder(p.out).Encode(configJSON(c))
@@ -81,7 +81,7 @@ func (p tlcPrinter) report(r mirror.Report) error {
 			Verdict spec.Verdict `json:"verdict"`
 			Problem string       `json:"problem,omitempty"`
 			Detail  string       `json:"detail,omitempty"`
-			TLC     tla.Record   `json:"tlc,omitzero"`
+			TLC     tlc.Record   `json:"tlc,omitzero"`
 		}{configJSON(r.Config), r.Verdict, r.Problem, r.Detail, r.Record})
 	}
 	text := r.Problem
@@ -98,12 +98,12 @@ func mirrorEvidence(r mirror.Report) string {
 		found = r.Record.Violated + " fails, as it must"
 	}
 	switch r.Compared {
-	case tla.Graph:
+	case tlc.Graph:
 		return fmt.Sprintf("%s; Go has the same graph (%s states, %s edges)",
 			found, terminal.Count(r.Record.Graph.States), terminal.Count(r.Record.Graph.Edges))
-	case tla.Counts:
+	case tlc.Counts:
 		return found + "; Go has the same verdict and counts"
-	case tla.Verdict:
+	case tlc.Verdict:
 		return found + "; Go has the same verdict"
 	default:
 		return found + "; TLC alone"

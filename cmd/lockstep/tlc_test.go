@@ -13,7 +13,7 @@ func TestAFreshRecordThatTheGoCodeDiffersFromIsStale(t *testing.T) {
 	if err := os.CopyFS(dir, os.DirFS(repository+"/tla")); err != nil {
 		t.Fatal(err)
 	}
-	path := filepath.Join(dir, "results", "cmh-static-loss.json")
+	path := filepath.Join(dir, "deadlock", "results", "cmh-static-loss.json")
 	record, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

@@ -1,5 +1,3 @@
-// Package catalog lists by name what the commands can run. Each protocol
-// registers itself from an init function in a file of its own.
 package catalog
 
 import (
@@ -33,18 +31,6 @@ type Model struct {
 	New func(n int, set Settings) (model.Explorable, error)
 }
 
-var models = map[string]Model{}
-
-func registerModel(m Model) {
-	m.Size.Name = SizeSetting
-	models[m.Name] = m
-}
-
-// Models lists the models in order of name.
-func Models() []Model {
-	return slices.SortedFunc(maps.Values(models), func(a, b Model) int { return strings.Compare(a.Name, b.Name) })
-}
-
 // Instance is a model that has been built from its settings.
 type Instance struct {
 	model.Explorable
@@ -56,27 +42,38 @@ type Instance struct {
 }
 
 // NewInstance builds a model by name. Settings left out take their defaults.
-func NewInstance(name string, given Settings) (Instance, error) {
-	m, ok := models[name]
-	if !ok {
-		return Instance{}, fmt.Errorf("no model is named %q; there are: %s", name, strings.Join(slices.Sorted(maps.Keys(models)), ", "))
+func (c Catalog) NewInstance(name string, given Settings) (Instance, error) {
+	var names []string
+	for _, m := range c.Models() {
+		if m.Name == name {
+			return m.newInstance(given)
+		}
+		names = append(names, m.Name)
 	}
+	return Instance{}, fmt.Errorf("no model is named %q; there are: %s", name, strings.Join(names, ", "))
+}
+
+// NewModel is NewInstance for callers that need only the model.
+func (c Catalog) NewModel(name string, given Settings) (model.Explorable, error) {
+	instance, err := c.NewInstance(name, given)
+	return instance.Explorable, err
+}
+
+func (m Model) newInstance(given Settings) (Instance, error) {
 	settings, err := m.complete(given)
 	if err != nil {
 		return Instance{}, err
 	}
 	built, err := m.New(settings[SizeSetting], settings)
-	return Instance{built, name, settings, m.title(settings)}, err
-}
-
-// NewModel is NewInstance for callers that need only the model.
-func NewModel(name string, given Settings) (model.Explorable, error) {
-	instance, err := NewInstance(name, given)
-	return instance.Explorable, err
+	return Instance{built, m.Name, settings, m.title(settings)}, err
 }
 
 // AllSettings is Size followed by Settings.
-func (m Model) AllSettings() []Setting { return append([]Setting{m.Size}, m.Settings...) }
+func (m Model) AllSettings() []Setting {
+	size := m.Size
+	size.Name = SizeSetting
+	return append([]Setting{size}, m.Settings...)
+}
 
 func (m Model) title(settings Settings) string {
 	words := []string{m.Name}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/internal/transfers"
+	"github.com/lockstep/lockstep/internal/protocols/twopc"
 	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/ref"
 	"github.com/lockstep/lockstep/spec"
@@ -184,7 +184,7 @@ func (b *commitBank) audit() {
 		b.Say("balances: %s", text)
 	}
 	if surplus != 0 {
-		b.Violate(transfers.Conservation, "the banks' money has changed by %+d", surplus)
+		b.Violate(twopc.Conservation, "the banks' money has changed by %+d", surplus)
 	}
 	list, _ := b.inOrder(final)
 	b.history.Read(list)

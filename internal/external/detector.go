@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/internal/contention"
+	lockingsim "github.com/lockstep/lockstep/internal/protocols/locking"
 	"github.com/lockstep/lockstep/ref/locking"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -55,7 +55,7 @@ func setupDetector(s *session, c *lockCluster) {
 	if s.program.protocol == "central" {
 		newCentral = func() locking.Node { return &centralNode{detectorPart{guest: g, role: "detector"}} }
 	}
-	contention.SetupGuest(c, g, newCentral)
+	lockingsim.SetupGuest(c, g, newCentral)
 	// A waiter asks again every few milliseconds for as long as the program's
 	// timers take. That timeout and that delivery are not the program being busy.
 	c.OnSend = func(_, _ spec.Node, message locking.Message) {

@@ -15,7 +15,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/internal/transfers"
+	"github.com/lockstep/lockstep/internal/protocols/twopc"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -155,7 +155,7 @@ func TestAFaultyProgramBreaksItsRule(t *testing.T) {
 		want              spec.Rule
 	}{
 		{"2pc", "boasts", spec.Validity},
-		{"2pc", "mints", transfers.Conservation},
+		{"2pc", "mints", twopc.Conservation},
 		{"cmh", "withholds", spec.MissedDeadlock},
 		{"central", "withholds", spec.MissedDeadlock},
 		{"cmh", "kills all", spec.FalseDeadlock},

@@ -11,10 +11,25 @@ import (
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/protocols"
+	"github.com/lockstep/lockstep/internal/tla/mirror"
+	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/spec"
-	"github.com/lockstep/lockstep/tla"
 )
+
+// evidenceFor returns the work behind a protocol's statement of its evidence.
+func evidenceFor(stated catalog.Evidence) Evidence {
+	switch e := stated.(type) {
+	case catalog.Mirrored:
+		return mirrored(e.Config)
+	case catalog.Explored:
+		return explored(e.Model, e.Settings, e.Symmetry, e.Size, e.Violates)
+	case catalog.Fuzzed:
+		return fuzzed(e.System, e.Runs, e.Breaks, e.Reaches...)
+	}
+	panic(fmt.Sprintf("verify: no check for %T", stated))
+}
 
 // holds stands where the name of a property that must fail could.
 const holds = ""
@@ -29,7 +44,7 @@ func verdictIf(expected bool) spec.Verdict {
 // mirrored compares the Go code's state graph with the one that TLC recorded.
 func mirrored(config string) Evidence {
 	return func(ctx context.Context) (Finding, error) {
-		report, err := catalog.Mirrors().Check(ctx, tla.Embedded(), config, true)
+		report, err := mirror.Of(protocols.All).Check(ctx, tlc.Embedded(), config, true)
 		finding := Finding{Verdict: report.Verdict, Text: report.Problem, Command: "lockstep tlc " + config}
 		if err != nil || report.Verdict != spec.Valid {
 			return finding, err
@@ -39,11 +54,11 @@ func mirrored(config string) Evidence {
 			found = report.Record.Violated + " fails"
 		}
 		switch report.Compared {
-		case tla.Graph:
+		case tlc.Graph:
 			finding.Text = fmt.Sprintf("TLC and Go: %s, same graph of %s states", found, terminal.Count(report.Record.Graph.States))
-		case tla.Counts:
+		case tlc.Counts:
 			finding.Text = fmt.Sprintf("TLC and Go: %s in %s states", found, terminal.Count(report.Record.States))
-		case tla.Verdict:
+		case tlc.Verdict:
 			finding.Text = "TLC and Go: " + found
 		default:
 			finding.Text = "TLC: " + found
@@ -63,7 +78,7 @@ func explored(name string, settings catalog.Settings, symmetry bool, size, viola
 		command += " --symmetry"
 	}
 	return func(ctx context.Context) (Finding, error) {
-		m, err := catalog.NewModel(name, settings)
+		m, err := protocols.All.NewModel(name, settings)
 		if err != nil {
 			return Finding{}, err
 		}
@@ -87,7 +102,7 @@ func explored(name string, settings catalog.Settings, symmetry bool, size, viola
 // is undecided unless its runs have reached every counter in reaches.
 func fuzzed(system string, runs int64, breaks spec.Rule, reaches ...string) Evidence {
 	return func(ctx context.Context) (Finding, error) {
-		target, err := catalog.System(system)
+		target, err := protocols.All.System(system)
 		if err != nil {
 			return Finding{}, err
 		}
@@ -117,7 +132,7 @@ func fuzzed(system string, runs int64, breaks spec.Rule, reaches ...string) Evid
 func retold() Evidence {
 	return func(context.Context) (Finding, error) {
 		verdicts := map[spec.Verdict]int{}
-		for _, scenario := range catalog.Scenarios() {
+		for _, scenario := range protocols.All.Scenarios() {
 			name := scenario.About().Name
 			verdict, err := recheck(scenario)
 			if err != nil {

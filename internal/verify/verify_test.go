@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/protocols"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -56,10 +56,10 @@ func TestInterruptedEvidenceIsUndecided(t *testing.T) {
 
 func TestEveryModelAndSystemHasAClaim(t *testing.T) {
 	var names []string
-	for _, m := range catalog.Models() {
+	for _, m := range protocols.All.Models() {
 		names = append(names, m.Name)
 	}
-	for _, system := range catalog.Systems() {
+	for _, system := range protocols.All.Systems() {
 		names = append(names, system.About().Name)
 	}
 	for _, name := range names {

@@ -1,5 +1,5 @@
 // Package twophase is two-phase commit at the level of Gray and Lamport's
-// "Consensus on Transaction Commit". It is tla/TwoPhase.tla, action for action.
+// "Consensus on Transaction Commit". It is tla/twopc/TwoPhase.tla, action for action.
 package twophase
 
 import (
@@ -101,7 +101,7 @@ func (p protocol[Set]) agreement(s state[Set]) bool {
 	return p.none(s.committed()) || p.none(s.aborted())
 }
 
-// refinesAtomicCommit is [Next]_state of tla/AtomicCommit.tla.
+// refinesAtomicCommit is [Next]_state of tla/twopc/AtomicCommit.tla.
 func (p protocol[Set]) refinesAtomicCommit(from, to state[Set]) bool {
 	moved := ((from.willing ^ to.willing) | (from.finished ^ to.finished)) & p.participants
 	var mayCommit, mayAbort Set

@@ -99,3 +99,12 @@ func join(open string, parts []Value, separator, closing string) Value {
 	text.WriteString(closing)
 	return Value(text.String())
 }
+
+// Each shows every item, for use with [Set] or [Tuple].
+func Each[T any](items []T, show func(T) Value) []Value {
+	values := make([]Value, len(items))
+	for i, item := range items {
+		values[i] = show(item)
+	}
+	return values
+}

@@ -6,7 +6,7 @@
 // The type parameter W is the work that a transaction asks of one participant.
 // The protocol carries it and logs it, and only a [Resource] looks inside.
 //
-// Each handler has the name of its action in tla/TwoPhaseCommit.tla.
+// Each handler has the name of its action in tla/twopc/TwoPhaseCommit.tla.
 package twopc
 
 import (

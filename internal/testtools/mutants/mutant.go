@@ -13,12 +13,12 @@ import (
 type system struct{ name, pkg, value string }
 
 var (
-	twoPhaseCommit  = system{"2pc", "internal/transfers", "TwoPhaseCommit"}
-	validatedProbes = system{"cmh", "internal/contention", "CMH"}
-	centralDetector = system{"central", "internal/contention", "Central"}
-	staticProbes    = system{"cmh-static", "internal/probing", "Static"}
-	orQueries       = system{"cmh-or", "internal/probing", "Or"}
-	lockServer      = system{"lock", "internal/lockserver", "System"}
+	twoPhaseCommit  = system{"2pc", "internal/protocols/twopc", "TwoPhaseCommit"}
+	validatedProbes = system{"cmh", "internal/protocols/cmh", "Validated"}
+	centralDetector = system{"central", "internal/protocols/central", "Confirming"}
+	staticProbes    = system{"cmh-static", "internal/protocols/cmh", "Static"}
+	orQueries       = system{"cmh-or", "internal/protocols/cmh", "Or"}
+	lockServer      = system{"lock", "internal/protocols/lock", "System"}
 )
 
 // mutant is a system with one edit in its source.

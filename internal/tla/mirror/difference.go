@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/model/value"
-	"github.com/lockstep/lockstep/tla"
 )
 
 // difference is a state that both graphs reach, and from which their steps
@@ -128,7 +128,7 @@ func (g *graph) fill(states map[key]value.State) error {
 }
 
 // contrast says what can be told of two unequal graphs from their summaries.
-func contrast(spec, code *tla.Summary) string {
+func contrast(spec, code *tlc.Summary) string {
 	var text strings.Builder
 	row := func(what string, inSpec, inGo int) {
 		if inSpec != inGo {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/model/value"
-	"github.com/lockstep/lockstep/tla"
 )
 
 // key stands for a state of the spec: it is the hash of its canonical text.
@@ -86,8 +86,8 @@ func build(from source) (*graph, error) {
 	return g, nil
 }
 
-func (g *graph) summary() *tla.Summary {
-	summary := &tla.Summary{Initial: len(g.initial), States: len(g.steps), Actions: map[string]int{}}
+func (g *graph) summary() *tlc.Summary {
+	summary := &tlc.Summary{Initial: len(g.initial), States: len(g.steps), Actions: map[string]int{}}
 	digest := sha256.New()
 	var entry []byte
 	for _, state := range slices.SortedFunc(maps.Keys(g.steps), key.compare) {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/tla"
 )
 
 func dumpText(t *testing.T, text string) source {
@@ -37,7 +37,7 @@ func TestADumpKeepsParallelEdgesButNoLoopsOrRepeats(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := g.summary()
-	want := &tla.Summary{Initial: 1, States: 2, Edges: 2, Actions: map[string]int{"Go": 1, "Jump": 1}, Digest: got.Digest}
+	want := &tlc.Summary{Initial: 1, States: 2, Edges: 2, Actions: map[string]int{"Go": 1, "Jump": 1}, Digest: got.Digest}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -11,9 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/spec"
-	"github.com/lockstep/lockstep/tla"
 )
 
 // Mirror is the Go side of a TLC configuration.
@@ -31,14 +32,23 @@ type Mirror struct {
 // Registry holds the mirror of each configuration, by its name.
 type Registry map[string]Mirror
 
+// Of returns the mirrors of a catalog. Each makes its model as `lockstep explore` would.
+func Of(protocols catalog.Catalog) Registry {
+	registry := Registry{}
+	for _, m := range protocols.Mirrors() {
+		registry[m.Config] = Mirror{Large: m.Large, New: func() (model.Explorable, error) { return protocols.NewModel(m.Model, m.Settings) }}
+	}
+	return registry
+}
+
 // Report is the outcome for one configuration. It is valid if TLC found what
 // the configuration expects, a violation included, and the Go code did too.
 type Report struct {
-	Config  tla.Config
-	Record  tla.Record
+	Config  tlc.Config
+	Record  tlc.Record
 	Verdict spec.Verdict
 	// Compared is how much of the record the Go code was held to.
-	Compared tla.Comparison
+	Compared tlc.Comparison
 	// Problem says on one line why the verdict is not valid, and Detail shows it.
 	Problem, Detail string
 	// Trace is TLC's counterexample, if TLC was run and found one.
@@ -47,28 +57,28 @@ type Report struct {
 
 // Check holds the Go code to TLC's recorded result, and needs no Java. A missing
 // or stale record is undecided. Unless large is set, a Large mirror is not
-// explored: only its record is judged, and Compared is tla.None.
-func (r Registry) Check(ctx context.Context, suite tla.Suite, name string, large bool) (Report, error) {
+// explored: only its record is judged, and Compared is tlc.None.
+func (r Registry) Check(ctx context.Context, suite tlc.Suite, name string, large bool) (Report, error) {
 	config, err := suite.Config(name)
 	if err != nil {
 		return Report{}, err
 	}
 	report := Report{Config: config, Compared: config.Compare}
-	if report.Record, err = suite.Record(config); errors.Is(err, tla.ErrStale) {
+	if report.Record, err = suite.Record(config); errors.Is(err, tlc.ErrStale) {
 		report.Problem, report.Detail = err.Error(), rerun(name)+" records it\n"
 		return report, nil
 	} else if err != nil {
 		return Report{}, err
 	}
 	if r[name].Large && !large {
-		report.Compared = tla.None
+		report.Compared = tlc.None
 	}
 	return r.judge(ctx, report, nil)
 }
 
 // Run runs TLC, records its result if the suite is on disk, and holds the Go
 // code to it. The record is TLC's alone, whatever the Go code does.
-func (r Registry) Run(ctx context.Context, tlc tla.TLC, suite tla.Suite, name string) (Report, error) {
+func (r Registry) Run(ctx context.Context, runner tlc.Runner, suite tlc.Suite, name string) (Report, error) {
 	config, err := suite.Config(name)
 	if err != nil {
 		return Report{}, err
@@ -78,7 +88,7 @@ func (r Registry) Run(ctx context.Context, tlc tla.TLC, suite tla.Suite, name st
 		return Report{}, err
 	}
 	defer os.RemoveAll(dir)
-	result, err := tlc.Run(ctx, config, dir)
+	result, err := runner.Run(ctx, config, dir)
 	if err != nil {
 		return Report{}, err
 	}
@@ -132,20 +142,20 @@ func (r Registry) compare(ctx context.Context, report Report, specGraph *graph) 
 	}
 	mirror, registered := r[config.Name]
 	switch {
-	case registered && config.Compare == tla.None:
+	case registered && config.Compare == tlc.None:
 		return errors.New(`it has a Go model, but says "compare: none"`)
-	case report.Compared == tla.None:
+	case report.Compared == tlc.None:
 		return nil
 	case !registered:
 		return &finding{spec.Undecided, "this build has no Go model for the configuration",
-			"register its mirror in internal/catalog and build again, or declare \"compare: none\"\n"}
+			"add it to the protocol's mirrors in internal/protocols and build again, or declare \"compare: none\"\n"}
 	}
 	m, err := mirror.model(config)
 	if err != nil {
 		return err
 	}
 	searched := compareSearches(ctx, m, config, record)
-	if config.Compare != tla.Graph {
+	if config.Compare != tlc.Graph {
 		return searched
 	}
 	var options model.Options
@@ -168,7 +178,7 @@ func violation(property string) string {
 }
 
 // model returns the model with the properties that the configuration checks.
-func (m Mirror) model(config tla.Config) (model.Explorable, error) {
+func (m Mirror) model(config tlc.Config) (model.Explorable, error) {
 	whole, err := m.New()
 	if err != nil {
 		return nil, err
@@ -208,7 +218,7 @@ func compareGraphs(code source, report Report, specGraph *graph) error {
 	return cmp.Or(err, error(found))
 }
 
-func compareSearches(ctx context.Context, m model.Explorable, config tla.Config, record tla.Record) error {
+func compareSearches(ctx context.Context, m model.Explorable, config tlc.Config, record tlc.Record) error {
 	result, err := m.Explore(ctx, model.Options{Symmetry: config.Symmetry})
 	if err != nil {
 		return err
@@ -225,7 +235,7 @@ func compareSearches(ctx context.Context, m model.Explorable, config tla.Config,
 	}
 	// Several of TLC's workers may reach a state by a longer path first.
 	sameDepth := result.Depth == record.Depth || record.Workers > 1
-	if config.Compare == tla.Counts && (int(result.States) != record.States || !sameDepth) {
+	if config.Compare == tlc.Counts && (int(result.States) != record.States || !sameDepth) {
 		return &finding{spec.Invalid, fmt.Sprintf("TLC found %d states to depth %d, but the explorer %d to depth %d",
 			record.States, record.Depth, result.States, result.Depth), ""}
 	}

@@ -9,32 +9,32 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/spec"
-	"github.com/lockstep/lockstep/tla"
 )
 
 var rewrite = flag.Bool("rewrite", false, "let TLC replace the records in testdata")
 
 // realTLC never downloads.
-func realTLC(t *testing.T) tla.TLC {
+func realTLC(t *testing.T) tlc.Runner {
 	t.Helper()
 	if os.Getenv("TLA2TOOLS_JAR") == "" {
 		t.Skip("needs Java and $TLA2TOOLS_JAR")
 	}
-	tlc, err := tla.Locate(t.Context())
+	runner, err := tlc.Locate(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return tlc
+	return runner
 }
 
 func TestTLCFindsWhatIsRecorded(t *testing.T) {
-	tlc, recorded, suite := realTLC(t), tla.Open("testdata"), copySuite(t)
+	runner, recorded, suite := realTLC(t), tlc.Open("testdata"), copySuite(t)
 	if *rewrite {
 		suite = recorded
 	}
 	for _, name := range climbConfigs {
-		report, err := climbMirrors(unchanged).Run(t.Context(), tlc, suite, name)
+		report, err := climbMirrors(unchanged).Run(t.Context(), runner, suite, name)
 		wantReport(t, report, err, spec.Valid, "")
 		want, err := recorded.Record(report.Config)
 		if err != nil {
@@ -51,9 +51,9 @@ func TestTLCFindsWhatIsRecorded(t *testing.T) {
 }
 
 func TestTLCShowsWhereAChangedSpecDiffers(t *testing.T) {
-	tlc, suite := realTLC(t), copySuite(t)
+	runner, suite := realTLC(t), copySuite(t)
 	edit(t, suite, "Climb.tla", "height[c] = 1 /\\", "height[c] > 0 /\\")
-	report, err := climbMirrors(unchanged).Run(t.Context(), tlc, suite, "holds")
+	report, err := climbMirrors(unchanged).Run(t.Context(), runner, suite, "holds")
 	wantReport(t, report, err, spec.Invalid, "differ in step 3")
 	wantReport(t, report, err, spec.Invalid, "only the spec: Slip")
 
@@ -63,9 +63,9 @@ func TestTLCShowsWhereAChangedSpecDiffers(t *testing.T) {
 }
 
 func TestTLCRecordsNothingForASpecThatDoesNotParse(t *testing.T) {
-	tlc, suite := realTLC(t), copySuite(t)
+	runner, suite := realTLC(t), copySuite(t)
 	edit(t, suite, "Steps.tla", "Top == 2", "Top == Summit")
-	_, err := climbMirrors(unchanged).Run(t.Context(), tlc, suite, "holds")
+	_, err := climbMirrors(unchanged).Run(t.Context(), runner, suite, "holds")
 	if err == nil || !strings.Contains(err.Error(), "Summit") {
 		t.Errorf("got %v, want the parser's complaint", err)
 	}
@@ -73,7 +73,7 @@ func TestTLCRecordsNothingForASpecThatDoesNotParse(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := suite.Record(config); !errors.Is(err, tla.ErrStale) {
+	if _, err := suite.Record(config); !errors.Is(err, tlc.ErrStale) {
 		t.Errorf("got %v, want a stale record", err)
 	}
 }

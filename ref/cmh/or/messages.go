@@ -4,7 +4,7 @@
 // one of them is on its way.
 //
 // Channels must lose nothing, repeat nothing and keep their order, the one from a
-// site to itself included. tla/CMHOr.tla is this package's spec.
+// site to itself included. tla/deadlock/CMHOr.tla is this package's spec.
 package or
 
 import (

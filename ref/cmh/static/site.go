@@ -3,7 +3,7 @@
 //
 // The algorithm is exact as long as no wait ends and no probe is lost. Probes may
 // be reordered and repeated, and waits may begin at any time. For transactions
-// that abort, use [cmh.Validated]. tla/CMHStatic.tla is this package's spec.
+// that abort, use [cmh.Validated]. tla/deadlock/CMHStatic.tla is this package's spec.
 package static
 
 import (

@@ -2,7 +2,7 @@
 // participant to act, and tell the client that it is done. It is wrong, and is
 // here to show how. It speaks to a [twopc.Client] and uses a [twopc.Resource].
 //
-// Each handler has the name of its action in tla/Strawman.tla.
+// Each handler has the name of its action in tla/twopc/Strawman.tla.
 package strawman
 
 import (

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lockstep/lockstep/tla"
+	"github.com/lockstep/lockstep/internal/tla/tlc"
 )
 
 // rival is another checker, with a model for it.
@@ -77,7 +77,7 @@ type tlcConfig string
 func (c tlcConfig) String() string { return "TLC " + string(c) }
 
 func (c tlcConfig) search(ctx context.Context, dir string) (measurement, error) {
-	return runTLC(ctx, tla.Embedded(), string(c), dir)
+	return runTLC(ctx, tlc.Embedded(), string(c), dir)
 }
 
 // tlcTwoPhase is TLC on TwoPhase.tla. Like Spin, it is spared the refinement.
@@ -103,23 +103,23 @@ INVARIANT Agreement
 	if err := os.WriteFile(filepath.Join(suite, "bench.cfg"), []byte(config), 0o600); err != nil {
 		return measurement{}, err
 	}
-	return runTLC(ctx, tla.Open(suite), "bench", dir)
+	return runTLC(ctx, tlc.Open(suite), "bench", dir)
 }
 
-func runTLC(ctx context.Context, suite tla.Suite, name, dir string) (measurement, error) {
+func runTLC(ctx context.Context, suite tlc.Suite, name, dir string) (measurement, error) {
 	config, err := suite.Config(name)
 	if err != nil {
 		return measurement{}, err
 	}
 	// Writing out its graph would slow TLC down.
-	config.Compare = tla.Counts
-	tlc, err := tla.Locate(ctx)
+	config.Compare = tlc.Counts
+	runner, err := tlc.Locate(ctx)
 	if err != nil {
 		return measurement{}, err
 	}
-	tlc.Workers = runtime.GOMAXPROCS(0)
+	runner.Workers = runtime.GOMAXPROCS(0)
 	start := time.Now()
-	result, err := tlc.Run(ctx, config, dir)
+	result, err := runner.Run(ctx, config, dir)
 	if err == nil && result.Violated != "" {
 		err = fmt.Errorf("TLC finds %s violated", result.Violated)
 	}

@@ -1,4 +1,4 @@
-/* tla/TwoPhase.tla for Spin, with N participants (spin -DN=9, at most 10).
+/* tla/twopc/TwoPhase.tla for Spin, with N participants (spin -DN=9, at most 10).
  *
  * It is written to be as fast and as small in Spin as we know how: one process,
  * one d_step for each action, and the same eight bytes of state as

@@ -19,9 +19,9 @@ import (
 
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/internal/base/terminal"
-	"github.com/lockstep/lockstep/internal/transfers"
+	"github.com/lockstep/lockstep/internal/protocols/twopc"
+	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/spec"
-	"github.com/lockstep/lockstep/tla"
 )
 
 const (
@@ -64,7 +64,7 @@ func compare() error {
 		return err
 	}
 	began := time.Now()
-	result, err := fuzz.Campaign{Seed: 1, Runs: *runs * int64(*workers), Workers: *workers}.Run(ctx, transfers.TwoPhaseCommit)
+	result, err := fuzz.Campaign{Seed: 1, Runs: *runs * int64(*workers), Workers: *workers}.Run(ctx, twopc.TwoPhaseCommit)
 	if err != nil {
 		return err
 	}
@@ -90,20 +90,20 @@ func compare() error {
 const sample = 1000
 
 func measureTLC(ctx context.Context) (generated, taken measurement, err error) {
-	tlc, err := tla.Locate(ctx)
+	runner, err := tlc.Locate(ctx)
 	if err != nil {
 		return generated, taken, err
 	}
-	tlc.Workers = *workers
-	config, err := tla.Embedded().Config("2pc-crash")
+	runner.Workers = *workers
+	config, err := tlc.Embedded().Config("2pc-crash")
 	if err != nil {
 		return generated, taken, err
 	}
-	start, startErr := inEmptyFolder(func(dir string) (tla.Simulation, error) { return tlc.Simulate(ctx, config, constants, 1, dir) })
-	whole, wholeErr := inEmptyFolder(func(dir string) (tla.Simulation, error) {
-		return tlc.Simulate(ctx, config, constants, *behaviours, dir)
+	start, startErr := inEmptyFolder(func(dir string) (tlc.Simulation, error) { return runner.Simulate(ctx, config, constants, 1, dir) })
+	whole, wholeErr := inEmptyFolder(func(dir string) (tlc.Simulation, error) {
+		return runner.Simulate(ctx, config, constants, *behaviours, dir)
 	})
-	share, shareErr := inEmptyFolder(func(dir string) (float64, error) { return tlc.StepsPerState(ctx, config, constants, sample, dir) })
+	share, shareErr := inEmptyFolder(func(dir string) (float64, error) { return runner.StepsPerState(ctx, config, constants, sample, dir) })
 	if err = cmp.Or(startErr, wholeErr, shareErr); err == nil && whole.Wall <= start.Wall {
 		err = fmt.Errorf("%d behaviours are too few to time", *behaviours)
 	}

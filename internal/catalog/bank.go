@@ -1,5 +1,0 @@
-package catalog
-
-import "github.com/lockstep/lockstep/internal/banksim"
-
-func init() { registerSystem(banksim.System) }

@@ -1,0 +1,39 @@
+package bank
+
+import (
+	"testing"
+	"time"
+
+	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/internal/protocols/locking"
+	"github.com/lockstep/lockstep/linearize"
+	"github.com/lockstep/lockstep/ref/bank"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// idler is a site that does something else with its orders.
+type idler struct {
+	desk
+	instead func(out bank.Effects)
+}
+
+func (i idler) Receive(_ spec.Node, _ bank.Message, out bank.Effects) { i.instead(out) }
+
+func TestARunAtRestWithWorkUndoneFails(t *testing.T) {
+	for rule, instead := range map[spec.Rule]func(bank.Effects){
+		fuzz.Settling: func(bank.Effects) {},
+		locking.LeakedLock: func(out bank.Effects) {
+			out.Emit(spec.Event{Kind: spec.EventGrant, Txn: "t", Lock: "a0", Mode: spec.X})
+			out.Send(clientsName, bank.Receipt{Outcome: spec.Abort})
+		},
+	} {
+		l := &layout{sites: 1, opening: []int64{10, 10}, method: Probes, period: time.Second}
+		l.clients = [][]operation{{{BankOp: linearize.BankOp{From: 0, To: 1, Amount: 3}}}}
+		violations, err := fuzz.Calm(fuzz.System[bank.Message, bank.Record, bank.Timer]{Setup: func(c *cluster) {
+			requireAllDone(c, l.build(c, func(site *bank.Site) bank.Node { return idler{desk{site}, instead} }))
+		}})
+		if err != nil || len(violations) != 1 || violations[0].Rule != rule {
+			t.Errorf("want %s broken: %v, %v", rule, violations, err)
+		}
+	}
+}

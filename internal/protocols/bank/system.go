@@ -1,0 +1,124 @@
+package bank
+
+import (
+	"time"
+
+	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/linearize"
+	"github.com/lockstep/lockstep/ref/bank"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// The counters of System.
+const (
+	lockKept      = "bank: a prepared branch retook its locks"
+	transferDone  = "bank: transfer committed"
+	readDone      = "bank: read committed"
+	victimPrefix  = "bank: victim of "
+	outcomeUnsure = "bank: a client gave up"
+)
+
+// System is the bank under every fault.
+var System = fuzz.System[bank.Message, bank.Record, bank.Timer]{
+	Name:    "bank",
+	Summary: "accounts on several sites: two-phase locking, a deadlock detector and two-phase commit",
+	Counters: []string{
+		lockKept, transferDone, readDone, outcomeUnsure,
+		victimPrefix + string(Probes), victimPrefix + string(Central), victimPrefix + string(Timeouts),
+	},
+	Setup: setup,
+}
+
+// plan is what gofuzz draws. All zeros is two clients, each with one transfer.
+type plan struct {
+	Sites, Accounts, Method, Retries, Clients, Patience uint8
+	Pauses                                              bool
+	Scripts                                             [4]struct {
+		Length     uint8
+		Operations [3]struct{ Kind, From, To, Amount, First uint8 }
+	}
+}
+
+func (p *plan) layout() *layout {
+	l := &layout{
+		sites: 1 + int(p.Sites%3), opening: make([]int64, 2+p.Accounts%3), method: Methods[int(p.Method)%len(Methods)],
+		period: 20 * time.Millisecond, retries: int(p.Retries % 3),
+	}
+	if p.Patience%4 == 1 {
+		l.patience = 5 * time.Second
+	}
+	if p.Pauses {
+		l.pause = 2 * time.Millisecond
+	}
+	accounts := len(l.opening)
+	for i := range accounts {
+		l.opening[i] = 10
+	}
+	for _, script := range p.Scripts[:2+p.Clients%3] {
+		var operations []operation
+		for _, op := range script.Operations[:1+script.Length%3] {
+			from := int(op.From) % accounts
+			to := (from + 1 + int(op.To)%(accounts-1)) % accounts
+			operations = append(operations, operation{
+				linearize.BankOp{Read: op.Kind%3 == 2, From: from, To: to, Amount: 1 + int64(op.Amount%8)}, int(op.First),
+			})
+		}
+		l.clients = append(l.clients, operations)
+	}
+	return l
+}
+
+func setup(c *cluster) {
+	var p plan
+	c.Fill(&p)
+	l := p.layout()
+	c.Horizon = 400
+	customers := l.build(c, func(site *bank.Site) bank.Node {
+		if l.method == Timeouts {
+			return modestDesk{desk{site}, c}
+		}
+		return desk{site}
+	})
+	requireAllDone(c, customers)
+	customers.onOutcome = func(op operation, outcome spec.Outcome) {
+		switch {
+		case outcome == spec.Unknown:
+			c.Count(outcomeUnsure)
+		case outcome == spec.Commit && op.Read:
+			c.Count(readDone)
+		case outcome == spec.Commit:
+			c.Count(transferDone)
+		}
+	}
+	c.OnEvent(func(event spec.Event) {
+		if event.Kind == spec.EventVictim {
+			c.Count(victimPrefix + string(l.method))
+		} else if len(event.Prepared) > 0 {
+			c.Count(lockKept)
+		}
+	})
+}
+
+// modestDesk reports the victim of a timeout as a plain abort. A timeout makes no
+// claim of a deadlock, and all the other rules still bind it.
+type modestDesk struct {
+	desk
+	cluster *cluster
+}
+
+func (d modestDesk) Timeout(timer bank.Timer, out bank.Effects) {
+	d.desk.Timeout(timer, modestEffects{out, d.cluster})
+}
+
+type modestEffects struct {
+	bank.Effects
+	cluster *cluster
+}
+
+func (e modestEffects) Emit(event spec.Event) {
+	if event.Kind == spec.EventVictim {
+		e.cluster.Count(victimPrefix + string(Timeouts))
+		event.Kind, event.Outcome = spec.EventDecide, spec.Abort
+	}
+	e.Effects.Emit(event)
+}

@@ -1,0 +1,129 @@
+package locking
+
+import (
+	"github.com/lockstep/lockstep/model"
+	"github.com/lockstep/lockstep/model/cluster"
+	"github.com/lockstep/lockstep/ref/locking"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// The ghost. Its lowest bits say who has been on a real cycle in its present wait.
+const (
+	cycled     cluster.Ghost = 1<<MaxTransactions - 1
+	someVictim cluster.Ghost = 1 << MaxTransactions
+	phantom                  = someVictim << 1
+	oneAbort   cluster.Ghost = 1 << 8
+	oneTimeout cluster.Ghost = 1 << 16
+)
+
+func aborts(g cluster.Ghost) int   { return int(uint8(g / oneAbort)) }
+func timeouts(g cluster.Ghost) int { return int(uint8(g / oneTimeout)) }
+
+func (s *lockingModel) observe(from, to state, m *move) (cluster.Ghost, bool) {
+	ghost := from.Ghost
+	if from == to || m.After.round > m.Before.round && m.After.round > s.maxRound(from) {
+		return ghost, false
+	}
+	if m.Input.Kind == cluster.Timeout {
+		switch m.Input.Timer.Kind {
+		case locking.GiveUp:
+			ghost += oneAbort
+		case locking.WaitTimeout:
+			ghost += oneTimeout
+		}
+		if aborts(ghost) > s.Aborts || timeouts(ghost) > s.Timeouts {
+			return ghost, false
+		}
+	}
+	if m.Before.standing != m.After.standing {
+		own := cluster.Ghost(1) << m.Node
+		if len(m.Events) > 0 && m.Events[0].Kind == spec.EventVictim {
+			ghost |= someVictim
+			if ghost&own == 0 {
+				ghost |= phantom
+			}
+		}
+		ghost &^= own
+	}
+	// Only a site that says so in the history can make an edge.
+	if len(m.Events) > 0 && len(m.After.edges) > 0 {
+		ghost |= s.onCycle(to)
+	}
+	return ghost, true
+}
+
+func (s *lockingModel) maxRound(at state) int {
+	if !s.Liveness {
+		return s.Rounds
+	}
+	return s.Rounds + aborts(at.Ghost) + timeouts(at.Ghost) + int(at.Crashes+at.Losses)
+}
+
+// onCycle is the set of waiting transactions that are on a cycle of live edges.
+func (s *lockingModel) onCycle(at state) cluster.Ghost {
+	var homes [MaxTransactions]standing
+	for t := range s.homes {
+		homes[t] = s.View(at, t).standing
+	}
+	var reaches [MaxTransactions]cluster.Ghost
+	for site := range s.sites {
+		for _, edge := range s.View(at, len(s.homes)+site).edges {
+			if waiter, blocker := edge[0], edge[1]; homes[waiter.txn].live == waiter && homes[blocker.txn].live == blocker {
+				reaches[waiter.txn] |= 1 << blocker.txn
+			}
+		}
+	}
+	for via := range reaches {
+		for t := range reaches {
+			reaches[t] |= reaches[via] * (reaches[t] >> via & 1)
+		}
+	}
+	var set cluster.Ghost
+	for t, home := range homes {
+		if home.waiting {
+			set |= reaches[t] & (1 << t)
+		}
+	}
+	return set
+}
+
+func (s *lockingModel) mutualExclusion(at state) bool {
+	for site := range s.sites {
+		if s.View(at, len(s.homes)+site).clash {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *lockingModel) settled(at state) bool {
+	for node := range s.nodes {
+		if !s.View(at, node).settled {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *lockingModel) addProperties(m *model.Model[state]) {
+	m.Invariants = []model.Predicate[state]{
+		{Name: "MutualExclusion", Holds: s.mutualExclusion},
+		{Name: "NoPhantom", Holds: func(at state) bool { return at.Ghost&phantom == 0 }},
+	}
+	m.Sometimes = []model.Predicate[state]{
+		{Name: "Deadlock", Holds: func(at state) bool { return at.Ghost&cycled != 0 }},
+		{Name: "Victim", Holds: func(at state) bool { return at.Ghost&someVictim != 0 }},
+		{Name: "Settled", Holds: s.settled},
+	}
+	if !s.Liveness {
+		return
+	}
+	m.Liveness = []model.LeadsTo[state]{{Name: "Termination", Eventually: s.settled}}
+	optional := make([]bool, len(m.Actions))
+	for _, name := range []string{"GiveUp", "TimeOut", "Crash", "Lose"} {
+		if action, allowed := s.actions[name]; allowed {
+			optional[action] = true
+		}
+	}
+	m.Fairness = []model.Fairness{{Name: "Progress", Covers: func(step model.Step) bool { return !optional[step.Action] }}}
+}

@@ -1,0 +1,167 @@
+package tlc
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+const sampleConfig = `\* module: Top
+\* shows: Something,
+\* shows: on two lines.
+\* expect: violates Safe
+SPECIFICATION Spec (* INVARIANT Commented *)
+CONSTANT Name = "INVARIANT Quoted"
+INVARIANTS TypeOK \* Remark
+  Safe
+PROPERTIES Live
+CONSTRAINT Small
+`
+
+func sampleFiles() map[string]string {
+	return map[string]string{
+		"a.cfg": sampleConfig,
+		"Top.tla": `---- MODULE Top ----
+(* EXTENDS Other (* nested *) EXTENDS Other *)
+EXTENDS Naturals, \* INSTANCE Other
+        Left
+Text == "(* INSTANCE Other"
+R == INSTANCE Right WITH x <- y
+====`,
+		"Left.tla": "LOCAL INSTANCE Base", "Right.tla": "EXTENDS Base", "Base.tla": "EXTENDS TLC", "Other.tla": "EXTENDS Top",
+	}
+}
+
+func suiteOf(files map[string]string) Suite {
+	tree := fstest.MapFS{}
+	for name, text := range files {
+		tree[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return Suite{files: tree}
+}
+
+func sample(t *testing.T, files map[string]string) Config {
+	t.Helper()
+	c, err := suiteOf(files).Config("a")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestAConfigurationDeclaresWhatItIsFor(t *testing.T) {
+	c := sample(t, sampleFiles())
+	if c.Module != "Top" || c.Shows != "Something, on two lines." || c.Violates != "Safe" || c.Compare != Graph ||
+		!slices.Equal(c.Invariants, []string{"TypeOK", "Safe"}) || !slices.Equal(c.Properties, []string{"Live"}) {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestTheHashCoversJustTheFilesThatTLCReads(t *testing.T) {
+	before := sample(t, sampleFiles()).hash()
+	for name := range sampleFiles() {
+		files := sampleFiles()
+		files[name] += " "
+		if changed := sample(t, files).hash() != before; changed != (name != "Other.tla") {
+			t.Errorf("after an edit to %s, the hash has changed: %t", name, changed)
+		}
+	}
+}
+
+func TestTheHashIsTheSameInAWindowsCheckout(t *testing.T) {
+	files := sampleFiles()
+	for name, text := range files {
+		files[name] = "\uFEFF" + strings.ReplaceAll(text+"\n\n", "\n", "\r\n")
+	}
+	if got, want := sample(t, files).sources, sample(t, sampleFiles()).sources; !maps.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTheUncheckedConfigurationKeepsAllButTheProperties(t *testing.T) {
+	c := sample(t, sampleFiles())
+	var kept []string
+	for _, s := range sections(c.unchecked().sources["a.cfg"]) {
+		kept = append(kept, s.keyword+" "+strings.Join(s.words, " "))
+	}
+	if want := []string{"SPECIFICATION Spec", "CONSTANT Name", "CONSTRAINT Small"}; !slices.Equal(kept, want) || c.sources["a.cfg"] != sampleConfig {
+		t.Errorf("got %q, want %q and the original untouched", kept, want)
+	}
+}
+
+func TestAConfigurationThatWouldMisleadIsRefused(t *testing.T) {
+	for _, test := range []struct{ old, replacement, want string }{
+		{`\* module: Top`, "", `no line "\* module: NAME"`},
+		{"module: Top", "module: ../Top", "a.cfg:1:"},
+		{"module: Top", "module: Gone", "Gone.tla"},
+		{"shows", "says", `no line "\* shows`},
+		{"violates Safe", "fails", `a.cfg:4: expect is "fails"`},
+		{"violates Safe", "violates Commented", "Commented must fail, but is no INVARIANT"},
+		{"violates Safe", "violates Live\nPROPERTY More", "must be its only PROPERTY"},
+		{"violates Safe", "holds\n\\* compare: graphs", `a.cfg:5: compare is "graphs"`},
+		{"violates Safe", "violates Safe\n\\* compare: counts", "no counts to compare"},
+		{"CONSTRAINT", "SYMMETRY", "compare: counts"},
+		{"CONSTRAINT", "VIEW", "compare: counts"},
+		{"CONSTRAINT Small", "CHECK_DEADLOCK TRUE", "CHECK_DEADLOCK"},
+		{"INVARIANTS TypeOK", "(*", "would show nothing"},
+	} {
+		files := sampleFiles()
+		files["a.cfg"] = strings.ReplaceAll(sampleConfig, test.old, test.replacement)
+		if _, err := suiteOf(files).Config("a"); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("with %q: got %v, want %q", test.replacement, err, test.want)
+		}
+	}
+}
+
+func FuzzConfig(f *testing.F) {
+	f.Add(sampleConfig, sampleFiles()["Top.tla"])
+	f.Fuzz(func(t *testing.T, config, module string) {
+		if len(withoutComments(module)) != len(module) {
+			t.Error("blanking the comments moved the code")
+		}
+		if c, err := suiteOf(map[string]string{"a.cfg": config, "Top.tla": module}).Config("a"); err == nil && c.unchecked().hash() == c.hash() {
+			t.Error("it has nothing to check")
+		}
+	})
+}
+
+func TestInACheckoutTheFilesOnDiskCount(t *testing.T) {
+	root := t.TempDir()
+	inside := filepath.Join(root, "ref", "twopc")
+	for module, want := range map[string]string{"github.com/lockstep/lockstep": filepath.Join(root, "tla"), "example.com/other": ""} {
+		if err := os.WriteFile(filepath.Join(root, "go.mod"), []byte("module "+module+"\r\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got := Find(inside).Dir(); got != want {
+			t.Errorf("in %s: got %q, want %q", module, got, want)
+		}
+	}
+}
+
+func TestEveryModuleIsCheckedBySomeConfiguration(t *testing.T) {
+	names, err := Embedded().Names()
+	if err != nil {
+		t.Fatal(err)
+	}
+	used := sources{}
+	for _, name := range names {
+		c, err := Embedded().Config(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		maps.Copy(used, c.sources)
+	}
+	modules, err := filepath.Glob("*.tla")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, module := range modules {
+		if used[module] == "" {
+			t.Errorf("no configuration uses %s", module)
+		}
+	}
+}
