@@ -1,38 +1,23 @@
 package model
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"unsafe"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/lockstep/lockstep/internal/base/memory"
 )
 
 // ErrTooLarge says that a graph does not fit in the memory allowed.
-var ErrTooLarge = errors.New("out of memory")
+var ErrTooLarge = memory.ErrExceeded
 
-// budget is a search's memory limit. It counts the growth of the Go heap too,
-// since a model may keep tables of its own there.
-type budget struct {
-	limit, heapAtStart int64
-}
-
-func newBudget(limit uint64) budget {
+// newGuard returns a search's memory guard. The states lie outside the Go heap and
+// grow without being copied, so by default they may take most of the machine.
+func newGuard(limit uint64) memory.Guard {
 	if limit == 0 {
 		limit = memory.Total() / 3 * 2
 	}
-	return budget{limit: int64(min(limit, math.MaxInt)), heapAtStart: memory.Heap()}
-}
-
-// left is what remains for memory outside the heap.
-func (b budget) left() int64 { return b.limit - max(0, memory.Heap()-b.heapAtStart) }
-
-func (b budget) exceeded() error {
-	return fmt.Errorf("%w (the limit is %s)", ErrTooLarge, humanize.Bytes(uint64(b.limit)))
+	return memory.NewGuard(limit)
 }
 
 const hugePage = 2 << 20

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/lockstep/lockstep/internal/base/memory"
 )
 
 // stateID is a state's index in the store. No state has index 0.
@@ -37,15 +39,15 @@ type store[S comparable] struct {
 	slots   region[uint64]
 	states  region[S]
 	parents region[stateID]
-	budget  budget
+	guard   memory.Guard
 
 	// growing is held for reading by every worker at work.
 	growing  sync.RWMutex
 	reserved atomic.Int64
 }
 
-func newStore[S comparable](memory uint64) *store[S] {
-	s := &store[S]{hasher: newHasher[S](), budget: newBudget(memory)}
+func newStore[S comparable](memoryLimit uint64) *store[S] {
+	s := &store[S]{hasher: newHasher[S](), guard: newGuard(memoryLimit)}
 	s.reserved.Store(1)
 	s.slots.items = make([]uint64, minSlots)
 	s.states.items = make([]S, capacity(minSlots))
@@ -158,16 +160,13 @@ func (s *store[S]) offHeap() int64 {
 
 // afford fails unless so many more bytes are within the limit.
 func (s *store[S]) afford(bytes int64) error {
-	if s.offHeap()+bytes > s.budget.left() {
-		return s.budget.exceeded()
-	}
-	return nil
+	return s.guard.Check(s.offHeap() + bytes)
 }
 
 // grow doubles the store, or makes it as large as the limit allows.
 func (s *store[S]) grow() error {
 	var state S
-	old, left := int64(len(s.slots.items)), s.budget.left()
+	old, left := int64(len(s.slots.items)), s.guard.Left()
 	if old == maxSlots {
 		return fmt.Errorf("%w (a search holds at most %d states)", ErrTooLarge, len(s.states.items))
 	}
@@ -176,7 +175,7 @@ func (s *store[S]) grow() error {
 	fitsBesideOld := (left - s.offHeap()) / wordSize
 	size := int(min(2*old, maxSlots, fitsWhenFull, fitsBesideOld)) &^ (bucketSize - 1)
 	if int64(size) < old+old/16 {
-		return s.budget.exceeded()
+		return s.guard.Exceeded()
 	}
 	var slots region[uint64]
 	if err := slots.grow(size); err != nil {

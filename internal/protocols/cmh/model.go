@@ -3,9 +3,9 @@ package cmh
 import (
 	"fmt"
 	"iter"
-	"math/bits"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/base/bitgraph"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/model/value"
@@ -75,7 +75,7 @@ func (at placement) process(p int) cmh.Process {
 
 func (at placement) wait(p int, others set) cmh.Wait {
 	wait := cmh.Wait{Process: at.process(p)}
-	for q := range others.all {
+	for q := range others.All {
 		wait.For = append(wait.For, at.process(q))
 	}
 	return wait
@@ -97,53 +97,35 @@ func (at placement) starts(n int) [][]envelope {
 	return starts
 }
 
-// set is a set of processes, by index.
-type set uint8
+type (
+	// set is a set of processes, by index.
+	set = bitgraph.Set
+	// graph has the set that each process waits for.
+	graph = bitgraph.Graph
+)
 
 func setOf(processes ...cmh.Process) (s set) {
 	for _, p := range processes {
-		s |= 1 << index(p)
+		s |= bitgraph.Of(index(p))
 	}
 	return s
 }
 
 func subsetsWithout(p, n int) (subsets []set) {
 	for s := range set(1 << n) {
-		if !s.has(p) {
+		if !s.Has(p) {
 			subsets = append(subsets, s)
 		}
 	}
 	return subsets
 }
 
-func (s set) has(p int) bool { return s&(1<<p) != 0 }
-
-func (s set) all(yield func(p int) bool) {
-	for s != 0 && yield(bits.TrailingZeros8(uint8(s))) {
-		s &= s - 1
-	}
-}
-
-func (s set) value() value.Value {
+func setValue(s set) value.Value {
 	var members []value.Value
-	for p := range s.all {
+	for p := range s.All {
 		members = append(members, value.Int(p+1))
 	}
 	return value.Set(members...)
-}
-
-// graph has the set that each process waits for.
-type graph [MaxProcesses]set
-
-// reachable includes from itself.
-func (g *graph) reachable(from set) set {
-	for before := set(0); before != from; {
-		before = from
-		for p := range before.all {
-			from |= g[p]
-		}
-	}
-	return from
 }
 
 // perProcess is a function on 1..n.

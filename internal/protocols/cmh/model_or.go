@@ -195,10 +195,10 @@ func (s *orSystem) deadlocked(at state, processes set) bool {
 	for p := range s.n {
 		waits[p] = s.View(at, p).waits
 	}
-	for p := range waits.reachable(processes).all {
+	for p := range waits.Reachable(processes).All {
 		wakes := func(e *envelope) bool {
 			letter, ok := e.Message.(or.Letter)
-			return ok && waits[p].has(index(letter.From))
+			return ok && waits[p].Has(index(letter.From))
 		}
 		if waits[p] == 0 || slices.ContainsFunc(s.Inbox(at, p), wakes) {
 			return false
@@ -256,17 +256,17 @@ func (s *orSystem) variables(at state) value.State {
 		maps.Copy(sent, s.View(at, p).sent)
 	}
 	return value.State{
-		"waits":    each(func(v *orView) value.Value { return v.waits.value() }),
+		"waits":    each(func(v *orView) value.Value { return setValue(v.waits) }),
 		"unread":   each(func(v *orView) value.Value { return v.unread }),
 		"latest":   each(func(v *orView) value.Value { return v.latest }),
 		"engaged":  each(func(v *orView) value.Value { return v.engaged }),
-		"due":      s.those(at, func(v *orView) bool { return v.due }).value(),
-		"declared": s.declared(at).value(),
+		"due":      setValue(s.those(at, func(v *orView) bool { return v.due })),
+		"declared": setValue(s.declared(at)),
 		"channel": each(func(v *orView) value.Value {
 			return perProcess(s.n, func(to int) value.Value { return s.channel(at, v.process, to) })
 		}),
 		"sent":   sent.value(),
-		"doomed": ghost.doomed().value(),
+		"doomed": setValue(ghost.doomed()),
 		"used": value.Record(map[string]value.Value{
 			"initiations": value.Int(ghost.used(initiate)), "posts": value.Int(ghost.used(post)), "waits": value.Int(ghost.used(wait)),
 		}),

@@ -124,7 +124,7 @@ func newStaticView(m machine) staticView {
 	for sent, count := range t.sent {
 		probe := sent.(static.Probe)
 		v.sent[probeValue(probe)] = count
-		leaves := (v.waits[index(probe.Sender)] &^ v.hosts).has(index(probe.Receiver))
+		leaves := (v.waits[index(probe.Sender)] &^ v.hosts).Has(index(probe.Receiver))
 		v.withinBound = v.withinBound && count == 1 && leaves
 	}
 	return v
@@ -152,12 +152,7 @@ func (s staticSystem) onCycle(at state, processes set) set {
 			waits[p] |= others
 		}
 	}
-	for p := range processes.all {
-		if !waits.reachable(waits[p]).has(p) {
-			processes &^= 1 << p
-		}
-	}
-	return processes
+	return waits.OnCycles(processes)
 }
 
 func (s staticSystem) noFalseDeadlock(at state) bool {
@@ -189,7 +184,7 @@ func (s staticSystem) variables(at state) value.State {
 	var probes []value.Value
 	sent := bag{}
 	for site := range s.n {
-		for p := range s.View(at, site).hosts.all {
+		for p := range s.View(at, site).hosts.All {
 			placed[p] = site
 		}
 		maps.Copy(sent, s.View(at, site).sent)
@@ -198,10 +193,10 @@ func (s staticSystem) variables(at state) value.State {
 		probes = append(probes, probeValue(m.(static.Probe)))
 	}
 	return value.State{
-		"waits":      perProcess(s.n, func(p int) value.Value { return s.View(at, placed[p]).waits[p].value() }),
+		"waits":      perProcess(s.n, func(p int) value.Value { return setValue(s.View(at, placed[p]).waits[p]) }),
 		"site":       perProcess(s.n, func(p int) value.Value { return value.Int(placed[p] + 1) }),
-		"initiated":  set(at.Ghost).value(),
-		"dependents": perProcess(s.n, func(p int) value.Value { return s.View(at, placed[p]).dependents[p].value() }),
+		"initiated":  setValue(set(at.Ghost)),
+		"dependents": perProcess(s.n, func(p int) value.Value { return setValue(s.View(at, placed[p]).dependents[p]) }),
 		"probes":     value.Set(probes...),
 		"sent":       sent.value(),
 		"losses":     value.Int(at.Losses),

@@ -3,6 +3,7 @@ package lock
 import (
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/base/bitgraph"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -37,13 +38,10 @@ func (c ModelOptions) addProperties(m *model.Model[state]) {
 	}
 }
 
-// txnSet has a bit for each transaction.
-type txnSet uint8
-
-func (s state) victims() (set txnSet) {
+func (s state) victims() (set bitgraph.Set) {
 	for t, txn := range s {
 		if txn.victim {
-			set |= 1 << t
+			set |= bitgraph.Of(t)
 		}
 	}
 	return set
@@ -55,32 +53,25 @@ func (t transaction) queuedBehind(other transaction) bool {
 	return t.lock == other.lock && other.place < t.place && conflict(t.wants, other.wants)
 }
 
-func (s state) blockers(t int) (set txnSet) {
+func (s state) blockers(t int) (set bitgraph.Set) {
 	for u, other := range s {
 		if u != t && conflict(s[t].wants, other.held[s[t].lock]) || s[t].queuedBehind(other) {
-			set |= 1 << u
+			set |= bitgraph.Of(u)
 		}
 	}
 	return set
 }
 
-// onCycles is Warshall's transitive closure.
-func (s state) onCycles() (set txnSet) {
-	var reaches [MaxTransactions]txnSet
-	for t := range s {
-		reaches[t] = s.blockers(t)
-	}
-	for via := range s {
-		for t := range s {
-			if reaches[t]&(1<<via) != 0 {
-				reaches[t] |= reaches[via]
-			}
+func (s state) onCycles() bitgraph.Set {
+	var waitsFor bitgraph.Graph
+	var waiting bitgraph.Set
+	for t, txn := range s {
+		if txn.waits() {
+			waitsFor[t] = s.blockers(t)
+			waiting |= bitgraph.Of(t)
 		}
 	}
-	for t := range s {
-		set |= reaches[t] & (1 << t)
-	}
-	return set
+	return waitsFor.OnCycles(waiting)
 }
 
 func (s state) mutualExclusion() bool {

@@ -1,6 +1,7 @@
 package locking
 
 import (
+	"github.com/lockstep/lockstep/internal/base/bitgraph"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/ref/locking"
@@ -62,29 +63,22 @@ func (s *lockingModel) maxRound(at state) int {
 // onCycle is the set of waiting transactions that are on a cycle of live edges.
 func (s *lockingModel) onCycle(at state) cluster.Ghost {
 	var homes [MaxTransactions]standing
+	var waiting bitgraph.Set
 	for t := range s.homes {
 		homes[t] = s.View(at, t).standing
+		if homes[t].waiting {
+			waiting |= bitgraph.Of(t)
+		}
 	}
-	var reaches [MaxTransactions]cluster.Ghost
+	var waitsFor bitgraph.Graph
 	for site := range s.sites {
 		for _, edge := range s.View(at, len(s.homes)+site).edges {
 			if waiter, blocker := edge[0], edge[1]; homes[waiter.txn].live == waiter && homes[blocker.txn].live == blocker {
-				reaches[waiter.txn] |= 1 << blocker.txn
+				waitsFor[waiter.txn] |= bitgraph.Of(int(blocker.txn))
 			}
 		}
 	}
-	for via := range reaches {
-		for t := range reaches {
-			reaches[t] |= reaches[via] * (reaches[t] >> via & 1)
-		}
-	}
-	var set cluster.Ghost
-	for t, home := range homes {
-		if home.waiting {
-			set |= reaches[t] & (1 << t)
-		}
-	}
-	return set
+	return cluster.Ghost(waitsFor.OnCycles(waiting))
 }
 
 func (s *lockingModel) mutualExclusion(at state) bool {
