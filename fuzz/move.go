@@ -76,7 +76,7 @@ func (r *Run) legal(m *move) bool {
 	case restart:
 		return !r.nodes[m.node].up
 	case cut:
-		return r.may(Partitions) && m.node != m.peer
+		return r.may(Partitions) && m.node != m.peer && !r.nodes[m.node].hidden && (m.peer == none || !r.nodes[m.peer].hidden)
 	default:
 		return len(r.cuts) > 0
 	}
@@ -91,7 +91,7 @@ func (r *Run) legalDelivery(m *move) bool {
 		m.do = drop
 		return r.mayLose(p)
 	}
-	if p.reliable || !r.may(Repeats) {
+	if p.reliable || p.once || !r.may(Repeats) {
 		m.do = deliver
 	}
 	return true
@@ -137,7 +137,8 @@ func (r *Run) startNode(node int) {
 	r.nodes[node].up, r.nodes[node].listedPrepared = true, false
 	hasPrepared := r.nodes[node].hasPrepared
 	r.typed.startNode(node)
-	if hasPrepared {
+	// A driver's node may take many steps to recover, so it is checked at the end of the run.
+	if hasPrepared && r.driver == nil {
 		r.requireRecoverEvent(&r.nodes[node])
 	}
 }

@@ -20,6 +20,8 @@ type packet struct {
 	// message indexes the cluster's messages, which are in order of sending.
 	message  int32
 	reliable bool
+	// once means that it may be lost, but is never repeated.
+	once bool
 	// repeated means that it has been delivered before.
 	repeated bool
 }
@@ -29,6 +31,8 @@ type nodeState struct {
 	// nextTimer is when the node's first timer runs out.
 	nextTimer  time.Duration
 	up, steady bool
+	// hidden means that the node is not part of the system: it has no links, and no lane in a story.
+	hidden bool
 	// hasPrepared means that the node has prepared a branch at some time in this run.
 	// listedPrepared means that it has emitted a recover event since its latest start.
 	hasPrepared, listedPrepared bool

@@ -46,7 +46,9 @@ func (r *Run) performFaulty(m move) {
 	}
 	r.moves = append(r.moves, m)
 	r.perform(m)
-	r.moves[len(r.moves)-1] = r.current.move
+	// The move keeps its node, even if a driver has handed the step to another.
+	kept := &r.moves[len(r.moves)-1]
+	kept.crashAt, kept.keep = r.current.crashAt, r.current.keep
 	if r.recordsSteps {
 		r.recordedSteps[len(r.recordedSteps)-1].noteCrash(r.current.move)
 	}
@@ -60,6 +62,9 @@ const stepsPerBacklog = 100
 func (r *Run) heal() {
 	if len(r.moves) > 0 {
 		r.Say("no more faults from here on")
+	}
+	if r.driver != nil {
+		r.driver.Heal()
 	}
 	if len(r.cuts) > 0 {
 		r.perform(move{do: mend})
@@ -97,7 +102,7 @@ func (r *Run) end() {
 func (r *Run) judge(body func()) (spec.Verdict, error) {
 	r.reset()
 	r.crashPicker = nil
-	if err := r.recoverPanic(body); err != nil {
+	if err := r.enclose(body); err != nil {
 		return spec.Undecided, err
 	}
 	r.addCheckerCounts()
@@ -116,6 +121,15 @@ func (r *Run) judge(body func()) (spec.Verdict, error) {
 	default:
 		return verdict, nil
 	}
+}
+
+// enclose runs body in the surroundings that the target's nodes need.
+func (r *Run) enclose(body func()) (err error) {
+	if r.driver == nil {
+		return r.recoverPanic(body)
+	}
+	r.driver.Enclose(func() { err = r.recoverPanic(body) })
+	return err
 }
 
 // recoverPanic turns a node's panic into a violation. Any other panic is a fault in

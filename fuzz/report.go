@@ -41,7 +41,9 @@ func (r *Run) report(verdict spec.Verdict) Report {
 		report.Reason = "the history has nothing to judge"
 	}
 	for _, node := range r.nodes {
-		report.Nodes = append(report.Nodes, node.name)
+		if !node.hidden {
+			report.Nodes = append(report.Nodes, node.name)
+		}
 	}
 	return report
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/lockstep/lockstep/fuzz/internal/driver"
 	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/model/story"
 	"github.com/lockstep/lockstep/spec"
@@ -35,6 +36,8 @@ type Run struct {
 	tolerates Faults
 	typed     typedCluster
 	done      func() error
+	// driver is nil unless the target is [Driven].
+	driver driver.Driver
 
 	config configBytes
 	network
