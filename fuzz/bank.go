@@ -3,11 +3,17 @@ package fuzz
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/spec"
 )
+
+// audit is the caller of a read that no client makes.
+const audit spec.Node = "the audit"
 
 // BankHistory records what the clients of a bank asked and were told.
 type BankHistory struct {
@@ -18,7 +24,7 @@ type BankHistory struct {
 	opening []int64
 	ops     []linearize.Op[linearize.BankOp]
 	clock   int64
-	// callers is kept only in a run that is told.
+	// callers is kept only in a run that records its story.
 	callers map[int]spec.Node
 }
 
@@ -72,11 +78,16 @@ func (h *BankHistory) Read(balances []int64) {
 }
 
 func (h *BankHistory) check() {
-	result := linearize.CheckBank(context.Background(), h.opening, h.ops, linearize.Options{Brief: !h.run.recordsStory})
+	options := linearize.Options{Brief: !h.run.recordsStory}
+	if h.run.recordsStory {
+		options.Names = &linearize.Names{Operation: h.caller, Account: h.AccountName}
+	}
+	var result linearize.Result
+	h.run.unwatched(func() { result = linearize.CheckBank(context.Background(), h.opening, h.ops, options) })
 	h.run.spareOps = h.ops
 	switch result.Verdict {
 	case spec.Invalid:
-		h.run.Violate(spec.Linearizability, "%s", h.named(result.Violations[0].Message))
+		h.run.Violate(spec.Linearizability, "%s", result.Violations[0].Message)
 	case spec.Valid:
 		h.run.Judged()
 	default:
@@ -85,4 +96,24 @@ func (h *BankHistory) check() {
 			h.run.Abandon(errors.New("a client history is undecided: " + result.Reason))
 		}
 	}
+}
+
+// caller names a call by its client, as the story does.
+func (h *BankHistory) caller(call int) string {
+	client, known := h.callers[call]
+	if !known {
+		return fmt.Sprintf("in call %d", call)
+	}
+	place, calls := 0, 0
+	for other, caller := range h.callers {
+		if caller == client {
+			if calls++; other <= call {
+				place++
+			}
+		}
+	}
+	if calls == 1 {
+		return fmt.Sprintf("by %s", client)
+	}
+	return fmt.Sprintf("by %s (its %s call)", client, humanize.Ordinal(place))
 }

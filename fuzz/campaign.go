@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"runtime"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,7 +29,8 @@ type Campaign struct {
 	// runs of all shards together.
 	Runs int64
 	Time time.Duration
-	// Shard, from 0, says which of Shards parts of the campaign to do.
+	// Shard, from 0, says which of Shards parts of the campaign to do. If both
+	// are left out, they come from the environment, as in LOCKSTEP_SHARD=2/16.
 	Shard, Shards int
 	// Workers is how many runs go on at once. 0 is one for each core.
 	Workers int
@@ -61,11 +65,31 @@ type Result struct {
 	StepsFound int
 }
 
+// ShardVariable is the environment variable that names a campaign's shard.
+const ShardVariable = "LOCKSTEP_SHARD"
+
+// SetShard sets Shard and Shards from text such as "2/16".
+func (c *Campaign) SetShard(text string) error {
+	part, whole, _ := strings.Cut(strings.TrimSpace(text), "/")
+	shard, errPart := strconv.ParseInt(part, 10, 32)
+	shards, errWhole := strconv.ParseInt(whole, 10, 32)
+	if errPart != nil || errWhole != nil || shard < 0 || shard >= shards {
+		return fmt.Errorf("%q: want I/N with I from 0 to N-1, such as 0/4", text)
+	}
+	c.Shard, c.Shards = int(shard), int(shards)
+	return nil
+}
+
 func (c *Campaign) includes(run int64) bool { return c.Runs == 0 || run < c.Runs }
 
 // Run searches until a run fails, the campaign is over or ctx ends. If an error
 // comes while a failure is shrunk, the result still has that failure's schedule.
 func (c Campaign) Run(ctx context.Context, target Target) (Result, error) {
+	if shard := os.Getenv(ShardVariable); shard != "" && c.Shard == 0 && c.Shards == 0 {
+		if err := c.SetShard(shard); err != nil {
+			return Result{}, fmt.Errorf("$%s is %w", ShardVariable, err)
+		}
+	}
 	c.Shards = cmp.Or(c.Shards, 1)
 	if c.Shard < 0 || c.Shard >= c.Shards {
 		return Result{}, fmt.Errorf("there is no shard %d of %d: shards count from 0", c.Shard, c.Shards)
@@ -83,11 +107,12 @@ func (c Campaign) Run(ctx context.Context, target Target) (Result, error) {
 	result := totals.result
 	switch {
 	case totals.failure != nil:
-		report, err := c.reportFailure(ctx, target, *totals.failure)
-		if err != nil {
-			report = Report{Verdict: spec.Invalid, Schedule: *totals.failure}
+		result.Verdict, result.Failure, result.StepsFound = spec.Invalid, totals.failure, len(totals.failure.Schedule.Steps)
+		if c.Unshrunk {
+			return result, nil
 		}
-		result.Verdict, result.Failure, result.StepsFound = spec.Invalid, &report, len(totals.failure.Steps)
+		var err error
+		*result.Failure, err = shrinkFailure(ctx, target, *totals.failure)
 		return result, err
 	case totals.judged > 0 && ctx.Err() == nil:
 		result.Verdict = spec.Valid
@@ -95,11 +120,17 @@ func (c Campaign) Run(ctx context.Context, target Target) (Result, error) {
 	return result, nil
 }
 
-func (c *Campaign) reportFailure(ctx context.Context, target Target, failure Schedule) (Report, error) {
-	if c.Unshrunk {
-		return withRun(target, func(r *Run) (Report, error) { return r.replay(failure) })
+// shrinkFailure returns a failure shrunk. After an error it returns it as it was found, and
+// so it does for a hang, since each candidate that hangs would leave a goroutine behind.
+func shrinkFailure(ctx context.Context, target Target, found Report) (Report, error) {
+	if found.Broke(Hang) {
+		return found, nil
 	}
-	return Shrink(ctx, target, failure)
+	shrunk, err := Shrink(ctx, target, found.Schedule)
+	if err != nil {
+		return found, err
+	}
+	return shrunk, nil
 }
 
 // Nodes allocate a lot and keep almost nothing, so the garbage collector would run hundreds
@@ -110,33 +141,48 @@ const (
 )
 
 func (c *Campaign) search(ctx context.Context, target Target, totals *aggregator) error {
-	if c.Time > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, c.Time)
-		defer cancel()
-	}
 	if c.Runs == 0 || c.Runs >= longCampaign {
 		defer runtime.KeepAlive(make([]byte, ballast))
 	}
 	workers, ctx := errgroup.WithContext(ctx)
+	// When time is up no run begins, but one that hangs is still waited for and reported.
+	searching := ctx
+	if c.Time > 0 {
+		var cancel context.CancelFunc
+		searching, cancel = context.WithTimeout(ctx, c.Time)
+		defer cancel()
+	}
 	var taken atomic.Int64
-	work := func(r *Run) error {
-		for w := newWorker(c, r); ; {
-			index := taken.Add(1) - 1
-			number := c.Shard + int(index)*c.Shards
-			wanted := func() bool { return index <= totals.lastWanted.Load() && ctx.Err() == nil }
-			if first, _ := batchSpan(number); !c.includes(first) || !wanted() {
+	for range cmp.Or(c.Workers, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() error {
+			// index counts the batches of this shard, and is that of the one under way.
+			var index atomic.Int64
+			number := func() int { return c.Shard + int(index.Load())*c.Shards }
+			wanted := func() bool { return index.Load() <= totals.lastWanted.Load() && searching.Err() == nil }
+			err := withOpenTarget(ctx, target, func(r *Run) error {
+				for w := (&worker{campaign: c, run: r}); ; {
+					index.Store(taken.Add(1) - 1)
+					if first, _ := batchSpan(number()); !c.includes(first) || !wanted() {
+						return nil
+					}
+					b, err := w.do(number(), wanted)
+					if err != nil {
+						return err
+					}
+					totals.enter(int(index.Load()), b)
+				}
+			})
+			if stuck, ok := errors.AsType[*hangError](err); ok {
+				var b *batch
+				if b, err = hungBatch(ctx, target, number(), stuck); err == nil {
+					totals.enter(int(index.Load()), b)
+				}
+			}
+			if errors.Is(err, errInterrupted) {
 				return nil
 			}
-			b, err := w.do(number, wanted)
-			if err != nil {
-				return err
-			}
-			totals.enter(int(index), b)
-		}
-	}
-	for range cmp.Or(c.Workers, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() error { return withOpenTarget(target, work) })
+			return err
+		})
 	}
 	return workers.Wait()
 }
@@ -153,7 +199,7 @@ type aggregator struct {
 	result  Result
 	judged  int64
 	states  stateSet
-	failure *Schedule
+	failure *Report
 }
 
 func (l *aggregator) enter(index int, b *batch) {

@@ -1,8 +1,7 @@
 package fuzz
 
 import (
-	"math/rand/v2"
-	"slices"
+	"context"
 
 	"github.com/lockstep/lockstep/spec"
 )
@@ -27,8 +26,8 @@ type batch struct {
 	runs, judged, steps int64
 	counters            Counters
 	states              stateSet
-	// failure is the schedule of run failedRun.
-	failure   *Schedule
+	// failure is run failedRun, as it was found.
+	failure   *Report
 	failedRun int64
 }
 
@@ -36,15 +35,7 @@ type batch struct {
 type worker struct {
 	campaign *Campaign
 	run      *Run
-	seed     rand.PCG
-	search   search
 	coverage coverage
-}
-
-func newWorker(c *Campaign, r *Run) *worker {
-	w := &worker{campaign: c, run: r}
-	w.search = search{uses: AllTechniques &^ c.Without, random: rand.New(&w.seed)}
-	return w
 }
 
 // do plays a batch, and stops early if wanted returns false.
@@ -53,7 +44,8 @@ func (w *worker) do(number int, wanted func() bool) (*batch, error) {
 	w.coverage.seen, r.coverage = stateSet{}, &w.coverage
 	first, size := batchSpan(number)
 	for run := first; run < first+size && w.campaign.includes(run) && b.failure == nil && wanted(); run++ {
-		verdict, err := w.play(run)
+		w.coverage.beginRun()
+		verdict, err := r.play(seededRun{seed: w.campaign.Seed, number: run, without: w.campaign.Without})
 		if err != nil {
 			return nil, err
 		}
@@ -68,8 +60,8 @@ func (w *worker) do(number int, wanted func() bool) (*batch, error) {
 		}
 		if verdict == spec.Invalid {
 			b.counters, b.states = r.takeCounters(), w.coverage.seen
-			schedule, err := w.recordFailure()
-			b.failure, b.failedRun = &schedule, run
+			report, err := r.recordFailure()
+			b.failure, b.failedRun = &report, run
 			r.takeCounters()
 			return b, err
 		}
@@ -78,38 +70,14 @@ func (w *worker) do(number int, wanted func() bool) (*batch, error) {
 	return b, nil
 }
 
-func (w *worker) play(run int64) (spec.Verdict, error) {
-	r, s := w.run, &w.search
-	w.seed.Seed(mix(mix(1, w.campaign.Seed), uint64(run)), mix(mix(2, uint64(run)), w.campaign.Seed))
-	r.config.load(nil, s.random)
-	w.coverage.beginRun()
-	return r.play(s)
-}
-
-// recordFailure plays the run that just failed again, to get its schedule.
-func (w *worker) recordFailure() (Schedule, error) {
-	r := w.run
-	rule := r.violations[0].Rule
-	r.config.load(r.config.bytes, nil)
-	r.recordsSteps, r.coverage = true, nil
-	defer func() { r.recordsSteps = false }()
-	_, err := r.play(&moveScheduler{slices.Clone(r.moves)})
-	if err == nil && !breaks(r.violations, rule) {
-		err = r.nondeterministic()
+// hungBatch stands in for a batch whose worker is stuck in a handler. The steps and
+// counters of its earlier runs are lost with that worker.
+func hungBatch(ctx context.Context, target Target, number int, stuck *hangError) (*batch, error) {
+	run, ok := stuck.script.(seededRun)
+	if !ok {
+		return nil, stuck
 	}
-	return r.schedule(), err
-}
-
-// moveScheduler makes the moves of an earlier run again.
-type moveScheduler struct{ moves []move }
-
-func (s *moveScheduler) next(r *Run) (move, bool) {
-	if len(r.moves) >= len(s.moves) {
-		return move{}, false
-	}
-	m := s.moves[len(r.moves)]
-	if m.hasPacket() && m.packet >= len(r.inFlight) || max(m.node, m.peer) >= len(r.nodes) || !r.legal(&m) {
-		r.Abandon(r.nondeterministic())
-	}
-	return m, true
+	report, err := stuck.report(ctx, target)
+	first, _ := batchSpan(number)
+	return &batch{runs: run.number - first + 1, failure: &report, failedRun: run.number}, err
 }

@@ -82,6 +82,14 @@ func (c *Cluster[M, R, T]) Send(from, to spec.Node, message M) {
 	c.environments[c.mustFind(from)].Send(to, message)
 }
 
+// Wake sets a timer of a running node, as the node itself would. It lets a callback
+// of the run, such as OnSettled's, give a client more to do.
+func (c *Cluster[M, R, T]) Wake(name spec.Node, timer T, after time.Duration) {
+	if node := c.mustFind(name); c.nodes[node].up {
+		c.environments[node].SetTimer(timer, after)
+	}
+}
+
 func (c *Cluster[M, R, T]) build() {
 	c.Reliable, c.OnSend, c.OnReceive, c.OnLose, c.messages = nil, nil, nil, nil, c.messages[:0]
 	c.setup(c)

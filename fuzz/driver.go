@@ -89,7 +89,7 @@ func (c *drivenCluster) messageText(p packet) string { return c.driver.MessageTe
 func (c *drivenCluster) timerText(int) string        { return "" }
 
 func (c *drivenCluster) AddNode(name spec.Node, steady bool) int {
-	if name == "" || c.run.Has(name) {
+	if name == "" || c.run.find(name) != none {
 		panic("each node needs a name of its own, unlike " + text([]spec.Node{name}))
 	}
 	c.run.join(name, steady)

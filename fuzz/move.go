@@ -114,6 +114,7 @@ func (r *Run) perform(m move) {
 		if r.recordsStory {
 			r.addToStory(story.Timeout, r.nodes[m.node].name, "", r.typed.timerText(m.node))
 		}
+		r.beginCall()
 		r.typed.fire(m.node)
 		r.endStep()
 	case crash:
@@ -136,6 +137,7 @@ func (r *Run) perform(m move) {
 func (r *Run) startNode(node int) {
 	r.nodes[node].up, r.nodes[node].listedPrepared = true, false
 	hasPrepared := r.nodes[node].hasPrepared
+	r.beginCall()
 	r.typed.startNode(node)
 	// A driver's node may take many steps to recover, so it is checked at the end of the run.
 	if hasPrepared && r.driver == nil {
@@ -153,6 +155,7 @@ func (r *Run) deliver() {
 	}
 	r.now = max(r.now, p.due)
 	r.recordArrival(story.Deliver, p)
+	r.beginCall()
 	r.typed.receive(p)
 	r.endStep()
 }
@@ -186,7 +189,9 @@ func (r *Run) cut(l link) {
 // survives reports whether the running node lives to perform its next effect.
 func (r *Run) survives(next host.Effect) bool {
 	t := &r.current
-	t.effects++
+	if t.effects++; t.effects > maxEffects {
+		r.abandonEndlessHandler()
+	}
 	if r.crashesBefore(next) {
 		t.crashAt, t.halted = t.effects, true
 		r.faults[crashesInMidStep]++

@@ -1,13 +1,10 @@
 package fuzz
 
 import (
-	"context"
 	"flag"
-	"fmt"
 	"os"
-	"path/filepath"
+	"regexp"
 	"testing"
-	"time"
 
 	"github.com/lockstep/lockstep/spec"
 )
@@ -23,41 +20,26 @@ const (
 //
 //	func FuzzMine(f *testing.F) { fuzz.Native(f, system) }
 //
-// A session ends by printing the counters, summed over its worker processes. If
-// it finds a failure, it shrinks it, saves it under testdata/schedules, and
-// prints its story and the command that replays it.
+// Each worker process plays the inputs that Go mutates, and between them the runs
+// of a campaign with a random seed. A session ends by printing the counters of all
+// workers. If it finds a failure, it shrinks it, saves it in testdata/schedules and
+// in the corpus, and prints its story and the command that replays it.
 //
 // Without -fuzz, the target plays the corpus in testdata/fuzz. With
 // $LOCKSTEP_REPLAY naming a schedule file, it plays only that.
 func Native(f *testing.F, target Target) {
 	f.Helper()
-	r, err := target.open()
-	if err != nil {
-		f.Fatal(err)
-	}
-	f.Cleanup(func() {
-		if err := r.close(); err != nil {
-			f.Error(err)
-		}
-	})
 	if path := os.Getenv(replayVariable); path != "" {
-		replayInTest(f, r, path)
+		replayInTest(f, target, path)
 	}
-
-	inWorker := testFlag("fuzzworker") == "true"
-	check := func(t *testing.T, input Input) { checkAndShrink(t, r, input) }
+	check := func(t *testing.T, input Input) { checkAndShrink(t, target, input) }
 	switch {
-	case inWorker:
-		counters := startCounterFile(f, r)
-		check = func(t *testing.T, input Input) {
-			checkInWorker(t, r, input)
-			counters.ran()
-		}
-	case testFlag("fuzz") != "":
-		superviseSession(f, r)
-		fallthrough
+	case testFlag("fuzzworker") == "true":
+		check = startNativeWorker(f, target).check
+	case isBeingFuzzed(f):
+		startSession(f, target)
 	default:
-		requireSomethingToJudge(f, r)
+		requireSomethingToJudge(f, target)
 	}
 	f.Fuzz(func(t *testing.T, config, schedule []byte) { check(t, Input{config, schedule}) })
 }
@@ -69,62 +51,57 @@ func testFlag(name string) string {
 	return ""
 }
 
+// isBeingFuzzed tells the target that -fuzz names from the package's others, which only play their corpus.
+func isBeingFuzzed(f *testing.F) bool {
+	pattern := testFlag("fuzz")
+	matches, _ := regexp.MatchString(pattern, f.Name()) // Go has already refused a pattern that is wrong.
+	return pattern != "" && matches
+}
+
 // requireSomethingToJudge fails a system that would pass for ever only because
 // it emits no events. It looks for no violation: that is the fuzzer's work.
-func requireSomethingToJudge(f *testing.F, r *Run) {
-	w := newWorker(&Campaign{}, r)
-	for run := range int64(smokeRuns) {
-		verdict, err := w.play(run)
-		if err != nil {
-			f.Fatal(err)
+func requireSomethingToJudge(f *testing.F, target Target) {
+	report, err := reportOn(f.Context(), target, func(r *Run) (Report, error) {
+		for number := range int64(smokeRuns) {
+			if verdict, err := r.play(seededRun{number: number}); err != nil || verdict != spec.Undecided {
+				return Report{Verdict: verdict}, err
+			}
 		}
-		if verdict != spec.Undecided {
-			return
-		}
+		return Report{Verdict: spec.Undecided}, nil
+	})
+	switch {
+	case err != nil:
+		f.Fatal(err)
+	case report.Broke(Hang):
+		f.Fatalf("\n%s", report)
+	case report.Verdict == spec.Undecided:
+		f.Fatalf("%d runs of %s gave the rules nothing to judge: its nodes must Emit history events", smokeRuns, target.About().Name)
 	}
-	f.Fatalf("%d runs of %s gave the rules nothing to judge: its nodes must Emit history events", smokeRuns, r.system)
 }
 
-// checkInWorker leaves the story to the session's first process, since Go calls a
-// worker many times more with a failing input, to minimize it.
-func checkInWorker(t *testing.T, r *Run, input Input) {
-	verdict, err := r.play(r.load(input))
+func checkAndShrink(t *testing.T, target Target, input Input) {
+	report, err := Saved{Input: input}.Replay(target)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if verdict == spec.Invalid {
-		t.Fatalf("%s: %q", r.violations[0].Rule, r.violations[0].Message)
+	if report.Verdict != spec.Invalid {
+		return
 	}
+	if report, err = shrinkFailure(t.Context(), target, report); err != nil {
+		t.Error(err)
+	}
+	t.Fatalf("\n%s\nreplay: go test -run '^%s$'", report, t.Name())
 }
 
-func checkAndShrink(t *testing.T, r *Run, input Input) {
-	report, err := r.explain(t.Context(), input)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if report.Verdict == spec.Invalid {
-		t.Fatalf("\n%s\nreplay: go test -run '^%s$'", report, t.Name())
-	}
-}
-
-// explain reports the run of an input, shrunk if it fails.
-func (r *Run) explain(ctx context.Context, input Input) (Report, error) {
-	report, err := r.playRecorded(r.load(input))
-	if err != nil || report.Verdict != spec.Invalid {
-		return report, err
-	}
-	return r.shrink(ctx, report.Schedule)
-}
-
-func replayInTest(f *testing.F, r *Run, path string) {
+func replayInTest(f *testing.F, target Target, path string) {
 	saved, err := ReadFile(path)
 	if err != nil {
 		f.Fatal(err)
 	}
-	if saved.Schedule != nil && saved.Schedule.System != r.system {
+	if saved.Schedule != nil && saved.Schedule.System != target.About().Name {
 		f.Skipf("%s is a schedule of %q", path, saved.Schedule.System)
 	}
-	report, err := r.replaySaved(saved)
+	report, err := saved.Replay(target)
 	switch {
 	case err != nil:
 		f.Fatalf("%s: %v", path, err)
@@ -132,50 +109,4 @@ func replayInTest(f *testing.F, r *Run, path string) {
 		f.Fatalf("\n%s", report)
 	}
 	f.Skipf("%s breaks no rule:\n%s", path, report)
-}
-
-// superviseSession does the work of the process that starts the workers.
-func superviseSession(f *testing.F, r *Run) {
-	began := time.Now()
-	counters := f.TempDir()
-	f.Setenv(countersVariable, counters)
-	f.Cleanup(func() {
-		if err := printCounters(counters); err != nil {
-			f.Error(err)
-		}
-		if f.Failed() {
-			if err := explainCrasher(f, r, began); err != nil {
-				f.Error(err)
-			}
-		}
-	})
-}
-
-// explainCrasher shrinks, saves and prints the input that a session has just written.
-func explainCrasher(f *testing.F, r *Run, began time.Time) error {
-	corpus := filepath.Join("testdata", "fuzz", f.Name())
-	entries, _ := os.ReadDir(corpus) // Without the folder there is no crasher.
-	for _, entry := range entries {
-		// A file's time may be rounded down by as much as two seconds.
-		if info, err := entry.Info(); err != nil || info.ModTime().Before(began.Add(-2*time.Second)) {
-			continue
-		}
-		saved, err := ReadFile(filepath.Join(corpus, entry.Name()))
-		if err != nil {
-			return err
-		}
-		report, err := r.explain(context.Background(), saved.Input)
-		if err != nil {
-			return err
-		}
-		if report.Verdict != spec.Invalid {
-			continue
-		}
-		path, err := report.Schedule.Save(filepath.Join("testdata", "schedules"))
-		if err != nil {
-			return err
-		}
-		fmt.Printf("\n%s\nin this package's folder,\nreplay: %s=%s go test -run '^%s$'\n\n", report, replayVariable, path, f.Name())
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"bytes"
 	"math/rand/v2"
 
 	"github.com/zeebo/xxh3"
@@ -16,6 +17,8 @@ type Input struct {
 	// bytes after it are read. The high four bits say what happens, and the low
 	// four to which message or node. A step that is impossible is skipped.
 	// Some bytes stand for a stretch of steps.
+	//
+	// In the input that a failure leaves in the corpus, it is instead the text of a [Schedule].
 	Schedule []byte
 }
 
@@ -67,8 +70,17 @@ func (s *byteScheduler) shouldCrash(r *Run, next host.Effect) bool {
 	return s.search != nil && s.search.shouldCrash(r, next)
 }
 
-func (r *Run) load(input Input) scheduler {
+// inputOf returns an input that holds a whole schedule, for Go's corpus.
+func inputOf(schedule Schedule) Input { return Input{Schedule: schedule.Bytes()} }
+
+func (input Input) load(r *Run) scheduler {
+	if bytes.HasPrefix(input.Schedule, []byte(schedulePrefix)) {
+		if schedule, err := parseSchedule(input.Schedule); err == nil {
+			return schedule.load(r)
+		}
+	}
 	r.config.load(input.Config, nil)
+	r.length = 0
 	return &byteScheduler{bytes: input.Schedule[:min(len(input.Schedule), maxScheduleBytes)], past: xxh3.Hash(input.Config)}
 }
 

@@ -42,8 +42,9 @@ func session(t *testing.T, dir string, env []string, args ...string) (output str
 }
 
 func TestSessionSumsTheCountersOfItsWorkers(t *testing.T) {
-	output, passed := session(t, t.TempDir(), []string{"SUBJECT=sound"}, "-test.fuzz=FuzzSubject", "-test.fuzztime=400x", "-test.parallel=2")
-	if !passed || !strings.Contains(output, "counters of 400 runs") || !strings.Contains(output, " 400  set up") {
+	output, passed := session(t, t.TempDir(), []string{"SUBJECT=sound"}, "-test.fuzz=FuzzSubject", "-test.fuzztime=20x", "-test.parallel=2")
+	runs := regexp.MustCompile(`counters of (\S+) runs`).FindStringSubmatch(output)
+	if !passed || runs == nil || !strings.Contains(output, " "+runs[1]+"  set up") {
 		t.Errorf("passed: %v\n%s", passed, output)
 	}
 }

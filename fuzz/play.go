@@ -16,13 +16,23 @@ type scheduler interface {
 	next(r *Run) (move, bool)
 }
 
-// play does one whole run from the configuration bytes that have been loaded.
-func (r *Run) play(s scheduler) (spec.Verdict, error) {
+// script is everything that determines a run: a seeded run, an [Input] or a [Schedule].
+// It never changes, so another goroutine may play it again.
+type script interface {
+	// load sets the run's configuration bytes and length, and returns a new scheduler.
+	load(r *Run) scheduler
+}
+
+// play does one whole run.
+func (r *Run) play(s script) (spec.Verdict, error) {
+	r.beginWatching(s)
+	defer r.endWatching()
+	r.scheduler = s.load(r)
 	return r.judge(func() {
 		r.typed.build()
 		r.start()
-		r.crashPicker, _ = s.(crashPicker)
-		for m, ok := s.next(r); ok; m, ok = s.next(r) {
+		r.crashPicker, _ = r.scheduler.(crashPicker)
+		for m, ok := r.scheduler.next(r); ok; m, ok = r.scheduler.next(r) {
 			r.performFaulty(m)
 		}
 		r.crashPicker = nil
@@ -74,6 +84,23 @@ func (r *Run) heal() {
 			r.perform(move{do: restart, node: node})
 		}
 	}
+	r.settle()
+	for r.resume() {
+		r.settle()
+	}
+}
+
+// resume reports whether one of OnSettled's callbacks has started more work.
+func (r *Run) resume() bool {
+	if r.length == 0 || len(r.violations) > 0 || r.checker.Verdict() == spec.Invalid {
+		return false
+	}
+	r.current.node = none
+	return slices.ContainsFunc(r.onSettled, func(resume func() bool) bool { return resume() })
+}
+
+// settle runs the system without faults until it has nothing left to do.
+func (r *Run) settle() {
 	r.lastEvent = r.now
 	backlog := stepsPerBacklog * len(r.inFlight)
 	for healed := r.steps; ; {
@@ -82,7 +109,7 @@ func (r *Run) heal() {
 			return
 		}
 		// A system may raise its Patience as it goes.
-		if patience := r.Patience + backlog; r.steps-healed >= patience {
+		if patience := r.Patience*r.scale() + backlog; r.steps-healed >= patience {
 			r.Violate(Settling, "the system is still busy %d steps after all faults were healed", patience)
 			return
 		}
@@ -92,6 +119,7 @@ func (r *Run) heal() {
 
 func (r *Run) end() {
 	r.current.node = none
+	r.beginCall()
 	r.emit(spec.Event{Kind: spec.EventEnd})
 	for _, check := range slices.Backward(r.atEnd) {
 		check()

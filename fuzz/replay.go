@@ -2,7 +2,6 @@ package fuzz
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -49,6 +48,12 @@ type stepScheduler struct {
 	// altered is the number of the first step that turned into a different one, and replacement is that one.
 	altered     int
 	replacement Step
+}
+
+func (s Schedule) load(r *Run) scheduler {
+	r.config.load(s.Config, nil)
+	r.length = s.Length
+	return &stepScheduler{steps: s.Steps}
 }
 
 func (s *stepScheduler) next(r *Run) (move, bool) {
@@ -117,6 +122,12 @@ func (r *Run) findPacket(from, to int, step Step) int {
 func (r *Run) schedule() Schedule {
 	config := bytes.Clone(bytes.TrimRight(r.config.bytes[:r.config.read], "\x00"))
 	s := Schedule{System: r.system, Config: config, Steps: r.recordedSteps}
+	switch {
+	case r.usesLength:
+		s.Length = r.length
+	case len(r.onSettled) > 0:
+		s.Length = min(r.length, 1)
+	}
 	if len(r.violations) > 0 {
 		s.Rule = r.violations[0].Rule
 	}
@@ -124,7 +135,7 @@ func (r *Run) schedule() Schedule {
 }
 
 // playRecorded plays a run and records its steps and its story.
-func (r *Run) playRecorded(s scheduler) (Report, error) {
+func (r *Run) playRecorded(s script) (Report, error) {
 	r.recordsSteps, r.recordsStory = true, true
 	defer func() { r.recordsSteps, r.recordsStory = false, false }()
 	verdict, err := r.play(s)
@@ -132,9 +143,8 @@ func (r *Run) playRecorded(s scheduler) (Report, error) {
 }
 
 func (r *Run) replay(schedule Schedule) (Report, error) {
-	r.config.load(schedule.Config, nil)
-	steps := &stepScheduler{steps: schedule.Steps}
-	report, err := r.playRecorded(steps)
+	report, err := r.playRecorded(schedule)
+	steps := r.scheduler.(*stepScheduler)
 	if err == nil && steps.skipped != 0 {
 		step := schedule.Steps[steps.skipped-1]
 		err = fmt.Errorf("step %d (%s at %q) is impossible: the schedule was edited, or %s has changed since it was saved",
@@ -148,23 +158,4 @@ func (r *Run) replay(schedule Schedule) (Report, error) {
 			steps.altered, step.Do, step.Text, steps.replacement.Do, steps.replacement.Text)
 	}
 	return report, err
-}
-
-// withRun is withOpenTarget for work that returns a value.
-func withRun[V any](target Target, work func(r *Run) (V, error)) (result V, err error) {
-	err = withOpenTarget(target, func(r *Run) (err error) {
-		result, err = work(r)
-		return err
-	})
-	return result, err
-}
-
-// withOpenTarget opens a target for as long as work takes.
-func withOpenTarget(target Target, work func(r *Run) error) (err error) {
-	r, err := target.open()
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, r.close()) }()
-	return work(r)
 }

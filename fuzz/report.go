@@ -30,6 +30,8 @@ type Report struct {
 	History []spec.Event
 	Nodes   []spec.Node
 	Story   []story.Line
+	// Stack is that of the handler that never returned, if the rule Hang is broken.
+	Stack string
 }
 
 func (r *Run) report(verdict spec.Verdict) Report {
@@ -77,6 +79,9 @@ func (r Report) String() string {
 		for _, edge := range v.Graph.Lines() {
 			fmt.Fprintf(&page, "    %s\n", terminal.Text(edge))
 		}
+	}
+	for line := range strings.Lines(r.Stack) {
+		fmt.Fprintf(&page, "    %s\n", terminal.Text(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")))
 	}
 	return page.String()
 }

@@ -24,6 +24,7 @@ type Run struct {
 	// Latency is how long a message takes when nothing delays it: 1 ms.
 	Latency time.Duration
 	// Horizon is the most steps that a campaign gives the faulty phase: 300.
+	// Like Patience, it is multiplied by Length, if Setup has called that.
 	Horizon int
 	// Patience is how many steps the healed system may take to settle: 10,000.
 	// Each message that the faulty phase leaves in flight adds 100.
@@ -36,10 +37,18 @@ type Run struct {
 	tolerates Faults
 	typed     typedCluster
 	done      func() error
+	watchdog
 	// driver is nil unless the target is [Driven].
 	driver driver.Driver
 
 	config configBytes
+	// length is what Length returns, or 0 in a run that has no final transactions.
+	// usesLength says that Setup has called Length.
+	length     int
+	usesLength bool
+	scheduler  scheduler
+	// seeded is the scheduler of every seeded run.
+	seeded seededSearch
 	network
 	current     activeMove
 	moves       []move
@@ -54,6 +63,7 @@ type Run struct {
 	violations []spec.Violation
 	judged     bool
 	atEnd      []func()
+	onSettled  []func() bool
 	onEvent    []func(spec.Event)
 	spareOps   []linearize.Op[linearize.BankOp]
 	counters   Counters
@@ -85,14 +95,16 @@ func newRun(system string, tolerates Faults, counters []string) *Run {
 		tolerates = AllFaults
 	}
 	r := &Run{system: system, tolerates: tolerates, counters: Counters{}}
+	r.hangTimeout = defaultHangTimeout
 	for _, name := range counters {
 		r.counters[name] = 0
 	}
 	return r
 }
 
+// close leaves a target open if a handler that hangs may still be using it.
 func (r *Run) close() error {
-	if r.done == nil {
+	if r.done == nil || r.givenUp.Load() {
 		return nil
 	}
 	return r.done()
@@ -104,6 +116,7 @@ func (r *Run) reset() {
 	r.checker.Reset()
 	r.current, r.steps, r.lastEvent = activeMove{move: move{node: none}}, 0, 0
 	r.moves, r.history, r.atEnd, r.onEvent = r.moves[:0], r.history[:0], r.atEnd[:0], r.onEvent[:0]
+	r.onSettled, r.usesLength = r.onSettled[:0], false
 	r.violations, r.judged, r.recordedSteps, r.story = nil, false, nil, nil
 }
 
@@ -142,6 +155,13 @@ func (r *Run) Abandon(err error) { panic(abandoned{err}) }
 
 // AtEnd has check called once the run is over. The last one added goes first.
 func (r *Run) AtEnd(check func()) { r.atEnd = append(r.atEnd, check) }
+
+// OnSettled has resume called each time the healed system has settled with no rule broken.
+// If it starts more work, as with [Cluster.Wake], it returns true, and the run goes on.
+// It is not called in scenarios, nor for saved runs that have no length.
+func (r *Run) OnSettled(resume func() bool) {
+	r.onSettled = append(r.onSettled, resume)
+}
 
 // OnEvent has observe called with each event of the history, as it happens.
 func (r *Run) OnEvent(observe func(spec.Event)) { r.onEvent = append(r.onEvent, observe) }

@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,10 +19,12 @@ const MaxFileSize = 64 << 20
 const corpusHeader = "go test fuzz v1"
 
 // Saved is a run in a file: a schedule, or if that is nil, an input of
-// `go test -fuzz`.
+// `go test -fuzz`. The zero Input is the simplest configuration, with no faults.
 type Saved struct {
 	Schedule *Schedule
 	Input    Input
+	// Brief leaves the story and the steps out of the report of an Input, which makes a long run much faster.
+	Brief bool
 }
 
 // ReadFile reads a schedule or a file of Go's fuzz corpus.
@@ -69,6 +72,11 @@ func Parse(data []byte) (Saved, error) {
 	}
 }
 
+// corpusFile returns the input as a file of Go's fuzz corpus.
+func (input Input) corpusFile() []byte {
+	return fmt.Appendf(nil, "%s\n[]byte(%q)\n[]byte(%q)\n", corpusHeader, input.Config, input.Schedule)
+}
+
 func parseInput(file string) (Input, error) {
 	var values [][]byte
 	headed := false
@@ -98,12 +106,16 @@ func parseInput(file string) (Input, error) {
 // Replay repeats a saved run exactly. A schedule's step that is impossible is an
 // error, and a run in which one has turned into another is never Valid.
 func (s Saved) Replay(target Target) (Report, error) {
-	return withRun(target, func(r *Run) (Report, error) { return r.replaySaved(s) })
+	return reportOn(context.Background(), target, func(r *Run) (Report, error) { return r.replaySaved(s) })
 }
 
 func (r *Run) replaySaved(s Saved) (Report, error) {
 	if s.Schedule != nil {
 		return r.replay(*s.Schedule)
 	}
-	return r.playRecorded(r.load(s.Input))
+	if s.Brief {
+		verdict, err := r.play(s.Input)
+		return r.report(verdict), err
+	}
+	return r.playRecorded(s.Input)
 }

@@ -76,7 +76,7 @@ var badFiles = map[string]string{
 	" \n":                 "empty",
 	"{\n\"format\" oops}": "line 2",
 	`{"event":"end"}`:     "not a schedule",
-	`{"format":"lockstep-schedule","version":2}`: "version 2",
+	`{"format":"lockstep-schedule","version":3}`: "version 3",
 	header + `}`:                                     `lacks "steps"`,
 	header + `,"config":"xy","steps":[]}`:            `"config"`,
 	header + `,"steps":[{"do":"dance"}]}`:            `step 1: "do" is "dance"`,

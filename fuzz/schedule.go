@@ -13,17 +13,22 @@ import (
 )
 
 const (
-	scheduleFormat  = "lockstep-schedule"
-	scheduleVersion = 1
+	scheduleFormat = "lockstep-schedule"
+	// schedulePrefix is how [Schedule.Bytes] begins.
+	schedulePrefix = `{"format":"` + scheduleFormat + `"`
+	// Version 2 adds "length". A schedule without a length is still written as version 1.
+	firstVersion, versionWithLength = 1, 2
 )
 
-// Schedule is all that decides a run: the bytes of its configuration and the
-// steps of its faulty phase. The healed phase follows from them.
+// Schedule is all that decides a run: the bytes of its configuration, its length, and
+// the steps of its faulty phase. The healed phase follows from them.
 type Schedule struct {
 	System string
 	// Rule is the rule that the run broke when it was saved.
 	Rule   spec.Rule
 	Config []byte
+	// Length is the value of [Run.Length]. With 0, that is 1 and [Run.OnSettled] does nothing.
+	Length int
 	Steps  []Step
 }
 
@@ -54,6 +59,7 @@ type scheduleHeader struct {
 	System  string    `json:"system"`
 	Rule    spec.Rule `json:"rule,omitempty"`
 	Config  string    `json:"config"`
+	Length  int       `json:"length,omitempty"`
 }
 
 // Bytes is the schedule's file: one JSON object, with a step on each line.
@@ -61,8 +67,12 @@ func (s Schedule) Bytes() []byte {
 	var file bytes.Buffer
 	encoder := json.NewEncoder(&file)
 	encoder.SetEscapeHTML(false)
+	version := firstVersion
+	if s.Length > 0 {
+		version = versionWithLength
+	}
 	// Strings and integers always encode, and a buffer takes every write.
-	_ = encoder.Encode(scheduleHeader{scheduleFormat, scheduleVersion, s.System, s.Rule, hex.EncodeToString(s.Config)})
+	_ = encoder.Encode(scheduleHeader{scheduleFormat, version, s.System, s.Rule, hex.EncodeToString(s.Config), s.Length})
 	file.Truncate(file.Len() - len("}\n"))
 	file.WriteString(`,"steps":[`)
 	for i, step := range s.Steps {
@@ -94,8 +104,11 @@ func parseSchedule(data []byte) (Schedule, error) {
 	if file.Format != scheduleFormat {
 		return Schedule{}, fmt.Errorf(`not a schedule: it lacks "format": %q`, scheduleFormat)
 	}
-	if file.Version != scheduleVersion {
-		return Schedule{}, fmt.Errorf("the schedule has version %d, and this lockstep reads version %d", file.Version, scheduleVersion)
+	if file.Version != firstVersion && file.Version != versionWithLength {
+		return Schedule{}, fmt.Errorf("the schedule has version %d, and this lockstep reads versions %d and %d", file.Version, firstVersion, versionWithLength)
+	}
+	if file.Length < 0 || file.Length > maxLength {
+		return Schedule{}, fmt.Errorf(`"length" is %d, and must be from 1 to %d`, file.Length, maxLength)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
@@ -117,5 +130,5 @@ func parseSchedule(data []byte) (Schedule, error) {
 			return Schedule{}, fmt.Errorf("step %d: a count is negative", i+1)
 		}
 	}
-	return Schedule{file.System, file.Rule, config, file.Steps}, nil
+	return Schedule{file.System, file.Rule, config, file.Length, file.Steps}, nil
 }

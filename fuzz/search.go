@@ -60,7 +60,7 @@ type search struct {
 
 // begin draws a run's length, fault rates and priorities.
 func (s *search) begin(r *Run) {
-	s.left = 1 + s.random.IntN(max(r.Horizon, 1))
+	s.left = 1 + s.random.IntN(max(r.Horizon*r.scale(), 1))
 	for do := range s.weights {
 		s.weights[do] = maxWeight
 	}
@@ -78,6 +78,21 @@ func (s *search) begin(r *Run) {
 	if s.uses&Priority != 0 {
 		s.ranking.begin(s.random)
 	}
+	if r.scale() > 1 {
+		s.spreadFaults(r.scale())
+	}
+}
+
+// spreadFaults adapts the rates to a run that is length times as long as usual. At the usual
+// rates few of its transactions would commit, and no message would be held for long.
+func (s *search) spreadFaults(length int) {
+	// The run keeps anything from the usual rates to the usual number of faults.
+	divisor := 1 + s.random.IntN(length)
+	for _, do := range []action{repeat, drop, timeout, crash, cut} {
+		s.weights[do] = (s.weights[do] + divisor - 1) / divisor
+	}
+	s.crashOdds = (s.crashOdds + divisor - 1) / divisor
+	s.ranking.span *= 1 + s.random.IntN(length)
 }
 
 // skewed returns maxWeight >> k, for a random k in [least, most].

@@ -8,9 +8,9 @@ import (
 
 // Shrink makes a failing schedule as simple as it can while its rule stays
 // broken, and reports the result. No step of that schedule can be dropped, unless
-// ctx ended first.
+// ctx ended first or the run is a long one, which gets a limited effort.
 func Shrink(ctx context.Context, target Target, schedule Schedule) (Report, error) {
-	return withRun(target, func(r *Run) (Report, error) { return r.shrink(ctx, schedule) })
+	return reportOn(ctx, target, func(r *Run) (Report, error) { return r.shrink(ctx, schedule) })
 }
 
 type shrinker struct {
@@ -18,13 +18,15 @@ type shrinker struct {
 	run  *Run
 	best Schedule
 	err  error
+	// steps counts the steps of all candidates so far.
+	steps int
 }
 
 func (r *Run) shrink(ctx context.Context, schedule Schedule) (Report, error) {
 	s := shrinker{ctx: ctx, run: r, best: schedule}
 	r.recordsSteps = true
 	for shrunk := true; shrunk; {
-		shrunk = s.dropSteps() || s.lowerConfig() || s.removeFaults()
+		shrunk = s.lowerLength() || s.dropSteps() || s.lowerConfig() || s.removeFaults()
 	}
 	r.recordsSteps = false
 	if s.err != nil {
@@ -43,15 +45,22 @@ func (r *Run) nondeterministic() error {
 		"look for map iteration, clocks, randomness, goroutines, or state that outlives a run", r.system)
 }
 
-func (s *shrinker) stopped() bool { return s.err != nil || s.ctx.Err() != nil }
+// longRunBudget is how many steps may be simulated to shrink a run whose length stays
+// above 1. Trying it without each single step takes time quadratic in its size.
+const longRunBudget = 500_000
+
+func (s *shrinker) stopped() bool {
+	return s.err != nil || s.ctx.Err() != nil || s.best.Length > 1 && s.steps > longRunBudget
+}
 
 // try adopts a candidate if it still fails, and keeps only the steps that were really taken.
-func (s *shrinker) try(config []byte, steps []Step) bool {
+func (s *shrinker) try(candidate Schedule) bool {
 	if s.stopped() {
 		return false
 	}
-	s.run.config.load(config, nil)
-	if _, s.err = s.run.play(&stepScheduler{steps: steps}); s.err != nil || !breaks(s.run.violations, s.best.Rule) {
+	_, s.err = s.run.play(candidate)
+	s.steps += s.run.steps
+	if s.err != nil || !breaks(s.run.violations, s.best.Rule) {
 		return false
 	}
 	rule := s.best.Rule
@@ -60,13 +69,33 @@ func (s *shrinker) try(config []byte, steps []Step) bool {
 	return true
 }
 
+func (s *shrinker) trySteps(steps []Step) bool {
+	candidate := s.best
+	candidate.Steps = steps
+	return s.try(candidate)
+}
+
+// lowerLength bisects for the shortest workload that still fails.
+func (s *shrinker) lowerLength() (shrunk bool) {
+	for passes := 0; passes+1 < s.best.Length; {
+		candidate := s.best
+		candidate.Length = (passes + s.best.Length) / 2
+		if s.try(candidate) {
+			shrunk = true
+		} else {
+			passes = candidate.Length
+		}
+	}
+	return shrunk
+}
+
 // dropSteps tries removing ranges of steps, halving their size down to single steps.
 func (s *shrinker) dropSteps() (shrunk bool) {
 	for size := len(s.best.Steps); size > 0; size /= 2 {
-		for end := len(s.best.Steps); end > 0; {
+		for end := len(s.best.Steps); end > 0 && !s.stopped(); {
 			steps := s.best.Steps
 			start := max(end-size, 0)
-			shrunk = s.try(s.best.Config, slices.Concat(steps[:start], steps[end:])) || shrunk
+			shrunk = s.trySteps(slices.Concat(steps[:start], steps[end:])) || shrunk
 			end = min(start, len(s.best.Steps))
 		}
 	}
@@ -79,9 +108,10 @@ const smallValues = 8
 
 func (s *shrinker) lowerConfig() (shrunk bool) {
 	for i := 0; i < len(s.best.Config) && !s.stopped(); i++ {
-		config := slices.Clone(s.best.Config)
-		for lower := range min(config[i], smallValues) {
-			if config[i] = lower; s.try(config, s.best.Steps) {
+		for lower := range min(s.best.Config[i], smallValues) {
+			candidate := s.best
+			candidate.Config = slices.Clone(s.best.Config)
+			if candidate.Config[i] = lower; s.try(candidate) {
 				shrunk = true
 				break
 			}
@@ -107,7 +137,7 @@ func (s *shrinker) removeFaults() (shrunk bool) {
 			if simplify(&simpler); simpler != s.best.Steps[i] {
 				steps := slices.Clone(s.best.Steps)
 				steps[i] = simpler
-				shrunk = s.try(s.best.Config, steps) || shrunk
+				shrunk = s.trySteps(steps) || shrunk
 			}
 		}
 	}

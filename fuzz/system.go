@@ -7,7 +7,12 @@
 // by the rules of package spec. A [Scenario] directs one run by hand.
 package fuzz
 
-import "github.com/lockstep/lockstep/spec"
+import (
+	"cmp"
+	"time"
+
+	"github.com/lockstep/lockstep/spec"
+)
 
 // Faults is a set of things that may go wrong. Whatever the set, messages take
 // any time to arrive, so a timer may run out before they do.
@@ -38,6 +43,8 @@ const (
 	Settling spec.Rule = "settling"
 	// Panic is broken by a node that panics.
 	Panic spec.Rule = "panic"
+	// Hang is broken by a node whose handler never returns.
+	Hang spec.Rule = "hang"
 )
 
 // System is a protocol with messages M, log records R and timers T.
@@ -55,6 +62,9 @@ type System[M, R any, T comparable] struct {
 	// Open, if set, takes the place of Setup. Each worker calls it once, uses
 	// setup for all of its runs, one at a time, and then calls done, if not nil.
 	Open func() (setup func(c *Cluster[M, R, T]), done func() error, err error)
+	// HangTimeout is how long one handler may run, in real time, before it breaks
+	// the rule Hang. Left out, it is 5 s. A negative value means no limit.
+	HangTimeout time.Duration
 }
 
 // Target is a [System] of any types.
@@ -74,7 +84,7 @@ func (s System[M, R, T]) About() About { return About{s.Name, s.Summary} }
 
 func (s System[M, R, T]) open() (*Run, error) {
 	c := &Cluster[M, R, T]{Run: newRun(s.Name, s.Tolerates, s.Counters), setup: s.Setup}
-	c.typed = c
+	c.typed, c.hangTimeout = c, cmp.Or(s.HangTimeout, c.hangTimeout)
 	if s.Open == nil {
 		return c.Run, nil
 	}

@@ -79,6 +79,8 @@ type program struct {
 func system[M, R any, T comparable](ctx context.Context, p *program, setup func(*session, *fuzz.Cluster[M, R, T])) fuzz.Target {
 	return fuzz.System[M, R, T]{
 		Name: namePrefix + p.protocol,
+		// Each process has a timeout of its own, and can be killed.
+		HangTimeout: -1,
 		Open: func() (func(*fuzz.Cluster[M, R, T]), func() error, error) {
 			s, err := openSession(ctx, p)
 			if err != nil {
