@@ -2,6 +2,8 @@ package jepsen
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -15,37 +17,72 @@ type logState struct {
 	firstMap            int    // the first line that holds an operation as a map
 	lead                []byte // the latest operation's line, up to the end of its type
 	bare                bool   // that type has no colon
+	prefixed            bool   // that line has a logger's prefix
+	byJepsen            bool   // some line comes from jepsen.core
+	// openBraces counts those of a value that is being printed over several lines.
+	openBraces int
+	// analysisLine is where the run ended and its analysis began, or 0.
+	analysisLine int
+	// inReport is set within the report in which old versions print operations again.
+	inReport bool
 }
 
 var (
-	errCutShort  = errors.New("the last line is cut short")
-	mapOperation = regexp.MustCompile(`(?i)type"?[\s:]+"?:?(invoke|ok|fail|info)\b`)
-	wholeMap     = regexp.MustCompile(`^(#[\w.]+ ?)?\{[^{]*` + mapOperation.String())
+	errCutShort = errors.New("the last line is cut short")
+	typeField   = regexp.MustCompile(`(?i)type"?[\s:]+"?:?(invoke|ok|fail|info)\b`)
+	wholeMap    = regexp.MustCompile(`^(#[\w.]+ ?)?\{[^{]*` + typeField.String())
+	// Strings are matched too, so that what is inside them stays.
+	stringOrColourCode = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|` + colourCode)
+	analysisStart      = regexp.MustCompile(`(^|jepsen\.core\W+)Analyzing(\.\.\.)?$`)
 )
 
-// logLine reads a line of history.txt or jepsen.log, where an operation is a
-// process, a type, a function and a value, after any prefix and before any error.
+// logLine reads a line of history.txt or jepsen.log.
 func (r *reader) logLine() error {
-	indented := r.pos > 0 && byteClass[r.text[r.pos-1]] != breakByte
+	indented := r.pos > 0 && (r.text[r.pos-1] == ' ' || r.text[r.pos-1] == '\t')
 	line, ended := r.restOfLine()
 	if !ended && !r.atEOF {
 		return errShort
 	}
-	start, lead, found := r.log.findOperation(line)
-	if !found {
-		if !ended && r.log.resembles(line) {
-			return errCutShort
-		}
-		if r.log.firstMap == 0 && r.history.entries == 0 && mapOperation.Match(line) {
-			r.log.firstMap = r.line
-		}
-		// A log quotes operations as maps too, but only inside other maps.
-		if r.history.entries > 0 && !indented && wholeMap.Match(line) {
-			return errors.New("this operation is a map, but those before it are columns of text: a file must keep to one form")
-		}
-		return nil
+	return r.logText(line, indented, ended)
+}
+
+// logRecord reads the message of a record that Jepsen wrote under --logging-json.
+func (r *reader) logRecord(escaped []byte) error {
+	var message string
+	if err := json.Unmarshal(slices.Concat([]byte(`"`), escaped, []byte(`"`)), &message); err != nil {
+		return fmt.Errorf("the log record's message: %w", err)
 	}
-	r.log.lead = append(r.log.lead[:0], line[:lead]...)
+	r.log.byJepsen, r.log.openBraces = true, 0
+	for line := range bytes.Lines([]byte(message)) {
+		indented := line[0] == ' '
+		if err := r.logText(bytes.TrimSpace(line), indented, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// logText takes the operation from a line, if it has one: a process, a type, a function
+// and a value, after any prefix and before any error.
+func (r *reader) logText(line []byte, indented, ended bool) error {
+	if bytes.IndexByte(line, '\x1b') >= 0 {
+		line = stringOrColourCode.ReplaceAll(line, []byte("$1"))
+	}
+	if !indented {
+		r.log.openBraces = 0
+	}
+	start, lead, found := r.log.findOperation(line)
+	switch {
+	case !found:
+		return r.otherLine(line, indented, ended)
+	case isNemesisLine(line, start):
+		return nil
+	case r.log.analysisLine != 0 && start == 0 && (r.log.prefixed || r.log.inReport):
+		return nil // the analysis quotes it
+	case r.log.analysisLine != 0:
+		return fmt.Errorf("this operation follows the analysis that began on line %d, so the log holds a second run: give each run a file of its own", r.log.analysisLine)
+	}
+	r.log.lead, r.log.prefixed, r.log.openBraces = append(r.log.lead[:0], line[:lead]...), start > 0, 0
 
 	e := entry{line: r.line, start: len(r.tokens)}
 	columns := scanner{Store: r.Store, text: line, pos: start}
@@ -69,6 +106,31 @@ func (r *reader) logLine() error {
 		return err
 	}
 	return r.history.add(&e)
+}
+
+// otherLine takes note of a line that is no operation, and refuses one that should have been.
+func (r *reader) otherLine(line []byte, indented, ended bool) error {
+	l := &r.log
+	line = bytes.TrimSpace(line)
+	switch {
+	case l.analysisLine == 0 && !ended && l.resembles(line):
+		return errCutShort
+	case bytes.HasPrefix(line, []byte("Not linearizable. Linearizable prefix was:")):
+		l.analysisLine, l.inReport = cmp.Or(l.analysisLine, r.line), true
+	case bytes.HasPrefix(line, []byte("Inconsistent state transitions:")):
+		l.inReport = false
+	case bytes.Contains(line, []byte("Analyzing")) && analysisStart.Match(line):
+		l.analysisLine = cmp.Or(l.analysisLine, r.line)
+	case l.analysisLine != 0 || l.openBraces > 0 || bytes.IndexByte(line, '{') < 0:
+	// A generator's operations have no process yet, and a log quotes others only inside maps.
+	case r.history.entries > 0 && !indented && wholeMap.Match(line) && processField.Match(line):
+		return errors.New("this operation is a map, but those before it are columns of text: a file must keep to one form")
+	case r.history.entries == 0 && l.firstMap == 0 && typeField.Match(line) && processField.Match(line):
+		l.firstMap = r.line
+	}
+	l.byJepsen = l.byJepsen || bytes.Contains(line, []byte("jepsen.core"))
+	l.openBraces = max(0, l.openBraces+bytes.Count(line, []byte("{"))-bytes.Count(line, []byte("}")))
+	return nil
 }
 
 func mayLackValue(typ, f Value) bool {
@@ -97,7 +159,14 @@ func (l *logState) findOperation(line []byte) (start, lead int, found bool) {
 	var process, typ []byte
 	depth := 0 // of the brackets before process: a log also prints maps that hold operations
 	for f, pos := nextColumn(line, 0); ; f, pos = nextColumn(line, pos) {
-		if depth <= 0 && looksLikeOperation(process, typ, f) || start == 0 && l.startsBareOperation(process, typ, f) {
+		switch {
+		case l.openBraces > 0:
+			// Any run of keywords may turn up in a printed test or generator.
+			found = depth <= 0 && isIntactOperation(process, typ, f)
+		default:
+			found = depth <= 0 && looksLikeOperation(process, typ, f) || start == 0 && l.startsBareOperation(process, typ, f)
+		}
+		if found {
 			return start, lead, true
 		}
 		if f == nil {
@@ -136,6 +205,11 @@ func nextColumn(line []byte, pos int) (column []byte, end int) {
 		return nil, pos
 	}
 	return line[start:], pos
+}
+
+func isIntactOperation(process, typ, f []byte) bool {
+	_, numbered := smallInteger(process)
+	return numbered && lookUp(typeNames, typ) >= 0 && lookUp(funcNames, f) >= 0
 }
 
 // looksLikeOperation allows one of three columns to be damaged, if colons show that

@@ -14,6 +14,7 @@ const (
 	unknownForm form = iota
 	mapForm          // EDN or JSON, in which everything must be an operation
 	logForm          // lines of text, among which are operations
+	jsonLogForm      // JSON records, whose messages are those lines
 )
 
 type reader struct {
@@ -26,6 +27,7 @@ type reader struct {
 	closer   byte // of the list that holds the maps
 	listLine int
 	itemLine int
+	maps     int64 // how many have been read
 	log      logState
 }
 
@@ -97,7 +99,7 @@ func (r *reader) finish() error {
 		return Errorf(r.itemLine, "the file ends in the middle of this operation: it was cut short, or a bracket or quote is missing")
 	case r.closer != 0:
 		return Errorf(r.log.lastLine, "the file ends before the %q that closes the list opened on line %d: it was cut short", r.closer, r.listLine)
-	case r.log.firstMap != 0 && r.history.entries == 0:
+	case r.log.firstMap != 0 && r.history.entries == 0 && !r.log.byJepsen:
 		return Errorf(r.log.firstLine, "this line is no operation, but line %d holds one as a map: remove what is not a map, or start it with ;", r.log.firstMap)
 	case r.history.bareRead != 0 && !r.history.valuedRead:
 		// A logger may leave out a nil. But if the result has another name, every read is of nil.
@@ -135,11 +137,14 @@ func (r *reader) item() error {
 		}
 	}
 	r.pos, r.line = start, r.itemLine
-	if r.form == mapForm {
-		line, _ := r.restOfLine()
+	line, ended := r.restOfLine()
+	switch {
+	case !ended && !r.atEOF:
+		return errShort
+	case r.form != unknownForm:
 		return fmt.Errorf("want an operation in {...}, found: %s", Brief(string(line)))
 	}
-	r.form, r.log.firstLine = logForm, r.line
+	r.pos, r.form, r.log.firstLine = start, logForm, r.line
 	return nil
 }
 
@@ -176,43 +181,84 @@ func (r *reader) openList(opener byte) (bool, error) {
 }
 
 func (r *reader) mapEntry() error {
-	e := entry{line: r.line, start: len(r.tokens)}
-	r.pos++
-	for first := true; ; first = false {
-		b, err := r.next(1)
-		if err != nil {
+	start := r.pos
+	e := entry{line: r.line, start: len(r.tokens), index: r.maps}
+	message, err := r.fields(&e)
+	if err != nil {
+		if errors.Is(err, errShort) && !r.atEOF {
 			return err
 		}
-		if b == '}' {
-			break
-		}
-		f, err := r.fieldName(b, first)
-		if err != nil {
+		length := nemesisMapLength(r.text[start:])
+		if length == 0 {
 			return err
 		}
-		if f < fields {
-			if e.at[f] != 0 {
-				return fmt.Errorf("the operation has :%s twice", fieldNames[f])
-			}
-			e.at[f] = uint32(len(r.tokens))
-		}
-		start := r.pos
-		if err := r.value(f < fields, 1); err != nil {
-			return err
-		}
-		if f == fieldTime {
-			e.stamp = stampOf(r.text[start:r.pos], int32(e.line))
-		}
+		r.pos, r.tokens = start+length, r.tokens[:e.start]
+		r.line = e.line + bytes.Count(r.text[start:r.pos], []byte("\n"))
+		r.form, r.log.lastLine = mapForm, r.line
+		r.maps++
+		return nil
 	}
-	r.pos++
-	r.form, r.log.lastLine = mapForm, r.line
-	if err := r.history.add(&e); err != nil {
+	r.log.lastLine = r.line
+	r.maps++
+	if message != nil && e.at[fieldProcess] == 0 && (r.form == jsonLogForm || r.history.entries == 0) {
+		r.form, r.tokens = jsonLogForm, r.tokens[:e.start]
+		err = r.logRecord(message)
+	} else {
+		r.form = mapForm
+		err = r.history.add(&e)
+	}
+	if err != nil {
+		if r.history.onOneLine() {
+			err = fmt.Errorf("at index %d: %w", e.index, err)
+		}
 		return Errorf(e.line, "%v", err)
 	}
 	return nil
 }
 
-// fieldName reads a key, which starts with b. One that a check ignores is fields.
+// fields reads a map into e. It returns the inside of the string under "message", if there is one.
+func (r *reader) fields(e *entry) (message []byte, err error) {
+	r.pos++
+	for first := true; ; first = false {
+		b, err := r.next(1)
+		if err != nil {
+			return nil, err
+		}
+		if b == '}' {
+			r.pos++
+			return message, nil
+		}
+		f, err := r.fieldName(b, first)
+		if err != nil {
+			return nil, err
+		}
+		if f < keptFields {
+			if e.at[f] != 0 {
+				return nil, fmt.Errorf("the operation has :%s twice", fieldNames[f])
+			}
+			e.at[f] = uint32(len(r.tokens))
+		}
+		if _, err := r.peek(); err != nil {
+			return nil, err
+		}
+		start := r.pos
+		if err := r.value(f < keptFields, 1); err != nil {
+			return nil, err
+		}
+		switch text := r.text[start:r.pos]; {
+		case f == fieldTime:
+			e.stamp = stampOf(text, int32(e.line))
+		case f == fieldIndex && len(r.history.indexes) == int(r.history.entries):
+			if index, ok := smallInteger(text); ok {
+				e.index = index
+			}
+		case f == fieldMessage && text[0] == '"':
+			message = text[1 : len(text)-1]
+		}
+	}
+}
+
+// fieldName reads a key, which starts with b.
 func (r *reader) fieldName(b byte, first bool) (field, error) {
 	var name []byte
 	var err error
@@ -250,13 +296,20 @@ func (r *reader) fieldName(b byte, first bool) (field, error) {
 	case "time":
 		return fieldTime, err
 	case "index":
-		return fields, err
+		return fieldIndex, err
 	}
-	if f := lookUp(fieldNames, bytes.TrimSpace(name)); f >= 0 {
+	name = bytes.TrimSpace(name)
+	if f := lookUp(fieldNames, name); f >= 0 {
 		return field(f), err
 	}
-	return fields, err
+	if f := lookUp(unkeptNames, name); f >= 0 {
+		return fieldTime + field(f), err
+	}
+	return fieldIgnored, err
 }
+
+// unkeptNames are those of fieldTime and the fields after it.
+var unkeptNames = []string{"time", "index", "message"}
 
 // lookUp finds a word, whatever its case and with or without a colon before it.
 func lookUp(names []string, word []byte) int {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -30,11 +31,11 @@ const (
 	breakByte
 	markByte
 	colonByte
-	wideByte // may start a space outside ASCII
+	wideByte // may start a space of several bytes
 )
 
 var byteClass = func() (classes [256]uint8) {
-	for class, members := range []string{spaceByte: " \t,\f\v", breakByte: "\n\r", markByte: `{}[]()";`, colonByte: ":", wideByte: "\xc2\xe2\xe3\xef"} {
+	for class, members := range []string{spaceByte: " \t,\f\v", breakByte: "\n\r", markByte: `{}[]()";`, colonByte: ":", wideByte: "\x1b\xc2\xe2\xe3\xef"} {
 		for _, b := range []byte(members) {
 			classes[b] = uint8(class)
 		}
@@ -42,8 +43,16 @@ var byteClass = func() (classes [256]uint8) {
 	return classes
 }()
 
-// wideSpace returns the length of the space or byte-order mark that starts text, or 0.
+// colourCode is the pattern of a terminal's control sequences, as ECMA-48 defines them.
+const colourCode = `\x1b(?:\[[0-?]*[ -/]*[@-~]|\(B)`
+
+var leadingColourCode = regexp.MustCompile("^" + colourCode)
+
+// wideSpace returns the length of the space, byte-order mark or colour code that starts text, or 0.
 func wideSpace(text []byte) int {
+	if text[0] == '\x1b' {
+		return len(leadingColourCode.Find(text))
+	}
 	if r, size := utf8.DecodeRune(text); unicode.IsSpace(r) || r == '\ufeff' {
 		return size
 	}
@@ -159,8 +168,8 @@ func (s *scanner) value(keep bool, depth int) error {
 			s.push(s.intern(String, text, 0))
 		}
 		return err
-	case '\\': // a character, which may be a bracket
-		s.pos = min(s.pos+1, len(s.text)-1)
+	case '\\':
+		return s.character(keep)
 	}
 	if word := s.word(); keep {
 		s.push(s.scalar(word))
@@ -175,7 +184,7 @@ func (s *Store) push(token Token) {
 	s.tokens = append(s.tokens, token)
 }
 
-// dispatch reads a value that starts with #. A tag says nothing that a check needs.
+// dispatch reads a value that starts with #.
 func (s *scanner) dispatch(keep bool, depth int) error {
 	if s.pos+1 == len(s.text) {
 		return errShort
@@ -189,6 +198,14 @@ func (s *scanner) dispatch(keep bool, depth int) error {
 			s.push(s.intern(Literal, word, 0))
 		}
 		return nil
+	case '"': // a regular expression, whose backslashes are its own
+		start := s.pos
+		s.pos++
+		_, err := s.quoted()
+		if err == nil && keep {
+			s.push(s.intern(Literal, s.text[start:s.pos], 0))
+		}
+		return err
 	case '<': // how old Clojure printed a Java object
 		start := s.pos
 		line, _ := s.restOfLine()
@@ -204,10 +221,14 @@ func (s *scanner) dispatch(keep bool, depth int) error {
 		if _, err := s.next(depth); err != nil {
 			return err
 		}
-	default:
-		s.word()
+		return s.value(keep, depth+1)
 	}
-	return s.value(keep, depth+1)
+	tag, start := s.word(), uint32(len(s.tokens))
+	if err := s.value(keep, depth+1); err != nil || !keep {
+		return err
+	}
+	s.applyTag(string(tag), Value{s.Store, start})
+	return nil
 }
 
 // next is peek that also skips the values that #_ discards.

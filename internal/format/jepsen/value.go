@@ -20,7 +20,7 @@ const (
 	Set
 	String
 	Keyword
-	Literal // true, false, or a number that is no int64
+	Literal // true, false, a character, a pattern, a tagged scalar, or a number that is no int64
 	Symbol  // any other bare word
 )
 
@@ -53,7 +53,7 @@ type Store struct {
 	atoms  []atom
 	known  map[string]Token // by kind and text
 	key    []byte
-	// keywords spares a look in known for the few that are on every line.
+	// keywords is a cache in front of known, for the few that are on every line.
 	keywords [64]Token
 }
 
@@ -200,6 +200,21 @@ func (v Value) Pair() (first, second Value, ok bool) {
 	}
 	second = Value{v.store, first.end()}
 	return first, second, second.end() == v.end()
+}
+
+// Triple returns the items of a list of three, such as [:r key value].
+func (v Value) Triple() (first, second, third Value, ok bool) {
+	end := v.end()
+	first = Value{v.store, v.at + 1}
+	if v.head()&tagMask != Token(List) || first.at == end || first.end() == end {
+		return v, v, v, false
+	}
+	second = Value{v.store, first.end()}
+	if second.end() == end {
+		return v, v, v, false
+	}
+	third = Value{v.store, second.end()}
+	return first, second, third, third.end() == end
 }
 
 // Same reports whether v and other were written alike.
