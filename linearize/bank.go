@@ -20,7 +20,8 @@ type BankOp struct {
 }
 
 // CheckBank is Check for transfers that never overdraw, and reads of all balances.
-// If opening is nil, any opening balances that explain the history will do.
+// If opening is nil, any opening balances that explain the history will do, and a
+// history with no read is undecided.
 func CheckBank(ctx context.Context, opening []int64, history []Op[BankOp], options Options) Result {
 	accounts := len(opening)
 	for i := 0; opening == nil && i < len(history); i++ {
@@ -29,7 +30,7 @@ func CheckBank(ctx context.Context, opening []int64, history []Op[BankOp], optio
 		}
 	}
 	l := ledger{object: object[bank.State, bank.Op]{ops: make([]search.Op[bank.Op], 0, len(history))}}
-	words := bankWords{accounts: accounts, name: strconv.Itoa}
+	words := bankWords{Rules: bank.Rules{Accounts: accounts}, name: strconv.Itoa}
 	if options.Names != nil && options.Names.Account != nil {
 		words.name = options.Names.Account
 	}
@@ -47,8 +48,13 @@ func CheckBank(ctx context.Context, opening []int64, history []Op[BankOp], optio
 		}
 	}
 	c := check[bank.State, bank.Op]{objects: []object[bank.State, bank.Op]{l.object}, witness: func(i int) Witness { return history[i].witness(i) }}
+	if opening == nil {
+		c.observes = isRead
+	}
 	return c.run(ctx, options)
 }
+
+func isRead(effect Effect) bool { return effect == Reads }
 
 // maxMoney bounds the balances of one read, and all the transfers together, so that no sum overflows.
 const maxMoney = 1 << 60
@@ -64,16 +70,19 @@ type ledger struct {
 
 func (l *ledger) open(w bankWords, opening []int64) error {
 	switch {
-	case w.accounts > maxNames:
+	case w.Accounts > maxNames:
 		return fmt.Errorf("there are more than the limit of %d accounts", maxNames)
-	case slices.ContainsFunc(opening, func(balance int64) bool { return balance < 0 }):
+	case !w.AllowNegative && slices.ContainsFunc(opening, func(balance int64) bool { return balance < 0 }):
 		return errors.New("an opening balance is negative")
 	case !withinLimit(opening):
 		return errTooMuchMoney
 	}
-	w.opening = bank.Pack(opening)
-	l.accounts = w.accounts
-	l.workload = &workload[bank.State, bank.Op]{Model: bank.Model(w.accounts, w.opening), words: &w, screen: w.screen, fallback: w.compareReads}
+	w.Opening = bank.Pack(opening)
+	if w.Total != nil && opening != nil && w.Opening.Total() != *w.Total {
+		return fmt.Errorf("the balances come to %d, but --total is %d", w.Opening.Total(), *w.Total)
+	}
+	l.accounts = w.Accounts
+	l.workload = &workload[bank.State, bank.Op]{Model: w.Model(), words: &w, precheck: w.precheck, blameWithoutStates: w.compareReads}
 	return nil
 }
 
@@ -105,6 +114,19 @@ func (l *ledger) record(index int, call, ret int64, status Status, op BankOp) er
 	default:
 		l.moved += op.Amount
 		l.add(index, call, ret, status, Updates, bank.Op{From: int16(op.From), To: int16(op.To), Amount: op.Amount})
+	}
+	return nil
+}
+
+// total returns the sum of the opening balances or else of the first whole read, or nil.
+func (l *ledger) total() *int64 {
+	if l.Init.Certainty == bank.Exact {
+		return new(l.Init.Balances.Total())
+	}
+	for i := range l.ops {
+		if seen := l.ops[i].Value.Seen; seen != "" {
+			return new(seen.Total())
+		}
 	}
 	return nil
 }

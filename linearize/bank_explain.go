@@ -12,27 +12,29 @@ import (
 )
 
 type bankWords struct {
-	accounts int
-	name     func(account int) string
-	opening  bank.Balances
+	bank.Rules
+	name func(account int) string
 }
 
-// screen finds a read that no transfers could explain, however many are in doubt.
-func (w *bankWords) screen(ops []search.Op[bank.Op], where func(*search.Op[bank.Op]) string) ([]search.Op[bank.Op], string) {
+// precheck finds a read that no transfers could explain, however many are in doubt.
+func (w *bankWords) precheck(ops []search.Op[bank.Op], where locator[bank.Op]) ([]search.Op[bank.Op], string) {
 	var previous []search.Op[bank.Op]
-	total, known := w.opening.Total(), w.opening != ""
+	total, known := w.Opening.Total(), w.Opening != ""
 	for i := range ops {
 		read, seen := ops[i:i+1], ops[i].Value.Seen
 		if !ops[i].Value.Read {
 			continue
 		}
-		if seen.Len() < w.accounts {
+		if seen.Len() < w.Accounts {
 			return read, fmt.Sprintf("the read %s has no balance for account %s", where(&ops[i]), w.name(int(ops[i].Value.From)))
 		}
 		for account := range seen.Len() {
-			if balance := seen.At(account); balance < 0 {
+			if balance := seen.At(account); balance < 0 && !w.AllowNegative {
 				return read, fmt.Sprintf("the read %s saw %d in account %s, but no account may be overdrawn", where(&ops[i]), balance, w.name(account))
 			}
+		}
+		if w.Total != nil && seen.Total() != *w.Total {
+			return read, fmt.Sprintf("the read %s saw a total of %d, but the bank holds %d", where(&ops[i]), seen.Total(), *w.Total)
 		}
 		if known && seen.Total() != total {
 			before := "the opening balances came to"
@@ -70,7 +72,7 @@ func (w *bankWords) op(op bank.Op) string {
 	switch {
 	case !op.Read:
 		return fmt.Sprintf("transfer %d from %s to %s", op.Amount, w.name(int(op.From)), w.name(int(op.To)))
-	case op.Seen.Len() < w.accounts:
+	case op.Seen.Len() < w.Accounts:
 		return "read without account " + w.name(int(op.From))
 	default:
 		return "read " + w.balances(op.Seen)
@@ -93,7 +95,7 @@ func (w *bankWords) blame(op bank.Op, where string, states []bank.State) string 
 		saw := fmt.Sprintf("the read %s saw %d in account %s", where, op.Seen.At(account), w.name(account))
 		if amounts := possible(account); exact && !slices.Contains(amounts, op.Seen.At(account)) {
 			return fmt.Sprintf("%s, but only %s was possible", saw, alternatives(amounts, number))
-		} else if least := slices.Min(amounts); op.Seen.At(account) < least {
+		} else if least := slices.Min(amounts); op.Seen.At(account) < least && !w.AllowNegative {
 			return fmt.Sprintf("%s, but transfers had left at least %d there", saw, least)
 		}
 	}
@@ -101,12 +103,12 @@ func (w *bankWords) blame(op bank.Op, where string, states []bank.State) string 
 }
 
 // compareReads words the failure of a read by how far it is from an earlier one.
-func (w *bankWords) compareReads(proof search.Proof[bank.State, bank.Op], where func(*search.Op[bank.Op]) string) string {
+func (w *bankWords) compareReads(proof search.Proof[bank.State, bank.Op], where locator[bank.Op]) string {
 	culprit := &proof.Ops[proof.Culprit]
 	if !culprit.Value.Read {
 		return ""
 	}
-	in, out := make([]int64, w.accounts), make([]int64, w.accounts)
+	in, out := make([]int64, w.Accounts), make([]int64, w.Accounts)
 	var earlier *search.Op[bank.Op]
 	for i := range proof.Ops {
 		if op := &proof.Ops[i]; !op.Value.Read {
@@ -116,7 +118,7 @@ func (w *bankWords) compareReads(proof search.Proof[bank.State, bank.Op], where 
 			earlier = op
 		}
 	}
-	for account := 0; earlier != nil && account < w.accounts; account++ {
+	for account := 0; earlier != nil && account < w.Accounts; account++ {
 		before, after := earlier.Value.Seen.At(account), culprit.Value.Seen.At(account)
 		verb, most := "add", in[account]
 		if after < before {

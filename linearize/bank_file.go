@@ -1,6 +1,7 @@
 package linearize
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -127,8 +128,8 @@ func (f *bankFile) findAccounts(opening jepsen.Value) ([]string, error) {
 	// With one opening amount for all, and no read to list them, any account may exist.
 	unlisted := opening.Kind() == jepsen.Integer &&
 		!slices.ContainsFunc(f.Ops, func(op jepsen.Op) bool { return op.F == jepsen.Read && op.Outcome == jepsen.OK })
-	for i := range f.Ops {
-		switch op := &f.Ops[i]; {
+	for _, op := range f.operations() {
+		switch {
 		case op.Outcome != jepsen.OK && (op.F == jepsen.Read || !unlisted):
 		case op.F == jepsen.Read:
 			if err := checkBalances(f.Result(op)); err != nil {
@@ -145,7 +146,7 @@ func (f *bankFile) findAccounts(opening jepsen.Value) ([]string, error) {
 			f.number(t.to)
 		}
 		if len(f.numbers) > maxNames {
-			return nil, jepsen.Errorf(f.Ops[i].CallLine, "there are more than the limit of %d accounts", maxNames)
+			return nil, jepsen.Errorf(op.CallLine, "there are more than the limit of %d accounts", maxNames)
 		}
 	}
 	names := slices.SortedFunc(maps.Keys(f.numbers), byLengthThenText)
@@ -204,18 +205,20 @@ func loadBank(s source) (runner, error) {
 	l := ledger{object: object[bank.State, bank.Op]{ops: make([]search.Op[bank.Op], 0, len(s.Ops))}}
 	opening, err := f.opening(value, names)
 	if err == nil {
-		err = l.open(bankWords{accounts: len(names), name: func(account int) string { return jepsen.Brief(names[account]) }}, opening)
+		rules := bank.Rules{Accounts: len(names), Total: s.options.Total, AllowNegative: s.options.AllowNegative}
+		err = l.open(bankWords{Rules: rules, name: func(account int) string { return jepsen.Brief(names[account]) }}, opening)
 	}
 	if err != nil {
 		return nil, s.badInit(err)
 	}
-	for i := range s.Ops {
+	for i := range s.operations() {
 		if err := f.record(&l, i); err != nil {
 			return nil, err
 		}
 	}
+	s.loaded.Total = cmp.Or(s.options.Total, l.total())
 	c := newCheck[bank.State, bank.Op](s)
-	c.objects = append(c.objects, l.object)
+	c.objects, c.observes = append(c.objects, l.object), isRead
 	return c.run, nil
 }
 

@@ -8,7 +8,8 @@ import (
 	"github.com/cockroachdb/datadriven"
 )
 
-// TestCases runs testdata/cases. "check" takes workload= and init=, and has both engines judge a history.
+// TestCases runs testdata/cases. "check" takes workload=, init=, total= and allow-negative,
+// and has both engines judge a history.
 func TestCases(t *testing.T) {
 	datadriven.Walk(t, "testdata/cases", func(t *testing.T, path string) {
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
@@ -17,6 +18,11 @@ func TestCases(t *testing.T) {
 			if init, given := d.Arg("init"); given {
 				options.Init = strings.Join(init.Vals, ",")
 			}
+			if d.HasArg("total") {
+				options.Total = new(int64)
+				d.ScanArgs(t, "total", options.Total)
+			}
+			options.AllowNegative = d.HasArg("allow-negative")
 			h, err := Read(t.Context(), strings.NewReader(d.Input+"\n"), options)
 			if err != nil {
 				return "error: " + err.Error()

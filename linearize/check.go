@@ -9,14 +9,21 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// workload is a model with the words to explain it.
+// locator names an operation's place in a message, such as "on line 3".
+type locator[T any] func(*search.Op[T]) string
+
+// workload is a model, with its shortcuts and the words to explain it.
 type workload[S, T comparable] struct {
 	search.Model[S, T]
 	words words[S, T]
-	// screen, if set, looks for a failure that needs no search, and words it.
-	screen func(ops []search.Op[T], where func(*search.Op[T]) string) (proof []search.Op[T], message string)
-	// fallback, if set, words a proof that has too many states to list.
-	fallback func(proof search.Proof[S, T], where func(*search.Op[T]) string) string
+	// precheck, if set, looks for a failure that needs no search. The last operation
+	// of its proof is the culprit.
+	precheck func(ops []search.Op[T], where locator[T]) (proof []search.Op[T], message string)
+	// blameWithoutStates, if set, explains a proof that has too many states to list.
+	blameWithoutStates func(proof search.Proof[S, T], where locator[T]) string
+	// observable, if set, drops from a window the optional operations that can't help
+	// to explain the others. Porcupine would try every subset of them.
+	observable func(ops []search.Op[T]) []search.Op[T]
 }
 
 // object is the operations that bear on one another. A history is linearizable if
@@ -42,7 +49,9 @@ func (o *object[S, T]) add(index int, call, ret int64, status Status, effect Eff
 type check[S, T comparable] struct {
 	objects []object[S, T]
 	witness func(index int) Witness
-	names   *Names
+	// observes, if set, says whether an operation with that effect shows anything of
+	// the state. A history in which none does could not have failed.
+	observes func(Effect) bool
 }
 
 // objectFor returns the object with the given key, which it adds if it is new.
@@ -55,111 +64,162 @@ func objectFor[S, T, K comparable](c *check[S, T], places map[K]int, key K, w *w
 	return &c.objects[place]
 }
 
+// checker is one run of a check.
+type checker[S, T comparable] struct {
+	*check[S, T]
+	Options
+	guard *search.Guard
+	// confirmsValid is set if the history is small enough for Porcupine to check its order.
+	confirmsValid bool
+}
+
 func (c *check[S, T]) run(ctx context.Context, options Options) Result {
-	if options.Names != nil {
-		named := *c
-		named.names, c = options.Names, &named
-	}
-	total, judged := 0, false
+	total, anyOK, observed := 0, false, c.observes == nil
 	for _, o := range c.objects {
 		if byCall := func(a, b search.Op[T]) int { return cmp.Compare(a.Call, b.Call) }; !slices.IsSortedFunc(o.ops, byCall) {
 			slices.SortStableFunc(o.ops, byCall)
 		}
 		total += len(o.ops)
-		judged = judged || slices.ContainsFunc(o.ops, func(op search.Op[T]) bool { return op.Need == search.Required })
+		for i := 0; i < len(o.ops) && !(anyOK && observed); i++ {
+			if op := &o.ops[i]; op.Need == search.Required {
+				anyOK, observed = true, observed || c.observes(op.Effect)
+			}
+		}
 	}
-	if !judged {
+	if !anyOK {
 		return Result{Reason: "nothing to judge: no operation completed as ok"}
 	}
 	if options.Progress != nil {
 		options.Progress.Total.Store(int64(total))
 		options.Progress.Done.Store(0)
 	}
-	guard := search.NewGuard(ctx, options.Memory)
-	if err := guard.Err(); err != nil {
-		return Result{Reason: err.Error()}
+	k := checker[S, T]{c, options, search.NewGuard(ctx, options.Memory), total <= cmp.Or(options.ConfirmUpTo, defaultConfirmUpTo)}
+	var result Result
+	switch {
+	case k.guard.Err() != nil:
+		return Result{Reason: k.guard.Err().Error()}
+	case options.Engine == Porcupine:
+		result = k.runPorcupine()
+	default:
+		result = k.runSearch(noRoundLimit)
 	}
-	if options.Engine == Porcupine {
-		return c.runPorcupine(guard, options)
+	if result.Verdict == spec.Valid && !observed {
+		return Result{Reason: nothingObserved}
 	}
-	return c.runFast(guard, options, forever)
+	return result
 }
 
-const forever = -1
+const (
+nothingObserved = "nothing to judge: no read completed as ok, so a lost update would not show"
+noRoundLimit = -1
+)
 
-// runFast gives the objects turns, so that a hard one can't hide a plain failure in another.
-func (c *check[S, T]) runFast(guard *search.Guard, options Options, rounds int) Result {
-	decisions := make([]*search.Decision[S, T], len(c.objects))
+// runSearch gives the objects turns, so that a hard one can't hide a plain failure in another.
+func (k *checker[S, T]) runSearch(rounds int) Result {
+	decisions := make([]*search.Decision[S, T], len(k.objects))
 	for round, waiting := 0, true; waiting; round++ {
 		waiting = false
-		for i := range c.objects {
+		for i := range k.objects {
 			if round > 0 && decisions[i] == nil {
 				continue
 			}
 			var result Result
-			result, decisions[i] = c.takeTurn(&c.objects[i], decisions[i], guard, options)
+			result, decisions[i] = k.takeTurn(&k.objects[i], decisions[i])
 			switch {
-			case result.Verdict == spec.Invalid || result.Reason != "":
+			case result.Verdict == spec.Invalid || result.Err != nil:
 				return result
-			case result.Verdict == spec.Undecided && guard.Err() != nil:
-				return Result{Reason: guard.Err().Error()}
+			case k.guard.Stopped() && (result.Verdict == spec.Undecided || i+1 < len(k.objects)):
+				return Result{Reason: k.guard.Err().Error()}
 			case result.Verdict == spec.Undecided && round == rounds:
 				return Result{}
 			}
 			waiting = waiting || result.Verdict == spec.Undecided
 		}
 	}
-	return Result{Verdict: spec.Valid, picture: c}
+	result := Result{Verdict: spec.Valid, picture: k.check}
+	if k.confirmsValid {
+		result.ConfirmedBy = confirmedByPorcupine
+	}
+	return result
 }
 
 // takeTurn returns a verdict on o, or else the decision to continue next time.
-func (c *check[S, T]) takeTurn(o *object[S, T], d *search.Decision[S, T], guard *search.Guard, options Options) (Result, *search.Decision[S, T]) {
+func (k *checker[S, T]) takeTurn(o *object[S, T], d *search.Decision[S, T]) (Result, *search.Decision[S, T]) {
 	if d == nil {
 		// A test that tunes the search wants the search's own verdict.
-		shortcuts := options.tuning == search.Tuning{}
-		if shortcuts && o.validAsReturned() {
-			options.Progress.advance(len(o.ops))
-			return Result{Verdict: spec.Valid}, nil
-		}
-		if shortcuts && o.screen != nil {
-			if ops, message := o.screen(o.ops, c.where); message != "" {
-				window := search.Window[T]{Ops: ops, FromStart: len(ops) == 1}
-				return c.explain(o, search.Proof[S, T]{Window: window, Culprit: len(ops) - 1}, message), nil
+		if k.tuning == (search.Tuning{}) {
+			if result, decided := k.decideWithoutSearch(o); decided {
+				return result, nil
 			}
 		}
-		d = search.NewDecision(&o.Model, o.ops, guard, cmp.Or(options.tuning, search.DefaultTuning), options.Progress.advance)
+		d = search.NewDecision(&o.Model, o.ops, k.guard, cmp.Or(k.tuning, search.DefaultTuning), k.Progress.advance)
 	}
 	switch d.Continue() {
 	case spec.Valid:
-		if !o.Certify(o.ops, d.Order()) {
-			return Result{Reason: "the order that was found fails when replayed: the model's Step is not pure, or an Effect is false"}, nil
-		}
-		return Result{Verdict: spec.Valid}, nil
+		return k.accept(o, d.Order()), nil
 	case spec.Invalid:
-		if options.Brief {
-			return unexplained(), nil
-		}
-		return c.explain(o, d.Proof(), ""), nil
+		return k.reject(o, d.Proof(!k.Brief), ""), nil
 	default:
 		return Result{}, d
 	}
 }
 
-// validAsReturned tries the order of return, which settles most tiny histories
-// for less than it costs to set up a search.
-func (o *object[S, T]) validAsReturned() bool {
+func (k *checker[S, T]) decideWithoutSearch(o *object[S, T]) (_ Result, decided bool) {
+	if order, valid := o.orderOfReturn(); valid {
+		k.Progress.advance(len(o.ops))
+		return k.accept(o, order), true
+	}
+	if o.precheck != nil {
+		if ops, message := o.precheck(o.ops, k.where); message != "" {
+			window := search.Window[T]{Ops: ops, FromStart: len(ops) == 1}
+			return k.reject(o, search.Proof[S, T]{Window: window, Culprit: len(ops) - 1}, message), true
+		}
+	}
+	return Result{}, false
+}
+
+// accept trusts an order only once it has been checked against the plain model and real time.
+func (k *checker[S, T]) accept(o *object[S, T], order []int32) Result {
+	if k.confirmsValid && !o.porcupineAcceptsOrder(order) {
+		return disagreement(spec.Valid, "Porcupine refuses the order that it found")
+	}
+	if !o.Replays(o.ops, order) {
+		return disagreement(spec.Valid, "the order that it found fails when replayed")
+	}
+	return Result{Verdict: spec.Valid}
+}
+
+// reject has Porcupine check a proof, and explains it.
+func (k *checker[S, T]) reject(o *object[S, T], proof search.Proof[S, T], message string) Result {
+	second := o.porcupineOnWindow(proof.Window, k.guard)
+	if second == spec.Valid {
+		return disagreement(spec.Invalid, "Porcupine finds an order for the operations that were to prove it")
+	}
+	result := unexplained()
+	if !k.Brief || message != "" {
+		result = k.explain(o, proof, message)
+	}
+	if second == spec.Invalid {
+		result.ConfirmedBy = confirmedByPorcupine
+	}
+	return result
+}
+
+// orderOfReturn tries the order in which the operations returned, which settles most tiny
+// histories for less than it costs to set up a search.
+func (o *object[S, T]) orderOfReturn() (order []int32, valid bool) {
 	const tiny = 32
 	if len(o.ops) > tiny {
-		return false
+		return nil, false
 	}
-	order := make([]int32, 0, tiny)
+	order = make([]int32, 0, len(o.ops))
 	for i := range o.ops {
 		if o.ops[i].Need == search.Required {
 			order = append(order, int32(i))
 		}
 	}
 	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(o.ops[a].Return, o.ops[b].Return) })
-	return o.Certify(o.ops, order)
+	return order, o.Replays(o.ops, order)
 }
 
 func (p *Progress) advance(ops int) {

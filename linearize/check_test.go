@@ -32,7 +32,7 @@ func TestLongHistoriesAreDecidedAndExplainedByAFewOperations(t *testing.T) {
 		if !config.Stale && (result.Verdict != spec.Valid || done > total || done < total*9/10) {
 			t.Errorf("%+v: %s after %d of %d", config, summary(result), done, total)
 		}
-		if config.Stale && (result.Verdict != spec.Invalid || len(result.Violations[0].Witnesses) > fewWitnesses || result.Violations[0].Lines[0] < config.Ops*18/10) {
+		if config.Stale && (result.Verdict != spec.Invalid || result.ConfirmedBy != "porcupine" || len(result.Violations[0].Witnesses) > fewWitnesses || result.Violations[0].Lines[0] < config.Ops*18/10) {
 			t.Errorf("%+v: %s", config, summary(result))
 		}
 	}
@@ -84,15 +84,30 @@ func TestAHardObjectDoesNotHideAFailureInAnother(t *testing.T) {
 	}
 }
 
-func TestAFalseEffectNeverGivesValid(t *testing.T) {
-	// The second operation is never allowed, though the model says that it always is.
-	model := Model[int, int]{
-		Step:   func(_, op int, _ Status) (int, bool) { return op, op == 1 },
-		Effect: func(op int) Effect { return map[int]Effect{1: Overwrites, 2: Succeeds}[op] },
-	}
-	history := []Op[int]{{Return: 1, Status: OK, Value: 1}, {Return: 2, Status: OK, Value: 2}}
-	if got := Check(t.Context(), model, history, Options{}); got.Verdict != spec.Undecided || !strings.Contains(got.Reason, "replayed") {
-		t.Error(summary(got))
+// A false Effect breaks the search, which relies on it. Porcupine does not.
+func TestPorcupineCatchesABrokenSearch(t *testing.T) {
+	for name, c := range map[string]struct {
+		model Model[int, int]
+		want  string
+	}{
+		"the second operation is never allowed, though it is said to succeed": {Model[int, int]{
+			Step:   func(_, op int, _ Status) (int, bool) { return op, op == 1 },
+			Effect: func(op int) Effect { return map[int]Effect{1: Overwrites, 2: Succeeds}[op] },
+		}, "found this history valid, but Porcupine refuses"},
+		"the first operation needs the second before it, though it is said to overwrite": {Model[int, int]{
+			Step:   func(state, op int, _ Status) (int, bool) { return op, op == 2 || state == 2 },
+			Effect: func(op int) Effect { return map[int]Effect{1: Overwrites, 2: Succeeds}[op] },
+		}, "found this history invalid, but Porcupine finds an order"},
+	} {
+		history := []Op[int]{{Return: 1, Status: OK, Value: 1}, {Return: 2, Status: OK, Value: 2}}
+		got := Check(t.Context(), c.model, history, Options{})
+		if got.Verdict != spec.Undecided || !errors.Is(got.Err, ErrDisagreement) || !strings.Contains(got.Reason, c.want) {
+			t.Errorf("%s: %s", name, summary(got))
+		}
+		// Without Porcupine, the replay still refuses a false order.
+		if got := Check(t.Context(), c.model, history, Options{ConfirmUpTo: 1}); got.Verdict == spec.Valid || got.Err == nil {
+			t.Errorf("%s, unconfirmed: %s", name, summary(got))
+		}
 	}
 }
 

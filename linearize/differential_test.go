@@ -61,9 +61,12 @@ func TestVerdictsAreThoseOfPlainPorcupine(t *testing.T) {
 				h := mustRead(t, text, options)
 				want := h.Check(t.Context(), Options{Engine: Porcupine, Brief: true}).Verdict
 				for _, tuning := range []search.Tuning{tuning, {}} {
-					got := h.Check(t.Context(), Options{tuning: tuning})
+					got := h.Check(t.Context(), Options{tuning: tuning, ConfirmUpTo: config.Ops})
 					if got.Verdict != want {
 						t.Fatalf("seed %d, %+v: %v %s, but Porcupine says %v of:\n%s", seed, tuning, got.Verdict, got.Reason, want, text)
+					}
+					if want != spec.Undecided && got.ConfirmedBy != "porcupine" {
+						t.Fatalf("seed %d, %+v: %v, but not confirmed:\n%s", seed, tuning, got.Verdict, text)
 					}
 					if want == spec.Invalid && !slices.ContainsFunc(got.Violations[0].Witnesses, func(w Witness) bool { return w.Culprit }) {
 						t.Fatalf("seed %d: no culprit in %+v", seed, got.Violations)

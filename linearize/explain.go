@@ -28,16 +28,16 @@ func unexplained() Result {
 	}}}}
 }
 
-func (c *check[S, T]) explain(o *object[S, T], proof search.Proof[S, T], message string) Result {
+func (k *checker[S, T]) explain(o *object[S, T], proof search.Proof[S, T], message string) Result {
 	culprit := &proof.Ops[proof.Culprit]
 	if message == "" && proof.States != nil {
-		message = o.words.blame(culprit.Value, c.where(culprit), proof.States)
+		message = o.words.blame(culprit.Value, k.where(culprit), proof.States)
 	}
-	if message == "" && o.fallback != nil {
-		message = o.fallback(proof, c.where)
+	if message == "" && o.blameWithoutStates != nil {
+		message = o.blameWithoutStates(proof, k.where)
 	}
 	if message == "" {
-		message = fmt.Sprintf("%s %s fits in no order of the operations around it", o.words.op(culprit.Value), c.where(culprit))
+		message = fmt.Sprintf("%s %s fits in no order of the operations around it", o.words.op(culprit.Value), k.where(culprit))
 	}
 	if o.name != "" {
 		message = o.name + ": " + message
@@ -52,11 +52,11 @@ func (c *check[S, T]) explain(o *object[S, T], proof search.Proof[S, T], message
 	}
 
 	result := unexplained()
-	result.picture = failure[S, T]{c, o, proof}
+	result.picture = failure[S, T]{k.check, o, proof}
 	v := &result.Violations[0]
 	v.Message = message
 	for _, op := range shown {
-		w := c.witness(int(op.Index))
+		w := k.witness(int(op.Index))
 		w.Text, w.Culprit = o.words.op(op.Value), op.Index == culprit.Index
 		v.Witnesses, v.Lines = append(v.Witnesses, w), append(v.Lines, w.CallLine, w.ReturnLine)
 	}
@@ -73,15 +73,19 @@ func around[T any](ops []search.Op[T], index int32, n int) []search.Op[T] {
 	return ops[start:min(start+n, len(ops))]
 }
 
-func (c *check[S, T]) where(op *search.Op[T]) string {
-	if c.names != nil && c.names.Operation != nil {
-		return c.names.Operation(int(op.Index))
+func (k *checker[S, T]) where(op *search.Op[T]) string {
+	if k.Names != nil && k.Names.Operation != nil {
+		return k.Names.Operation(int(op.Index))
 	}
-	w := c.witness(int(op.Index))
-	if w.ReturnLine == 0 {
+	w := k.witness(int(op.Index))
+	switch {
+	case w.ByIndex:
+		return fmt.Sprintf("at index %d", w.ReturnIndex)
+	case w.ReturnLine == 0:
 		return fmt.Sprintf("by process %d at time %d", w.Process, op.Return)
+	default:
+		return fmt.Sprintf("on line %d", w.ReturnLine)
 	}
-	return fmt.Sprintf("on line %d", w.ReturnLine)
 }
 
 // alternatives writes "1, 3 or 4".

@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/memory"
 	"github.com/lockstep/lockstep/internal/base/textfile"
 	"github.com/lockstep/lockstep/internal/format/jepsen"
 	"github.com/lockstep/lockstep/linearize/internal/search"
+	"github.com/lockstep/lockstep/spec"
 )
 
 // ParseError is a fault in a file. Its fields are Line and Message.
@@ -20,30 +23,63 @@ type ParseError = jepsen.Error
 type ReadOptions struct {
 	Workload string // one of Workloads
 	Init     string // the first state, in EDN or JSON
-	Memory   int64  // as in Options
-	Progress *Progress
+	// Total, if set, is what every read of a bank must add up to.
+	Total *int64
+	// AllowNegative lets a bank's transfers overdraw.
+	AllowNegative bool
+	Memory        int64 // as in Options
+	Progress      *Progress
 }
+
+// Counts says how the operations of a history ended. Its fields are OK, Info and Fail.
+type Counts = jepsen.Counts
 
 // History is a file's operations, ready to be checked.
 type History struct {
 	Workload   string
 	Operations int
+	Counts     Counts
+	// Total is the money in a bank: as given, or else as its first read saw it. It is
+	// nil for other workloads, and for a bank of which nothing is known.
+	Total *int64
 	// Warning, if not empty, is a doubt about the file that belongs next to the verdict.
 	Warning string
 
-	run func(context.Context, Options) Result
+	run runner
+	// others are the histories that an ambiguous file may also stand for.
+	others []otherReading
 }
 
-// Check decides whether the history is linearizable, as the function Check does.
-func (h *History) Check(ctx context.Context, options Options) Result { return h.run(ctx, options) }
+type otherReading struct {
+	doubt func(asWritten, otherwise fmt.Stringer) string
+	run   runner
+}
+
+// Check decides whether the history is linearizable, as the function Check does. It is also
+// undecided if the verdict depends on whether the file's times or the order of its lines is
+// believed, or on a last value that may be cut short.
+func (h *History) Check(ctx context.Context, options Options) Result {
+	result := h.run(ctx, options)
+	if result.Verdict == spec.Undecided {
+		return result
+	}
+	options.Brief = true
+	for _, reading := range h.others {
+		switch other := reading.run(ctx, options); {
+		case other.Verdict == spec.Undecided && other.Reason != nothingObserved:
+			return other
+		case other.Verdict != result.Verdict:
+			return Result{Reason: reading.doubt(result.Verdict, other.Verdict)}
+		case other.ConfirmedBy == "":
+			result.ConfirmedBy = ""
+		}
+	}
+	return result
+}
 
 // Read reads a history in any of Jepsen's forms, which may be gzipped or in UTF-16.
 // A fault in the text is a *ParseError. If ctx ends, the error is ctx's.
 func Read(ctx context.Context, file io.Reader, options ReadOptions) (*History, error) {
-	workload := strings.ToLower(strings.TrimSpace(options.Workload))
-	if workload != "" && !slices.Contains(Workloads(), workload) {
-		return nil, fmt.Errorf("unknown workload %q: want one of %s", options.Workload, strings.Join(Workloads(), ", "))
-	}
 	text, err := textfile.Decode(file)
 	if err != nil {
 		return nil, err
@@ -56,53 +92,114 @@ func Read(ctx context.Context, file io.Reader, options ReadOptions) (*History, e
 		guard.Stopped()
 		return guard.Err()
 	})
+	var history *History
+	if err == nil {
+		history, err = load(parsed, options, guard)
+	}
+	return unlessStopped(ctx, guard, history, err)
+}
+
+// Load is the second half of Read. It is for the lockstep command, which parses a
+// file once and then chooses a checker.
+func Load(ctx context.Context, parsed *jepsen.History, options ReadOptions) (*History, error) {
+	guard := search.NewGuard(ctx, options.Memory)
+	history, err := load(parsed, options, guard)
+	return unlessStopped(ctx, guard, history, err)
+}
+
+// unlessStopped makes running out of memory a verdict, since it is no fault in the file.
+func unlessStopped(ctx context.Context, guard *search.Guard, history *History, err error) (*History, error) {
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case guard.Err() != nil:
-		return undecidable(guard.Err().Error()), nil //nolint:nilerr // running out of memory is a verdict, not a fault in the file
-	case err != nil:
-		return nil, err
-	case len(parsed.Ops) == 0:
-		return undecidable("nothing to judge: the file holds no operations"), nil
+	case errors.Is(guard.Err(), memory.ErrExceeded):
+		return undecidable(guard.Err().Error()), nil
 	}
-	return load(source{parsed, strings.TrimSpace(options.Init)}, workload)
+	return history, err
 }
 
 func undecidable(reason string) *History {
 	return &History{run: func(context.Context, Options) Result { return Result{Reason: reason} }}
 }
 
-func load(s source, name string) (*History, error) {
+func load(parsed *jepsen.History, options ReadOptions, guard *search.Guard) (*History, error) {
+	name := strings.ToLower(strings.TrimSpace(options.Workload))
+	switch {
+	case name != "" && !slices.Contains(Workloads(), name):
+		return nil, fmt.Errorf("unknown workload %q: want one of %s", options.Workload, strings.Join(Workloads(), ", "))
+	case len(parsed.Ops) == 0:
+		return undecidable("nothing to judge: the file holds no operations (" + jepsen.Forms + ")"), nil
+	case parsed.OnlyCompletions:
+		return nil, jepsen.Errorf(parsed.Ops[0].CallLine, "this txn is completed but never invoked, so the file does not say which transactions overlap")
+	}
+	h := &History{Operations: len(parsed.Ops), Counts: parsed.Counts()}
+	s := source{History: parsed, options: options, init: strings.TrimSpace(options.Init), guard: guard, loaded: h}
 	k, err := s.kindOf(name)
 	if err != nil {
 		return nil, err
 	}
-	h := &History{Workload: k.name, Operations: len(s.Ops)}
+	if k != bankKind && (options.Total != nil || options.AllowNegative) {
+		return nil, fmt.Errorf("--total and --allow-negative are for a bank, but the workload is %s", k.name)
+	}
+	h.Workload = k.name
 	if s.Unended != 0 {
 		h.Warning = fmt.Sprintf("line %d has no line break: if it was cut short, its value may be wrong", s.Unended)
 	}
 	if h.run, err = k.load(s); err != nil {
 		return nil, err
 	}
+	var known []jepsen.Value
+	if init, err := s.initValue(); err == nil {
+		known = append(known, init)
+	}
+	for _, reading := range parsed.OtherReadings(known...) {
+		s.History, s.loaded = reading.History, &History{}
+		run, err := k.load(s)
+		if err != nil {
+			return nil, err
+		}
+		h.others = append(h.others, otherReading{reading.Doubt, run})
+	}
 	return h, nil
 }
 
-// source is a parsed file, with the text of the first state if the user gave one.
+// source is a parsed file that is being loaded.
 type source struct {
 	*jepsen.History
-	init string
+	options ReadOptions
+	init    string // the text of the first state, if the user gave one
+	guard   *search.Guard
+	loaded  *History
+}
+
+// operations yields the file's operations, and stops early once the guard has. The
+// caller's result is then thrown away.
+func (s source) operations() iter.Seq2[int, *jepsen.Op] {
+	return func(yield func(int, *jepsen.Op) bool) {
+		for i := range s.Ops {
+			if s.guard.Stopped() || !yield(i, &s.Ops[i]) {
+				return
+			}
+		}
+	}
 }
 
 // runner is a check whose types are forgotten.
 type runner = func(context.Context, Options) Result
 
 func newCheck[S, T comparable](s source) *check[S, T] {
-	ops := s.Ops
-	return &check[S, T]{witness: func(i int) Witness {
-		op := &ops[i]
-		return Witness{Index: i, Process: int(op.Process), CallLine: int(op.CallLine), ReturnLine: int(op.ReturnLine), Status: statusOf(op)}
-	}}
+	ops, indexes := s.Ops, s.Indexes()
+	return &check[S, T]{
+		observes: func(effect Effect) bool { return effect == Reads || effect == Updates },
+		witness: func(i int) Witness {
+			op := &ops[i]
+			w := Witness{Index: i, Process: int(op.Process), CallLine: int(op.CallLine), ReturnLine: int(op.ReturnLine), Status: statusOf(op)}
+			if indexes != nil {
+				w.ByIndex, w.CallIndex, w.ReturnIndex = true, indexes[op.Call-1], indexes[max(op.Call, op.Return)-1]
+			}
+			return w
+		},
+	}
 }
 
 func statusOf(op *jepsen.Op) Status {
@@ -137,7 +234,7 @@ type keyed[T comparable] struct {
 // its completion may repeat but not contradict.
 func interpret[T comparable](s source, op *jepsen.Op, parse func(*jepsen.Op, jepsen.Value) (T, error)) (meaning T, err error) {
 	argument, result := s.Argument(op), s.Result(op)
-	if op.F == jepsen.Read || op.F == jepsen.Get {
+	if op.F.IsRead() {
 		if op.Outcome == jepsen.OK {
 			meaning, err = parse(op, result)
 		}
@@ -162,13 +259,12 @@ func atLine(line int32, err error) error {
 // loadKeyed makes an object of each key's operations.
 func loadKeyed[S, T comparable](s source, w *workload[S, T], effect func(T) Effect, parse func(*jepsen.Op, jepsen.Value) (keyed[T], error)) (runner, error) {
 	c, places := newCheck[S, T](s), map[jepsen.Token]int{}
-	for i := range s.Ops {
-		op := &s.Ops[i]
+	for i, op := range s.operations() {
 		meaning, err := interpret(s, op, parse)
 		if err != nil {
 			return nil, err
 		}
-		if op.Outcome != jepsen.OK && (op.F == jepsen.Read || op.F == jepsen.Get) {
+		if op.Outcome != jepsen.OK && op.F.IsRead() {
 			continue
 		}
 		o := objectFor(c, places, meaning.key, w)

@@ -60,6 +60,14 @@ func mergeUnseenStrings(ops []search.Op[stringOp]) func(stringState, stringOp) (
 	}
 }
 
+// observableStrings keeps an optional put or append only if its text is in some get's result.
+func observableStrings(ops []search.Op[stringOp]) []search.Op[stringOp] {
+	gets := slices.DeleteFunc(slices.Clone(ops), func(op search.Op[stringOp]) bool { return op.Effect != Reads })
+	return withoutUnobservable(ops, func(op stringOp) bool {
+		return slices.ContainsFunc(gets, func(get search.Op[stringOp]) bool { return strings.Contains(get.Value.text, op.text) })
+	})
+}
+
 func loadStrings(s source) (runner, error) {
 	init := s.init
 	if unquoted, err := strconv.Unquote(init); err == nil {
@@ -67,7 +75,7 @@ func loadStrings(s source) (runner, error) {
 	}
 	w := &workload[stringState, stringOp]{
 		Model: search.Model[stringState, stringOp]{Init: stringState{text: init}, Step: stepString, Wildcard: &stringState{wild: true}, Focus: mergeUnseenStrings},
-		words: stringWords{},
+		words: stringWords{}, observable: observableStrings,
 	}
 	effects := map[jepsen.Func]Effect{jepsen.Get: Reads, jepsen.Put: Overwrites, jepsen.Append: Succeeds}
 	return loadKeyed(s, w, func(op stringOp) Effect { return op.effect }, func(op *jepsen.Op, value jepsen.Value) (keyed[stringOp], error) {

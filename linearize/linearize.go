@@ -73,6 +73,9 @@ type Options struct {
 	Brief bool
 	// Progress, if set, is kept up to date while the check runs.
 	Progress *Progress
+	// ConfirmUpTo is the most operations of a valid history whose order Porcupine checks
+	// too, at about a microsecond each. Zero means 48.
+	ConfirmUpTo int
 	// Names, if set, is what an explanation calls operations and accounts.
 	Names *Names
 
@@ -99,6 +102,11 @@ type Result struct {
 	Verdict    spec.Verdict
 	Violations []Violation // one, if the verdict is Invalid
 	Reason     string      // why the verdict is Undecided
+	// ConfirmedBy is "porcupine" if Porcupine came to the same verdict.
+	ConfirmedBy string
+	// Err wraps [ErrDisagreement] if the verdict is Undecided because of a bug, in
+	// this package or in the model. Reason then has its text.
+	Err error
 
 	picture picture
 }
@@ -114,7 +122,11 @@ type Witness struct {
 	Index                int // in the history
 	Process              int
 	CallLine, ReturnLine int
-	Status               Status
-	Text                 string // such as "read 3"; it may hold any character from the file
-	Culprit              bool   // this is the one that no order allows
+	// In a file of one line, ByIndex is set, and CallIndex and ReturnIndex are the :index of
+	// the invocation and of the completion. They are equal if there is no completion.
+	ByIndex                bool
+	CallIndex, ReturnIndex int64
+	Status                 Status
+	Text                   string // such as "read 3"; it may hold any character from the file
+	Culprit                bool   // this is the one that no order allows
 }

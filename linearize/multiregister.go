@@ -124,12 +124,12 @@ func (f *registerFile) interpret(op *jepsen.Op) ([]access, error) {
 func loadMultiRegister(s source) (runner, error) {
 	f := &registerFile{source: s, numbers: map[[2]jepsen.Token]int{}}
 	all := make([][]access, len(s.Ops))
-	for i := range s.Ops {
-		accesses, err := f.interpret(&s.Ops[i])
+	for i, op := range s.operations() {
+		accesses, err := f.interpret(op)
 		if err != nil {
 			return nil, err
 		}
-		if s.Ops[i].Outcome != jepsen.Fail {
+		if op.Outcome != jepsen.Fail {
 			all[i] = accesses
 		}
 		for _, a := range all[i] {
@@ -147,11 +147,12 @@ func loadMultiRegister(s source) (runner, error) {
 	}
 
 	c, objects, shared := newCheck[registers, *transaction](s), map[int]int{}, map[string]*transaction{}
-	for i, accesses := range all {
+	for i, op := range s.operations() {
+		accesses := all[i]
 		if len(accesses) == 0 {
 			continue
 		}
-		op, group := &s.Ops[i], f.group(accesses[0].register)
+		group := f.group(accesses[0].register)
 		if len(members[group]) > maxNames {
 			return nil, jepsen.Errorf(op.CallLine, "transactions tie this one to more than the limit of %d registers", maxNames)
 		}
@@ -210,7 +211,7 @@ func multiRegisterWorkload(w transactionWords, initOf func(jepsen.Value) jepsen.
 			Init: registers(init), Step: stepTransaction, Wildcard: new(registers(wildcard)),
 			Focus: mergeUnreadWrites, Lookout: watchForLostValues,
 		},
-		words: w, screen: w.screenStaleReads,
+		words: w, precheck: w.findStaleRead, observable: observableTransactions,
 	}
 }
 

@@ -23,12 +23,17 @@ var pageSource string
 
 // picture draws part of a history as Porcupine's page.
 type picture interface {
-	draw(w io.Writer) (caption string, err error)
+	draw(ctx context.Context, w io.Writer) (caption string, err error)
 }
 
 // WriteHTML writes one page that needs no network: the verdict, its explanation, and
 // Porcupine's view of the failing window or of the start of a valid history.
 func (r Result) WriteHTML(w io.Writer, title string) error {
+	return r.WriteHTMLContext(context.Background(), w, title)
+}
+
+// WriteHTMLContext is WriteHTML, but leaves the drawing unfinished if ctx ends.
+func (r Result) WriteHTMLContext(ctx context.Context, w io.Writer, title string) error {
 	page := struct {
 		Result
 		Title, Caption string
@@ -37,7 +42,9 @@ func (r Result) WriteHTML(w io.Writer, title string) error {
 	}{Result: r, Title: title}
 	if r.picture != nil {
 		var drawing strings.Builder
-		caption, err := r.picture.draw(&drawing)
+		ctx, cancel := context.WithTimeout(ctx, drawingTime)
+		defer cancel()
+		caption, err := r.picture.draw(ctx, &drawing)
 		if err != nil {
 			return err
 		}
@@ -66,7 +73,7 @@ type failure[S, T comparable] struct {
 	proof  search.Proof[S, T]
 }
 
-func (f failure[S, T]) draw(w io.Writer) (string, error) {
+func (f failure[S, T]) draw(ctx context.Context, w io.Writer) (string, error) {
 	culprit := f.proof.Ops[f.proof.Culprit]
 	// Of the operations that may have taken effect, the latest are drawn.
 	var ops []search.Op[T]
@@ -82,27 +89,21 @@ func (f failure[S, T]) draw(w io.Writer) (string, error) {
 	if len(ops) > drawnOps {
 		return "The proof is too long to draw.", nil
 	}
-	start := f.object.Init
-	if !f.proof.FromStart {
-		start = *f.object.Wildcard
-	}
 	caption := "The operations that prove it, in Porcupine's view. Those marked “may” need not have taken effect here. Point at one to see the states around it."
 	if optional > drawnOptional {
 		caption += fmt.Sprintf(" %d more that may have taken effect are not drawn.", optional-drawnOptional)
 	}
 	mark := porcupine.Annotation{Tag: "failure", Start: culprit.Call, End: culprit.Return, Description: "no order allows this", BackgroundColor: "#f8b4b4"}
-	return caption, f.check.visualize(w, f.object, start, ops, mark)
+	return caption, f.check.visualize(ctx, w, f.object, f.object.start(f.proof.Window), ops, mark)
 }
 
 // draw shows an order for the first operations of the largest object.
-func (c *check[S, T]) draw(w io.Writer) (string, error) {
+func (c *check[S, T]) draw(ctx context.Context, w io.Writer) (string, error) {
 	o := slices.MaxFunc(c.objects, func(a, b object[S, T]) int { return cmp.Compare(len(a.ops), len(b.ops)) })
 	end := int64(search.Never)
 	if len(o.ops) > drawnOps {
 		end = o.ops[drawnOps].Call
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), drawingTime)
-	defer cancel()
 	prefix := search.Prefix(o.ops, end).Ops
 	d := search.NewDecision(&o.Model, prefix, search.NewGuard(ctx, 0), search.DefaultTuning, func(int) {})
 	for d.Continue() != spec.Valid {
@@ -122,12 +123,12 @@ func (c *check[S, T]) draw(w io.Writer) (string, error) {
 	if o.name != "" {
 		caption = o.name + ": " + caption
 	}
-	return caption, c.visualize(w, &o, o.Init, ops)
+	return caption, c.visualize(ctx, w, &o, o.Init, ops)
 }
 
 // visualize has Porcupine search ops again, and draw what it finds. Its page puts
 // states and details into innerHTML, so those are escaped; descriptions it treats as text.
-func (c *check[S, T]) visualize(w io.Writer, o *object[S, T], start S, ops []search.Op[T], marks ...porcupine.Annotation) error {
+func (c *check[S, T]) visualize(ctx context.Context, w io.Writer, o *object[S, T], start S, ops []search.Op[T], marks ...porcupine.Annotation) error {
 	var processes []int
 	var end int64
 	for _, op := range ops {
@@ -146,6 +147,9 @@ func (c *check[S, T]) visualize(w io.Writer, o *object[S, T], start S, ops []sea
 	model := (&porcupine.NondeterministicModel{
 		Init: func() []any { return []any{start} },
 		Step: func(state, input, _ any) (states []any) {
+			if ctx.Err() != nil {
+				return nil
+			}
 			op := input.(search.Op[T])
 			if next, allowed := o.Step(state.(S), op.Value); allowed {
 				states = append(states, next)
@@ -166,10 +170,14 @@ func (c *check[S, T]) visualize(w io.Writer, o *object[S, T], start S, ops []sea
 		DescribeState: func(state any) string { return html.EscapeString(o.words.state(state.(S))) },
 		DescribeOperationMetadata: func(witness any) string {
 			w := witness.(Witness)
-			if w.CallLine == 0 {
+			switch {
+			case w.ByIndex:
+				return fmt.Sprintf("%s, invoked at index %d", w.Status, w.CallIndex)
+			case w.CallLine == 0:
 				return w.Status.String()
+			default:
+				return fmt.Sprintf("%s, invoked on line %d", w.Status, w.CallLine)
 			}
-			return fmt.Sprintf("%s, invoked on line %d", w.Status, w.CallLine)
 		},
 	}).ToModel()
 	_, info := porcupine.CheckOperationsVerbose(model, history, drawingTime)

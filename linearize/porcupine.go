@@ -17,9 +17,10 @@ type porcupineInput[S, T comparable] struct {
 
 // runPorcupine takes its verdict from Porcupine alone. An operation of unknown
 // outcome returns after all others, and does nothing where it is not allowed.
-func (c *check[S, T]) runPorcupine(guard *search.Guard, options Options) Result {
-	partitions := make([][]porcupine.Operation, len(c.objects))
-	for i, o := range c.objects {
+func (k *checker[S, T]) runPorcupine() Result {
+	guard := k.guard
+	partitions := make([][]porcupine.Operation, len(k.objects))
+	for i, o := range k.objects {
 		partitions[i] = make([]porcupine.Operation, len(o.ops))
 		for j := range o.ops {
 			op := &o.ops[j]
@@ -27,11 +28,10 @@ func (c *check[S, T]) runPorcupine(guard *search.Guard, options Options) Result 
 		}
 	}
 	type unstarted struct{}
-	seed := maphash.MakeSeed()
 	valid := porcupine.CheckOperations(porcupine.Model{
 		Partition: func([]porcupine.Operation) [][]porcupine.Operation { return partitions },
 		Init:      func() any { return unstarted{} },
-		Hash:      func(state any) uint64 { return maphash.Comparable(seed, state) },
+		Hash:      func(state any) uint64 { return maphash.Comparable(hashSeed, state) },
 		Step: func(boxed, input, _ any) (bool, any) {
 			if guard.Stopped() {
 				return false, nil // refusing every step is the only way to make Porcupine return
@@ -49,16 +49,24 @@ func (c *check[S, T]) runPorcupine(guard *search.Guard, options Options) Result 
 	}, nil)
 	switch {
 	case valid:
-		return Result{Verdict: spec.Valid, picture: c}
+		return Result{Verdict: spec.Valid, picture: k.check}
 	case guard.Err() != nil:
 		return Result{Reason: guard.Err().Error()}
-	case options.Brief:
+	case k.Brief:
 		return unexplained()
 	}
 	// Porcupine doesn't say why, so our search has a short try at that.
 	const rounds = 4
-	if explained := c.runFast(guard, options, rounds); explained.Verdict == spec.Invalid {
+	switch explained := k.runSearch(rounds); {
+	case explained.Verdict == spec.Valid:
+		return disagreement(spec.Valid, "Porcupine finds it invalid")
+	case explained.Verdict == spec.Invalid, explained.Err != nil:
+		explained.ConfirmedBy = "" // it was the first judge
 		return explained
 	}
 	return unexplained()
 }
+
+var hashSeed = maphash.MakeSeed()
+
+func hashState[S comparable](state any) uint64 { return maphash.Comparable(hashSeed, state.(S)) }

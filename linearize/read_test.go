@@ -51,6 +51,13 @@ var forms = map[string]string{
  :op {:process 1, :type :ok, :f :read, :value 7}}
 Everything looks good!
 `,
+	"coloured log": "\x1b[32mINFO\x1b[m 0\t:invoke\t:write\t1\nINFO 0\t:\x1b[01;31m\x1b[Kok\x1b[m\t:write\t1\nINFO 1\t:invoke\t:read\tnil\nINFO 1\t:ok\t:read\tSEEN\x1b[0m\n",
+	"JSON log": `{"message":"Running test:\n{:generator\n ({:type :invoke, :f :read})}","logger_name":"jepsen.core"}
+{"message":"0\t:invoke\t:write\t1"}
+{"level":"INFO","message":"0\t:ok\t:write\t1"}
+{"message":"1\t:invoke\t:read\tnil"}
+{"message":"1\t:ok\t:read\tSEEN"}
+`,
 	"JSON array": `[
   {"process" : 0, "type": "invoke", "f": "write", "value": 1, "note": {"a": ["\u007d", 1e3, true]}},
   {"process": "nemesis", "type": "info", "f": "kill"},
@@ -95,6 +102,9 @@ var savings = map[string]func(string) string{
 func TestEveryFormGivesTheSameVerdictHoweverItIsSaved(t *testing.T) {
 	for form, text := range forms {
 		for saving, save := range savings {
+			if saving == "upper case" && (form == "coloured log" || form == "JSON log") {
+				continue // it would change their escapes
+			}
 			for seen, want := range map[string]spec.Verdict{"1": spec.Valid, "2": spec.Invalid} {
 				h, err := Read(t.Context(), strings.NewReader(save(strings.Replace(text, "SEEN", seen, 1))), ReadOptions{})
 				if err != nil {
@@ -134,19 +144,53 @@ func TestALastOperationCutShortIsReported(t *testing.T) {
 	}
 }
 
-func TestOnlyTimesThatTurnTwoOperationsRoundAreRefused(t *testing.T) {
+func TestAVerdictThatDependsOnTimesOrLinesIsUndecided(t *testing.T) {
 	const text = `{"process": 0, "type": "invoke", "f": "read", "time": TIME}
-{"process": 0, "type": "ok", "f": "read", "value": null, "time": TIME}
+{"process": 0, "type": "ok", "f": "read", "value": SEEN, "time": TIME}
 {"process": 1, "type": "invoke", "f": "write", "value": 1, "time": TIME}
 {"process": 1, "type": "ok", "f": "write", "value": 1, "time": TIME}
 `
-	for _, form := range []string{"17000000000000000%d", "1700000000.%d", `"2024-01-01T00:00:00.%dZ"`, `#inst "2024-01-01T00:00:%d+01:00"`} {
-		for times, refused := range map[[4]int]bool{{10, 20, 30, 40}: false, {10, 30, 20, 25}: false, {10, 10, 10, 10}: false, {30, 40, 10, 20}: true} {
-			file := fmt.Sprintf(strings.ReplaceAll(text, "TIME", form), times[0], times[1], times[2], times[3])
-			_, err := Read(t.Context(), strings.NewReader(file), ReadOptions{})
-			if (err != nil) != refused || refused && !strings.HasPrefix(err.Error(), "line 4: by :time, this operation returned before the one on line 1") {
-				t.Errorf("%s with %v: error %v", form, times, err)
+	for _, form := range []string{"17000000000000000%d", "1700000000.%d", `"2024-01-01T00:00:00.%dZ"`, `"2024-01-01 00:00:%d"`, `#inst "2024-01-01T00:00:%d+01:00"`} {
+		for _, c := range []struct {
+			times      [4]int
+			seen, want string
+		}{
+			{[4]int{10, 20, 30, 40}, "1", "invalid ["},
+			{[4]int{10, 10, 10, 10}, "1", "invalid ["},
+			{[4]int{10, 30, 20, 25}, "null", "valid"},
+			{[4]int{10, 30, 20, 25}, "1", "unknown it is invalid in the order of its lines, but valid in the order of its times: line 3 has an earlier time than line 2"},
+			{[4]int{30, 40, 10, 20}, "null", "unknown it is valid in the order of its lines, but invalid in the order of its times"},
+			{[4]int{30, 40, 10, 30}, "null", "valid"}, // two logs, and a tie between them
+			{[4]int{30, 40, 10, 20}, "2", "invalid ["},
+		} {
+			file := fmt.Sprintf(strings.NewReplacer("TIME", form, "SEEN", c.seen).Replace(text), c.times[0], c.times[1], c.times[2], c.times[3])
+			if got := summary(mustRead(t, file, ReadOptions{}).Check(t.Context(), Options{})); !strings.HasPrefix(got, c.want) {
+				t.Errorf("%s with %v and a read of %s: %s", form, c.times, c.seen, got)
 			}
+		}
+	}
+}
+
+func TestAVerdictThatDependsOnACutValueIsUndecided(t *testing.T) {
+	many := []int{1, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 5}
+	for _, c := range []struct {
+		writes     []int
+		init, want string
+	}{
+		{[]int{12}, "", "unknown it is invalid if line 4 ends in 1, but valid if that was 12"},
+		{[]int{12, 1}, "", "unknown it is valid if line 6 ends in 1, but invalid if that was 12"},
+		{nil, "12", "unknown it is invalid if line 2 ends in 1, but valid if that was 12"},
+		{[]int{12, 3}, "", "invalid ["},
+		{[]int{2, 1}, "", "valid"},
+		{many, "", "unknown it is invalid if line 26 ends in 1, but unknown without that line"},
+	} {
+		var text strings.Builder
+		for _, value := range c.writes {
+			fmt.Fprintf(&text, "0 :invoke :write %d\n0 :ok :write %[1]d\n", value)
+		}
+		text.WriteString("0 :invoke :read nil\n0 :ok :read 1")
+		if got := summary(mustRead(t, text.String(), ReadOptions{Init: c.init}).Check(t.Context(), Options{})); !strings.HasPrefix(got, c.want) {
+			t.Errorf("after writes of %v: %s", c.writes, got)
 		}
 	}
 }

@@ -127,8 +127,8 @@ func needsOf(ops []transactionOp) iter.Seq[need] {
 	}
 }
 
-// screenStaleReads finds a read of a value that had surely been overwritten.
-func (w transactionWords) screenStaleReads(ops []transactionOp, where func(*transactionOp) string) ([]transactionOp, string) {
+// findStaleRead finds a read of a value that had surely been overwritten.
+func (w transactionWords) findStaleRead(ops []transactionOp, where locator[*transaction]) ([]transactionOp, string) {
 	for n := range needsOf(ops) {
 		read := &ops[n.op]
 		for _, spoiler := range slices.Backward(n.spoilers) {
@@ -183,4 +183,12 @@ func (l lookout) stranded(state registers, op int32, pending func(int32) bool) b
 		}
 	}
 	return false
+}
+
+// observableTransactions keeps an optional transaction only if another reads a value that it writes.
+func observableTransactions(ops []transactionOp) []transactionOp {
+	readers := listAccessors(ops, false)
+	return withoutUnobservable(ops, func(t *transaction) bool {
+		return slices.ContainsFunc(t.accesses, func(a access) bool { return a.writes && readers[access{a.register, a.value, false}] != nil })
+	})
 }

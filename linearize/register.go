@@ -29,8 +29,31 @@ func stepRegister(state jepsen.Token, op registerOp) (jepsen.Token, bool) {
 func registerWorkload(init jepsen.Token, w words[jepsen.Token, registerOp]) *workload[jepsen.Token, registerOp] {
 	return &workload[jepsen.Token, registerOp]{
 		Model: search.Model[jepsen.Token, registerOp]{Init: init, Step: stepRegister, Wildcard: new(anyValue), Focus: mergeUnseenValues},
-		words: w,
+		words: w, observable: observableWrites,
 	}
+}
+
+// observableWrites keeps an optional update only if a chain of them can lead from its
+// value to one that a Required operation looks for.
+func observableWrites(ops []search.Op[registerOp]) []search.Op[registerOp] {
+	wanted, leadsTo := map[jepsen.Token]bool{}, map[jepsen.Token][]jepsen.Token{}
+	for _, op := range ops {
+		if op.Need != search.Required && op.Effect == Updates {
+			leadsTo[op.Value.value] = append(leadsTo[op.Value.value], op.Value.expect)
+		}
+	}
+	var queue []jepsen.Token
+	for _, op := range ops {
+		if op.Need == search.Required && op.Effect != Overwrites {
+			queue = append(queue, op.Value.expect)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if value := queue[0]; !wanted[value] {
+			wanted[value], queue = true, append(queue, leadsTo[value]...)
+		}
+	}
+	return withoutUnobservable(ops, func(op registerOp) bool { return wanted[op.value] })
 }
 
 // mergeUnseenValues makes equal, and so interchangeable, the writes that nothing observes.

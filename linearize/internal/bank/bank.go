@@ -61,7 +61,7 @@ const (
 	// AtLeast holds the least that each account can have, given the transfers so far
 	// and opening balances that are not negative. Any greater amounts are possible.
 	AtLeast
-	// Anything is AtLeast zero, and stays so until a read.
+	// Anything allows all balances, and stays so until a read.
 	Anything
 )
 
@@ -71,43 +71,61 @@ type State struct {
 	Certainty Certainty
 }
 
-// Model returns the bank that opens with the given balances or, if they are empty,
-// with whatever balances explain the history.
-func Model(accounts int, opening Balances) search.Model[State, Op] {
-	zeros := Balances(strings.Repeat("\x00", 8*accounts))
-	m := search.Model[State, Op]{Init: State{opening, Exact}, Step: step, Wildcard: &State{zeros, Anything}, Planner: newPlanner}
-	if opening == "" {
+// Rules are what a bank promises.
+type Rules struct {
+	Accounts int
+	// Opening is empty if any opening balances that explain the history will do.
+	Opening Balances
+	// Total, if set, is the sum of every read.
+	Total *int64
+	// AllowNegative lets transfers overdraw.
+	AllowNegative bool
+}
+
+// Model returns the bank that keeps the rules.
+func (r Rules) Model() search.Model[State, Op] {
+	zeros := Balances(strings.Repeat("\x00", 8*r.Accounts))
+	m := search.Model[State, Op]{Init: State{r.Opening, Exact}, Step: r.step, Wildcard: &State{zeros, Anything}, Planner: newPlanner}
+	switch {
+	case r.Opening != "":
+	case r.AllowNegative:
+		m.Init = *m.Wildcard
+	default:
 		m.Init = State{zeros, AtLeast}
 	}
 	return m
 }
 
-func step(s State, op Op) (State, bool) {
+func (r Rules) step(s State, op Op) (State, bool) {
 	switch {
 	case op.Read && s.Certainty == Exact:
 		return s, s.Balances == op.Seen
 	case op.Read:
-		return State{op.Seen, Exact}, covers(op.Seen, s.Balances)
+		return State{op.Seen, Exact}, r.couldSee(op.Seen, s.Balances)
 	case s.Certainty == Anything:
 		return s, true
 	}
 	left := s.Balances.At(int(op.From)) - op.Amount
-	if left < 0 && s.Certainty == Exact {
-		return s, false
+	if left < 0 && !r.AllowNegative {
+		if s.Certainty == Exact {
+			return s, false
+		}
+		left = 0 // the account must have opened with more
 	}
 	packed := []byte(s.Balances)
-	binary.LittleEndian.PutUint64(packed[8*int(op.From):], uint64(max(left, 0)))
+	binary.LittleEndian.PutUint64(packed[8*int(op.From):], uint64(left))
 	to := packed[8*int(op.To):]
 	binary.LittleEndian.PutUint64(to, binary.LittleEndian.Uint64(to)+uint64(op.Amount))
 	return State{seal(packed), s.Certainty}, true
 }
 
-func covers(seen, least Balances) bool {
-	if len(seen) != len(least) {
+// couldSee reports whether a read can have seen the given balances, when only lower bounds are known.
+func (r Rules) couldSee(seen, least Balances) bool {
+	if len(seen) != len(least) || r.Total != nil && seen.Total() != *r.Total {
 		return false
 	}
 	for account := range seen.Len() {
-		if seen.At(account) < least.At(account) {
+		if seen.At(account) < least.At(account) && !r.AllowNegative {
 			return false
 		}
 	}

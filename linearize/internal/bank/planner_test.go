@@ -9,7 +9,7 @@ import (
 
 // decide has the search judge ops, and shows watch each plan that it makes.
 func decide(t *testing.T, opening []int64, ops []search.Op[Op], watch func(*search.View, search.Plan)) spec.Verdict {
-	model := Model(len(opening), Pack(opening))
+	model := Rules{Accounts: len(opening), Opening: Pack(opening)}.Model()
 	model.Planner = func(ops []search.Op[Op]) search.Planner[State] {
 		plan := newPlanner(ops)
 		return func(state State, view *search.View) (search.Plan, search.Outlook) {

@@ -1,38 +1,41 @@
 package search
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"runtime"
+	"sync"
 	"sync/atomic"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/lockstep/lockstep/internal/base/memory"
 )
 
 // Guard stops work that has run out of time or memory. It is safe for concurrent use.
 type Guard struct {
-	ctx      context.Context
-	limit    int64
-	ticks    atomic.Uint32
-	baseline atomic.Int64 // taken at the first look, which a tiny check never reaches
-	err      atomic.Pointer[error]
+	ctx   context.Context
+	ticks atomic.Uint32
+	err   atomic.Pointer[error]
+
+	limit uint64
+	// heap is made at the first look, which a tiny check never reaches.
+	heap      memory.Guard
+	firstLook sync.Once
 }
 
-// NewGuard lets the heap grow by limit bytes. Zero means a third of all memory,
-// which leaves room for a large slice to be copied as it grows.
+// The steps of work between two looks at the context, and at the heap.
+const contextPeriod, memoryPeriod = 64, 1024
+
+// NewGuard lets the heap grow by limit bytes, or by the default limit if that is zero.
 func NewGuard(ctx context.Context, limit int64) *Guard {
-	g := &Guard{ctx: ctx, limit: limit}
+	g := &Guard{ctx: ctx, limit: uint64(limit)}
 	g.checkContext()
 	return g
 }
 
 // Stopped is called for each step of work. Once true, it stays true.
 func (g *Guard) Stopped() bool {
-	if ticks := g.ticks.Add(1); ticks%64 == 0 {
+	if ticks := g.ticks.Add(1); ticks%contextPeriod == 0 {
 		g.checkContext()
-		if ticks%1024 == 0 {
+		if ticks%memoryPeriod == 0 {
 			g.checkMemory()
 		}
 	}
@@ -56,15 +59,11 @@ func (g *Guard) checkContext() {
 }
 
 func (g *Guard) checkMemory() {
-	limit, heap := g.limit, memory.Heap()
-	if limit == 0 {
-		limit = int64(memory.Total() / 3)
-	}
-	if g.baseline.CompareAndSwap(0, heap) || heap-g.baseline.Load() <= limit || g.Err() != nil {
+	g.firstLook.Do(func() { g.heap = memory.NewGuard(cmp.Or(g.limit, memory.DefaultLimit())) })
+	if g.Err() != nil {
 		return
 	}
-	// Stopping a little short of the limit avoids collecting over and over just below it.
-	if runtime.GC(); memory.Heap()-g.baseline.Load() > limit/4*3 {
-		g.stop(fmt.Errorf("out of memory (the limit is %s)", humanize.Bytes(uint64(limit))))
+	if err := g.heap.Check(0); err != nil {
+		g.stop(err)
 	}
 }

@@ -63,9 +63,9 @@ type Model[S, T comparable] struct {
 // operation that can still be placed, and of no Required one that has been.
 type Lookout[S any] func(state S, op int32, pending func(op int32) bool) (stranded bool)
 
-// Certify reports whether order, a list of places in ops, holds every Required
+// Replays reports whether order, a list of places in ops, holds every Required
 // operation, repeats none, respects real time and is allowed by the model.
-func (m *Model[S, T]) Certify(ops []Op[T], order []int32) bool {
+func (m *Model[S, T]) Replays(ops []Op[T], order []int32) bool {
 	placed := make([]bool, len(ops))
 	state, latestCall := m.Init, int64(math.MinInt64)
 	for _, i := range order {

@@ -2,7 +2,7 @@ package search
 
 import "testing"
 
-func TestCertifyAcceptsOnlyATrueOrder(t *testing.T) {
+func TestReplayAcceptsOnlyATrueOrder(t *testing.T) {
 	staysPositive := Model[int, int]{Step: func(sum, add int) (int, bool) { return sum + add, sum+add >= 0 }}
 	ops := []Op[int]{
 		{Call: 0, Return: 1, Value: 1},
@@ -20,7 +20,7 @@ func TestCertifyAcceptsOnlyATrueOrder(t *testing.T) {
 		"against the clock": {[]int32{2, 0, 1}, false},
 		"against the model": {[]int32{1, 0}, false},
 	} {
-		if got := staysPositive.Certify(ops, c.order); got != c.want {
+		if got := staysPositive.Replays(ops, c.order); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

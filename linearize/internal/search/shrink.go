@@ -21,9 +21,12 @@ type shrinker[S, T comparable] struct {
 	patience, budget int
 }
 
-// Proof cuts the evidence down, once Continue has returned Invalid. It spends a
-// bounded multiple of what the verdict cost, and is a proof wherever it stops.
-func (d *Decision[S, T]) Proof() Proof[S, T] {
+// Proof returns the evidence, once Continue has returned Invalid. Shrinking it takes a
+// bounded multiple of what the verdict cost, and leaves a proof wherever it stops.
+func (d *Decision[S, T]) Proof(shrink bool) Proof[S, T] {
+	if !shrink {
+		return Proof[S, T]{Window: d.proof, Culprit: d.proof.culprit()}
+	}
 	s := shrinker[S, T]{d, 2*d.cost + 1<<13, 16*d.cost + 1<<17}
 	s.endEarly()
 	s.startLate()
