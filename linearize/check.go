@@ -110,8 +110,8 @@ func (c *check[S, T]) run(ctx context.Context, options Options) Result {
 }
 
 const (
-nothingObserved = "nothing to judge: no read completed as ok, so a lost update would not show"
-noRoundLimit = -1
+	nothingObserved = "nothing to judge: no read completed as ok, so a lost update would not show"
+	noRoundLimit    = -1
 )
 
 // runSearch gives the objects turns, so that a hard one can't hide a plain failure in another.

@@ -102,6 +102,9 @@ type Result struct {
 	Verdict    spec.Verdict
 	Violations []Violation // one, if the verdict is Invalid
 	Reason     string      // why the verdict is Undecided
+	// Findings say what had been established, and where the search was stuck, when it ran
+	// out of time or memory.
+	Findings []string
 	// ConfirmedBy is "porcupine" if Porcupine came to the same verdict.
 	ConfirmedBy string
 	// Err wraps [ErrDisagreement] if the verdict is Undecided because of a bug, in

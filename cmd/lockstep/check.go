@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/base/memory"
@@ -25,6 +26,7 @@ type checkFlags struct {
 	limits       limitFlags
 	engine, html string
 	merge, json  bool
+	total        int64
 }
 
 func newCheckCommand() *cobra.Command {
@@ -36,15 +38,20 @@ func newCheckCommand() *cobra.Command {
 decisions, locks and victims) is held to the rules of commitment and deadlock
 detection. A history of clients' operations, in any of Jepsen's forms, is checked
 for linearizability. The kind, form and workload are inferred, and files may be
-gzipped. The time limit is for each history.
+gzipped. A folder stands for the Jepsen runs in it. The time limit is for
+each history.
 
 Exit status: 0 all are valid, 1 a rule is broken, 2 a file can't be read,
 3 undecided. With several files, 2 beats 1 beats 3.`,
 		Example: `  lockstep check run.jsonl
-  lockstep check --json store/*/history.edn
+  lockstep check --json store/latest
   lockstep check --html failure.html jepsen.log
   lockstep check --merge --skew 50ms coordinator.jsonl shard-*.jsonl`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			paths, err := check.ExpandFolders(paths)
+			if err != nil {
+				return err
+			}
 			if err := flags.parse(cmd, paths); err != nil {
 				return err
 			}
@@ -59,6 +66,8 @@ Exit status: 0 all are valid, 1 a rule is broken, 2 a file can't be read,
 	set.BoolVar(&flags.options.StartsLate, "starts-late", false, "accept commits whose begin came before the protocol log starts")
 	set.StringVar(&flags.options.Workload, "workload", "", "the clients' workload, by `NAME`: "+strings.Join(linearize.Workloads(), ", "))
 	set.StringVar(&flags.options.Init, "init", "", "the first `STATE` of the clients' object, in EDN or JSON")
+	set.Int64Var(&flags.total, "total", 0, "the `AMOUNT` that every read of a bank must add up to")
+	set.BoolVar(&flags.options.AllowNegative, "allow-negative", false, "let a bank's transfers overdraw")
 	set.StringVar(&flags.engine, "engine", "fast", "the search for clients' histories, by `NAME`: fast, or porcupine for plain Porcupine alone")
 	flags.limits.add(cmd, "a third")
 	for name, choices := range map[string][]string{"workload": linearize.Workloads(), "engine": {"fast", "porcupine"}} {
@@ -81,6 +90,9 @@ func (f *checkFlags) parse(cmd *cobra.Command, paths []string) (err error) {
 		return fmt.Errorf("--skew is %v: want a time such as 50ms", f.options.Skew)
 	case f.options.Workload != "" && !slices.Contains(linearize.Workloads(), f.options.Workload):
 		return fmt.Errorf("--workload is %q: want one of %s", f.options.Workload, strings.Join(linearize.Workloads(), ", "))
+	}
+	if cmd.Flags().Changed("total") {
+		f.options.Total = &f.total
 	}
 	if f.options.Engine, err = linearize.ParseEngine(f.engine); err != nil {
 		return err
@@ -163,10 +175,15 @@ func (f *checkFlags) check(cmd *cobra.Command, paths []string) error {
 	return report.status
 }
 
+// writePage leaves the whole page or, if it fails, what was there before.
 func writePage(ctx context.Context, path string, result *check.Result) error {
 	var page bytes.Buffer
 	if err := result.WritePage(ctx, &page); err != nil {
 		return err
 	}
-	return os.WriteFile(path, page.Bytes(), 0o666)
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		// A link, a pipe or a device must be written through, not replaced.
+		return os.WriteFile(path, page.Bytes(), 0o666)
+	}
+	return maybe.WriteFile(path, page.Bytes(), 0o666)
 }

@@ -113,6 +113,9 @@ func checkedText(result *check.Result) string {
 	if result.Reason != "" {
 		line("  ", result.Reason)
 	}
+	for _, finding := range result.Findings {
+		line("  ", finding)
+	}
 	for _, unchecked := range result.Unchecked {
 		line("  not checked: ", unchecked)
 	}
@@ -143,6 +146,12 @@ func checkedSize(result *check.Result) string {
 		}
 	}
 	add(result.Operations, result.Workload+" operation", result.Workload+" operations")
+	if o := result.Outcomes; o != nil {
+		parts[0] += fmt.Sprintf(": %s ok, %s info, %s fail", terminal.Count(o.OK), terminal.Count(o.Info), terminal.Count(o.Fail))
+	}
+	if result.Total != nil {
+		parts = append(parts, fmt.Sprintf("total %d", *result.Total))
+	}
 	if c := result.Counts; c != nil {
 		add(c.Events, "event", "events")
 		add(c.Commits, "commit", "commits")

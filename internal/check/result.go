@@ -8,14 +8,12 @@ import (
 	"io"
 	"time"
 
-	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/spec"
 )
 
 // Options are the command's flags. Those for one kind of history mean nothing to the other.
 type Options struct {
-	Workload, Init string
-	Engine         linearize.Engine
+	ClientOptions
 	ProtocolOptions
 	// Timeout is for each history, and Memory for the process. Zero is no limit.
 	Timeout time.Duration
@@ -45,10 +43,9 @@ type Result struct {
 	// Unchecked says what this kind of log can't show.
 	Unchecked []string `json:"unchecked,omitzero"`
 
-	Files      []string     `json:"files,omitzero"`
-	Counts     *spec.Counts `json:"counts,omitzero"`
-	Workload   string       `json:"workload,omitzero"`
-	Operations int          `json:"operations,omitzero"`
+	Files  []string     `json:"files,omitzero"`
+	Counts *spec.Counts `json:"counts,omitzero"`
+	ClientResult
 
 	// SoleNode is set if the file is the log of just that node.
 	SoleNode spec.Node `json:"-"`
@@ -60,8 +57,10 @@ type Result struct {
 type Violation struct {
 	spec.Violation
 	// Files gives the file of each line, for merged logs.
-	Files  []string `json:"files,omitzero"`
-	Quotes []Quote  `json:"-"`
+	Files []string `json:"files,omitzero"`
+	// Indexes cites the entries of a clients' history that is all on one line.
+	Indexes []int64 `json:"indexes,omitempty"`
+	Quotes  []Quote `json:"-"`
 }
 
 // Quote is a line of a proof. Text is empty if the line can't be read again.
