@@ -169,8 +169,8 @@ func (r *Run) OnEvent(observe func(spec.Event)) { r.onEvent = append(r.onEvent, 
 // Checker returns the checker of this run's history, which has its counts and wait-for graph.
 func (r *Run) Checker() *spec.Checker { return &r.checker }
 
-// Telling reports whether this run records its story, so that Say has an effect.
-func (r *Run) Telling() bool { return r.recordsStory }
+// RecordsStory reports whether this run records its story, so that Say has an effect.
+func (r *Run) RecordsStory() bool { return r.recordsStory }
 
 // Say adds a remark to the story, if this run records one.
 func (r *Run) Say(format string, args ...any) {

@@ -178,7 +178,7 @@ func (b *commitBank) audit() {
 			final[name], surplus = balance, surplus+balance-openingBalance
 		}
 	}
-	if b.Telling() {
+	if b.RecordsStory() {
 		// A map of integers always encodes.
 		text, _ := json.Marshal(final)
 		b.Say("balances: %s", text)

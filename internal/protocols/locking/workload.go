@@ -143,7 +143,7 @@ func (p *plan) program(t, locks int, sites []spec.Node, alwaysTimeOut bool) lock
 
 // describe begins the story with who wants what.
 func (w workload) describe(c *Cluster) {
-	if !c.Telling() {
+	if !c.RecordsStory() {
 		return
 	}
 	for _, h := range w.homes {

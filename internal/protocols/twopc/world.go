@@ -120,7 +120,7 @@ func (w *world) audit() {
 }
 
 func (w *world) sayBalances() {
-	if !w.Telling() {
+	if !w.RecordsStory() {
 		return
 	}
 	var parts []string
