@@ -23,9 +23,24 @@ const (
 	dbAddressHelp    = `
 A DSN is postgres://USER:PASSWORD@HOST:PORT/DATABASE or mysql://... (also for MariaDB).
 To keep a password off the command line, leave it out and set PGPASSWORD or MYSQL_PWD.
+By default TLS is used if the server offers it, and its certificate is not verified:
+add ?sslmode=verify-full (PostgreSQL) or ?tls=true (MySQL) to require and verify it.`
+	dbRunHelp = dbAddressHelp + `
 
 Exit status: 0 holds, 1 violation, 2 refused or bad usage, 3 undecided or out of patience.`
 )
+
+// parseAddresses names a bad DSN by its position, since its text may hold a password.
+func parseAddresses(dsns []string, parse func(string) (server.Address, error)) (addresses []server.Address, err error) {
+	for i, dsn := range dsns {
+		address, err := parse(dsn)
+		if err != nil {
+			return nil, fmt.Errorf("DSN %d: %w", i+1, err)
+		}
+		addresses = append(addresses, address)
+	}
+	return addresses, nil
+}
 
 // echoPattern finds what an error about a flag repeats: a quoted word, or all of -pPASSWORD.
 var echoPattern = regexp.MustCompile(`"(?:[^"\\]|\\.)*"| in -.*`)
@@ -46,19 +61,19 @@ func hideSecrets(_ *cobra.Command, err error) error {
 func newDBCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "db",
-		Short:   "Run the same protocols and checks on real PostgreSQL and MySQL or MariaDB servers",
+		Short:   "Inspect or test real PostgreSQL, MySQL and MariaDB servers",
 		Example: "  lockstep db bank " + dbExampleServers,
 		// Cobra's own message would quote the argument, which may hold a password.
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return errors.New(`expected "db bank" or "db recover"`)
+				return errors.New(`expected "db inspect", "db bank" or "db recover"`)
 			}
 			return cmd.Help()
 		},
 	}
 	cmd.SetFlagErrorFunc(hideSecrets)
-	cmd.AddCommand(newDBBankCommand(), newDBRecoverCommand())
+	cmd.AddCommand(newDBInspectCommand(), newDBBankCommand(), newDBRecoverCommand())
 	return cmd
 }
 
@@ -70,7 +85,7 @@ func newDBBankCommand() *cobra.Command {
 		Long: `Run concurrent transfers across real servers, by PREPARE TRANSACTION and XA, and
 break their deadlocks across servers. Then check both histories and audit the balances.
 After a crash, run the same command again: it recovers from its log and goes on.
-` + dbAddressHelp,
+` + dbRunHelp,
 		Example: "  lockstep db bank --transfers 10000 " + dbExampleServers,
 		PreRunE: func(*cobra.Command, []string) error {
 			if options.Clients < 1 {
@@ -95,7 +110,7 @@ func newDBRecoverCommand() *cobra.Command {
 		Short: "Finish the branches that a killed run left prepared",
 		Long: `Commit or roll back, as the log says, each branch that a killed "db bank" left prepared.
 Then check both histories and audit the balances. Give the same servers in the same order.
-` + dbAddressHelp,
+` + dbRunHelp,
 		Example: "  lockstep db recover --dir lockstep-db " + dbExampleServers,
 	})
 }
@@ -110,12 +125,9 @@ func newDBRun(options *bank.Options, cmd *cobra.Command) *cobra.Command {
 		if strings.Contains(options.Folder, "://") {
 			return errors.New("--dir takes a folder, not a DSN")
 		}
-		for i, dsn := range dsns {
-			address, err := server.ParseAddress(dsn)
-			if err != nil {
-				return fmt.Errorf("DSN %d: %w", i+1, err)
-			}
-			options.Servers = append(options.Servers, address)
+		var err error
+		if options.Servers, err = parseAddresses(dsns, server.ParseAddress); err != nil {
+			return err
 		}
 		options.Committed = new(atomic.Int64)
 		stop := terminal.ShowProgress(func() string { return terminal.Count(options.Committed.Load()) + " transfers" })

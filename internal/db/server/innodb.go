@@ -1,10 +1,12 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -120,6 +122,13 @@ func classify(err error) error {
 	}
 }
 
+// IsDenied reports whether MySQL or MariaDB refused a statement for lack of a privilege.
+func IsDenied(err error) bool {
+	refusal, ok := errors.AsType[*mysql.MySQLError](err)
+	// MySQL answers XA RECOVER without XA_RECOVER_ADMIN with a general XA error, 1401.
+	return ok && slices.Contains([]uint16{1044, 1142, 1143, 1227, 1401}, refusal.Number)
+}
+
 func (m *innodb) run(ctx context.Context, statements ...string) error {
 	for _, statement := range statements {
 		if _, err := m.query(ctx, statement); err != nil {
@@ -195,23 +204,32 @@ func (m *innodb) waits(ctx context.Context) ([][]string, error) {
 		JOIN performance_schema.threads blocker ON blocker.thread_id = blocking_thread_id`)
 }
 
-// cachedWaits proves that MariaDB's cache is fresh by finding this very query in it.
 func (m *innodb) cachedWaits(ctx context.Context) ([][]string, error) {
-	if err := m.run(ctx, "START TRANSACTION WITH CONSISTENT SNAPSHOT"); err != nil {
+	if err := refreshInnoDBTables(ctx, m); err != nil {
 		return nil, err
 	}
-	rows, err := m.query(ctx, fmt.Sprintf(`SELECT 'fresh', 0 FROM information_schema.innodb_trx
-		WHERE trx_mysql_thread_id = CONNECTION_ID() AND trx_query LIKE '%%%d%%'
-		UNION ALL SELECT waiter.trx_mysql_thread_id, blocker.trx_mysql_thread_id
+	return m.query(ctx, `SELECT waiter.trx_mysql_thread_id, blocker.trx_mysql_thread_id
 		FROM information_schema.innodb_lock_waits
 		JOIN information_schema.innodb_trx waiter ON waiter.trx_id = requesting_trx_id
-		JOIN information_schema.innodb_trx blocker ON blocker.trx_id = blocking_trx_id`, time.Now().UnixNano()))
-	if err := errors.Join(err, m.run(ctx, "COMMIT")); err != nil {
-		return nil, err
+		JOIN information_schema.innodb_trx blocker ON blocker.trx_id = blocking_trx_id`)
+}
+
+// RefreshInnoDBTables makes MySQL or MariaDB refill the cache behind InnoDB's tables in
+// information_schema. It returns ErrStale if they were read within InnoDBCacheTime.
+func (c *Conn) RefreshInnoDBTables(ctx context.Context) error {
+	return refreshInnoDBTables(ctx, c.dialect)
+}
+
+// refreshInnoDBTables proves that the cache is fresh by finding its own query there.
+func refreshInnoDBTables(ctx context.Context, d dialect) error {
+	if _, err := d.query(ctx, "START TRANSACTION WITH CONSISTENT SNAPSHOT"); err != nil {
+		return err
 	}
-	at := slices.Index(column(rows, 0), "fresh")
-	if at < 0 {
-		return nil, ErrStale
+	rows, err := d.query(ctx, fmt.Sprintf(`SELECT 1 FROM information_schema.innodb_trx
+		WHERE trx_mysql_thread_id = CONNECTION_ID() AND trx_query LIKE '%%%d%%'`, rand.Uint64()))
+	_, commitErr := d.query(ctx, "COMMIT")
+	if err = cmp.Or(err, commitErr); err == nil && len(rows) == 0 {
+		return ErrStale
 	}
-	return slices.Delete(rows, at, at+1), nil
+	return err
 }
