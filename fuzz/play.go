@@ -3,10 +3,9 @@ package fuzz
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
-	"strings"
 
+	"github.com/lockstep/lockstep/fuzz/internal/driver"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -169,7 +168,7 @@ func (r *Run) recoverPanic(body func()) (err error) {
 		case abandoned:
 			err = value.err
 		default:
-			what := fmt.Sprintf("%v%s", value, panicSite())
+			what := fmt.Sprintf("%v%s", value, driver.PanicSite())
 			if r.current.node == none {
 				err = errors.New(r.system + " panics outside any node: " + what)
 				return
@@ -180,19 +179,4 @@ func (r *Run) recoverPanic(body func()) (err error) {
 	}()
 	body()
 	return nil
-}
-
-// panicSite names the line that is panicking, from within a deferred call.
-func panicSite() string {
-	callers := make([]uintptr, 32)
-	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
-	for {
-		frame, more := frames.Next()
-		if !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "internal/") {
-			return fmt.Sprintf(" (%s:%d)", frame.File[strings.LastIndex(frame.File, "/")+1:], frame.Line)
-		}
-		if !more {
-			return ""
-		}
-	}
 }

@@ -1,0 +1,22 @@
+package driver
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+)
+
+// PanicSite names the line that is panicking, from within a deferred call.
+func PanicSite() string {
+	callers := make([]uintptr, 32)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
+	for {
+		frame, more := frames.Next()
+		if !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "internal/") {
+			return fmt.Sprintf(" (%s:%d)", frame.File[strings.LastIndex(frame.File, "/")+1:], frame.Line)
+		}
+		if !more {
+			return ""
+		}
+	}
+}
