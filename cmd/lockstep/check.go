@@ -24,6 +24,7 @@ func init() { commands = append(commands, newCheckCommand) }
 type checkFlags struct {
 	options      check.Options
 	limits       limitFlags
+	logs         logFlags
 	engine, html string
 	merge, json  bool
 	total        int64
@@ -41,12 +42,17 @@ for linearizability. The kind, form and workload are inferred, and files may be
 gzipped. A folder stands for the Jepsen runs in it. The time limit is for
 each history.
 
+With --merge, the files may also be PostgreSQL's statement logs, or what
+mysqlbinlog prints. With --map, they may be any application's logs.
+
 Exit status: 0 all are valid, 1 a rule is broken, 2 a file can't be read,
 3 undecided. With several files, 2 beats 1 beats 3.`,
 		Example: `  lockstep check run.jsonl
   lockstep check --json store/latest
   lockstep check --html failure.html jepsen.log
-  lockstep check --merge --skew 50ms coordinator.jsonl shard-*.jsonl`,
+  lockstep check --merge --skew 50ms coordinator.jsonl shard-*.jsonl
+  lockstep check --merge --skew 50ms postgresql.log <(mysqlbinlog binlog.0*)
+  lockstep check --map service.toml service.log`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			paths, err := check.ExpandFolders(paths)
 			if err != nil {
@@ -69,6 +75,7 @@ Exit status: 0 all are valid, 1 a rule is broken, 2 a file can't be read,
 	set.Int64Var(&flags.total, "total", 0, "the `AMOUNT` that every read of a bank must add up to")
 	set.BoolVar(&flags.options.AllowNegative, "allow-negative", false, "let a bank's transfers overdraw")
 	set.StringVar(&flags.engine, "engine", "fast", "the search for clients' histories, by `NAME`: fast, or porcupine for plain Porcupine alone")
+	flags.logs.add(cmd)
 	flags.limits.add(cmd, "a third")
 	for name, choices := range map[string][]string{"workload": linearize.Workloads(), "engine": {"fast", "porcupine"}} {
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
@@ -95,6 +102,9 @@ func (f *checkFlags) parse(cmd *cobra.Command, paths []string) (err error) {
 		f.options.Total = &f.total
 	}
 	if f.options.Engine, err = linearize.ParseEngine(f.engine); err != nil {
+		return err
+	}
+	if f.options.LogOptions, err = f.logs.parse(cmd); err != nil {
 		return err
 	}
 	if err := f.limits.parse(); err != nil {
@@ -148,6 +158,9 @@ func checkPagePath(page string, histories []string) error {
 func (f *checkFlags) check(cmd *cobra.Command, paths []string) error {
 	memory.PutOffFirstCollection()
 	ctx, run := cmd.Context(), &check.Run{Options: f.options}
+	if f.logs.events {
+		return printEvents(cmd, run, paths)
+	}
 	results := run.Each(ctx, paths)
 	if f.merge {
 		results = func(yield func(*check.Result) bool) { yield(run.Merge(ctx, paths)) }

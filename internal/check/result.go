@@ -15,6 +15,7 @@ import (
 type Options struct {
 	ClientOptions
 	ProtocolOptions
+	LogOptions
 	// Timeout is for each history, and Memory for the process. Zero is no limit.
 	Timeout time.Duration
 	Memory  uint64

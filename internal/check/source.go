@@ -60,14 +60,7 @@ func (s *historySource) Each(ctx context.Context, visit func(*eventlog.Record) e
 // caveatsOf gathers those of all the sources of a run, without repeats.
 func caveatsOf(sources ...Source) (all eventlog.Caveats) {
 	for _, source := range sources {
-		caveats := source.Caveats()
-		all.Doubts, all.Notes = append(all.Doubts, caveats.Doubts...), append(all.Notes, caveats.Notes...)
-		all.Skipped, all.NoBegins = all.Skipped+caveats.Skipped, all.NoBegins || caveats.NoBegins
-		for _, text := range caveats.Unchecked {
-			if !slices.Contains(all.Unchecked, text) {
-				all.Unchecked = append(all.Unchecked, text)
-			}
-		}
+		all.Add(source.Caveats())
 	}
 	return all
 }

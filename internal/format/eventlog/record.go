@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"slices"
 	"time"
 
 	"github.com/lockstep/lockstep/spec"
@@ -35,6 +36,17 @@ type Caveats struct {
 	// NoBegins says that this kind of log has no begin events: the participants
 	// are the nodes that it shows.
 	NoBegins bool
+}
+
+// Add takes in those of another log of the run.
+func (c *Caveats) Add(other Caveats) {
+	c.Doubts, c.Notes = append(c.Doubts, other.Doubts...), append(c.Notes, other.Notes...)
+	c.Skipped, c.NoBegins = c.Skipped+other.Skipped, c.NoBegins || other.NoBegins
+	for _, text := range other.Unchecked {
+		if !slices.Contains(c.Unchecked, text) {
+			c.Unchecked = append(c.Unchecked, text)
+		}
+	}
 }
 
 // Doubt is a reason not to trust the events fully, such as a line torn by a crash.

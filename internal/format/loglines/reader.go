@@ -43,6 +43,9 @@ type Reader struct {
 	// pieces holds the lines that a runtime has split, one at most for each stream.
 	pieces []piece
 	line   Line
+	// container is the latest that a line named.
+	container         string
+	severalContainers bool
 }
 
 // piece is the start of a line, whose end a runtime has yet to write.
@@ -72,6 +75,9 @@ func (r *Reader) Next() (*Line, error) {
 		r.line = Line{Text: trimCR(text), Number: r.number, Cut: !ended}
 		r.line.removeColours()
 		stream, continued := r.line.unwrap()
+		if name := r.line.Container; name != nil && string(name) != r.container {
+			r.container, r.severalContainers = string(name), r.container != ""
+		}
 		if !continued && len(r.pieces) == 0 || r.joinPieces(stream, continued) {
 			return &r.line, nil
 		}
@@ -90,8 +96,8 @@ func (r *Reader) Locate(number int) (file, line int) {
 // Count is the number of the files' lines that have been read.
 func (r *Reader) Count() int { return r.number }
 
-// File is the index of the file being read.
-func (r *Reader) File() int { return min(len(r.ends), len(r.files)-1) }
+// HasSeveralContainers reports whether the lines so far name more than one Container.
+func (r *Reader) HasSeveralContainers() bool { return r.severalContainers }
 
 // nextRaw returns a line of a file with its line break, if it has one.
 func (r *Reader) nextRaw() ([]byte, error) {

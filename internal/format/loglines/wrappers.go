@@ -33,7 +33,7 @@ func (l *Line) unwrapDocker() (stream []byte, continued bool) {
 	record := string(l.Text)
 	text := gjson.Parse(record[len(dockerStart)-1:])
 	after := record[len(dockerStart)-1+len(text.Raw):]
-	if !gjson.Valid(record) {
+	if !IsJSON(l.Text) {
 		l.Text, l.Cut = trimCR(bytes.TrimSuffix([]byte(text.Str), []byte("\n"))), true
 		return nil, false
 	}

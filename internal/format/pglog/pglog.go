@@ -68,6 +68,15 @@ func StartsRecord(line []byte) bool {
 	return isJSON(line) || isCSV(line) || severities[string(label)]
 }
 
+// IsDistinctive reports whether a line shows its log to be PostgreSQL's. Other
+// programs write labels such as "INFO:  " too, or quote the server.
+func IsDistinctive(line []byte) bool {
+	prefix, label, text := cutLabel(line)
+	quoted := bytes.HasPrefix(prefix, []byte("{")) || bytes.Contains(prefix, []byte(" jepsen."))
+	isOwn := (string(label) == "LOG" || string(label) == "STATEMENT") && !bytes.HasPrefix(text, []byte(" "))
+	return isOwn && !quoted || isJSON(line) || isCSV(line)
+}
+
 // Next returns the next record, which is valid until the next call, or io.EOF after the last.
 func (r *Reader) Next() (*Record, error) {
 	for {
@@ -78,7 +87,7 @@ func (r *Reader) Next() (*Record, error) {
 		r.record = Record{Line: line.Number, Lines: 1, Cut: line.Cut, time: string(line.Time)}
 		switch prefix, label, text := cutLabel(line.Text); {
 		case isJSON(line.Text):
-			r.readJSON(string(line.Text))
+			r.readJSON(line.Text)
 		case isCSV(line.Text):
 			err = r.readCSV(line.Text)
 		case severities[string(label)]:
@@ -113,10 +122,10 @@ func isJSON(line []byte) bool {
 	return bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"error_severity"`))
 }
 
-func (r *Reader) readJSON(line string) {
+func (r *Reader) readJSON(line []byte) {
 	record := &r.record
-	record.Cut = !gjson.Valid(line)
-	gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
+	record.Cut = !loglines.IsJSON(line)
+	gjson.ParseBytes(line).ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "timestamp":
 			record.time = value.Str

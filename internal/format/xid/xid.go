@@ -89,3 +89,17 @@ func (p *Pattern) Pick(text string) (name string, found bool) {
 	}
 	return "", false
 }
+
+var namingComment = regexp.MustCompile(`/\*(?:[^*]*[\s,])?txn='?([^\s',*]+)[^*]*\*/`)
+
+// InComment returns the name that a comment such as /* txn=order-7 */ gives a
+// statement's transaction, or nothing.
+func InComment(statement string) string {
+	if !strings.Contains(statement, "txn=") {
+		return ""
+	}
+	if m := namingComment.FindStringSubmatch(statement); m != nil {
+		return m[1]
+	}
+	return ""
+}

@@ -1,0 +1,255 @@
+// Package serverlog finds the branches of distributed transactions in the logs
+// of database servers, joins them, and gives them as protocol events.
+//
+// A reader for each product turns a log into steps. The steps of one server are
+// then gathered into branches, and Join gathers the branches of all the servers
+// into transactions. docs/server-logs.md says what each line is taken to mean.
+package serverlog
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/format/eventlog"
+	"github.com/lockstep/lockstep/internal/format/loglines"
+	"github.com/lockstep/lockstep/internal/format/logtime"
+	"github.com/lockstep/lockstep/internal/format/pglog"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// Format is a kind of server log.
+type Format uint8
+
+// The formats. RawBinlog is recognised only to say how to convert it.
+const (
+	Unknown Format = iota
+	Postgres
+	Binlog
+	RawBinlog
+)
+
+// Recognise tells the format from the start of a file's text.
+func Recognise(head []byte) Format {
+	if bytes.HasPrefix(head, []byte("\xfebin")) {
+		return RawBinlog
+	}
+	lines := loglines.NewReader(bytes.NewReader(head))
+	for line, err := lines.Next(); err == nil; line, err = lines.Next() {
+		if isBinlogHeader(line.Text) || string(line.Text) == "DELIMITER "+delimiter {
+			return Binlog
+		}
+		if pglog.IsDistinctive(line.Text) {
+			return Postgres
+		}
+	}
+	return Unknown
+}
+
+// action is what a step does.
+type action uint8
+
+const (
+	ignored action = iota
+	prepare
+	// refuse is a PREPARE that failed, and idlePrepare one outside any transaction.
+	refuse
+	idlePrepare
+	commit
+	rollback
+	// commitAlone and rollbackAlone end a branch that was never prepared.
+	commitAlone
+	rollbackAlone
+	// missing is a commit or rollback of a branch that the server does not have.
+	missing
+	crash
+	restart
+)
+
+// The bounds of a step that has no time.
+const (
+	longAgo   = math.MinInt64
+	farFuture = math.MaxInt64
+)
+
+// step is a statement or a message that bears on a branch.
+type step struct {
+	// earliest and latest bound its time, in nanoseconds since the epoch.
+	earliest, latest int64
+	line             int
+	branch           int32
+	action           action
+	// unsure says that the log does not show whether it took effect.
+	unsure bool
+}
+
+func (s *step) timed() bool { return s.earliest != longAgo }
+
+// Server is what one server's log shows.
+type Server struct {
+	// Zones holds the logtime.Time.Zone of its times, without repeats.
+	Zones []string
+
+	node   spec.Node
+	files  []string
+	format Format
+	locate func(number int) (file, line int)
+	lines  int
+
+	steps []step
+	// ids holds the name in each step, until the steps are gathered into branches.
+	ids      []string
+	branches []branch
+	// restarts is empty if the log does not say what a start found.
+	restarts []recovery
+	// logsStatements says that the log shows statements, and not only their errors.
+	logsStatements bool
+	// fingerprint is the same for two copies of one log, and may be empty.
+	fingerprint string
+	notes       []string
+	// start is a time before every step of the run, which Join sets.
+	start int64
+}
+
+// Read reads the log of the server named node, which is in the files' lines.
+func Read(format Format, lines *loglines.Reader, files []string, node spec.Node) (*Server, error) {
+	s := &Server{node: node, files: files, format: format, locate: lines.Locate}
+	var err error
+	switch format {
+	case Postgres:
+		err = readPostgres(s, lines)
+	case Binlog:
+		err = readBinlog(s, lines)
+	default:
+		return nil, errors.New("this is a binary log as the server wrote it: give what mysqlbinlog prints for it")
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if lines.HasSeveralContainers() {
+		return nil, errors.New("this mixes the logs of several containers: save each server's log in a file of its own")
+	}
+	s.lines = lines.Count()
+	s.gatherBranches()
+	return s, nil
+}
+
+// add appends a step, and returns its index. A zero Time is none.
+func (s *Server) add(a action, id string, line int, t logtime.Time) int {
+	added := step{earliest: longAgo, latest: farFuture, line: line, action: a}
+	if t.Resolution > 0 {
+		added.earliest, added.latest = t.Nanos, t.Nanos+int64(t.Resolution)-1
+		if !slices.Contains(s.Zones, t.Zone) {
+			s.Zones = append(s.Zones, t.Zone)
+		}
+	}
+	s.steps, s.ids = append(s.steps, added), append(s.ids, strings.Clone(id))
+	return len(s.steps) - 1
+}
+
+func (s *Server) where(number int) string {
+	file, line := s.locate(number)
+	return fmt.Sprintf("%s:%d", s.files[file], line)
+}
+
+// name is the server's newest file.
+func (s *Server) name() string { return s.files[len(s.files)-1] }
+
+func (s *Server) noteCut(number int) {
+	const maxNotes = 10
+	if len(s.notes) < maxNotes {
+		s.notes = append(s.notes, s.where(number)+" is cut short")
+	}
+}
+
+// orderTimes widens the times until they never fall. Sessions take their times a
+// little before they write, while the order of the lines is certain.
+func (s *Server) orderTimes() {
+	latest, earliest := int64(longAgo), int64(farFuture)
+	for i := range s.steps {
+		if forward := &s.steps[i]; forward.timed() {
+			latest = max(latest, forward.latest)
+			forward.latest = latest
+		}
+		if backward := &s.steps[len(s.steps)-1-i]; backward.timed() {
+			earliest = min(earliest, backward.earliest)
+			backward.earliest = earliest
+		}
+	}
+}
+
+// Each passes the server's events to visit, once Join has named their
+// transactions. If lines is not nil, it reads the log again for their texts.
+func (s *Server) Each(lines *loglines.Reader, visit func(*eventlog.Record) error) error {
+	var record eventlog.Record
+	for i := range s.branches {
+		// To commit a prepared branch proves that it was prepared, before the log starts.
+		if b := &s.branches[i]; b.vote == noStep && s.steps[b.finish].action == commit {
+			record = eventlog.Record{Event: s.event(prepare, b), File: s.files[0], Time: s.start, Timed: s.start != longAgo}
+			if err := visit(&record); err != nil {
+				return err
+			}
+		}
+	}
+	line := &loglines.Line{}
+	for i := range s.steps {
+		step := &s.steps[i]
+		if !step.action.isEvent() {
+			continue
+		}
+		file, number := s.locate(step.line)
+		record = eventlog.Record{File: s.files[file], Line: number}
+		if step.action == crash || step.action == restart {
+			record.Event = s.event(step.action, nil)
+		} else {
+			record.Event = s.event(step.action, &s.branches[step.branch])
+		}
+		if step.timed() {
+			record.Time, record.Timed, record.Resolution = step.earliest, true, time.Duration(step.latest-step.earliest)
+		}
+		for lines != nil && line.Number < step.line {
+			var err error
+			if line, err = lines.Next(); err != nil {
+				lines = nil // A pipe can be read again only in part.
+			}
+		}
+		if lines != nil && line.Number == step.line {
+			record.Text = string(line.Text)
+		}
+		if err := visit(&record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a action) isEvent() bool { return a != ignored && a != missing }
+
+func (s *Server) event(a action, b *branch) spec.Event {
+	e := spec.Event{Node: s.node}
+	if b != nil {
+		if e.Txn = spec.Txn(b.name); b.rank > 0 {
+			e.Node = spec.Node(fmt.Sprintf("%s/%d", s.node, b.rank+1))
+		}
+	}
+	switch a {
+	case prepare:
+		e.Kind, e.Vote = spec.EventVote, spec.Yes
+	case refuse, idlePrepare:
+		e.Kind, e.Vote = spec.EventVote, spec.No
+	case commit, commitAlone:
+		e.Kind, e.Outcome = spec.EventFinish, spec.Commit
+	case rollback, rollbackAlone:
+		e.Kind, e.Outcome = spec.EventFinish, spec.Abort
+	case crash:
+		e.Kind = spec.EventCrash
+	default:
+		e.Kind = spec.EventRecover
+	}
+	return e
+}
