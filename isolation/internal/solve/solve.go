@@ -1,0 +1,164 @@
+// Package solve searches for an order of the writes that the reads leave unordered.
+//
+// It is a conflict-driven clause-learning solver. Each variable says which of two
+// chains of versions of a key comes first, and each value adds edges to the
+// dependency graph, which must stay acyclic. PolySI and Cobra hand all such pairs
+// to a solver. Here a topological order of the graph is kept at all times, and a
+// pair becomes a variable only when that order interleaves its two chains. The
+// first order follows the clock, so most pairs are never looked at.
+package solve
+
+import (
+	"context"
+
+	"github.com/lockstep/lockstep/isolation/internal/depend"
+)
+
+// Access is an operation and its transaction.
+type Access struct{ Txn, Op int32 }
+
+// Chain is versions of a key that are known to follow one another directly.
+type Chain struct {
+	Key         int32
+	First, Last Access
+	Readers     []Access // of the last version
+}
+
+// Outcome is how far a search has come.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Unfinished Outcome = iota
+	Ordered
+	Refuted
+)
+
+// Solver is a search, which can be resumed.
+type Solver struct {
+	order
+	chains
+	clauses
+	// refutation is set once every order of the writes is known to close a cycle.
+	refutation *proof
+	conflicts  int
+}
+
+// New starts a search from a topological order of the view's events, which it takes over.
+func New(view *depend.View, events []int32, all []Chain) *Solver {
+	s := &Solver{order: newOrder(view, events), clauses: clauses{variableOf: map[[2]int32]int32{}}}
+	s.chains = newChains(&s.order, all)
+	return s
+}
+
+// Run searches until it has an answer, ctx ends, or its work in all passes budget.
+func (s *Solver) Run(ctx context.Context, budget int) Outcome {
+	for turn := 0; s.refutation == nil; turn++ {
+		if s.work > budget || turn%64 == 0 && ctx.Err() != nil {
+			return Unfinished
+		}
+		earlier, later, found := s.interleaved()
+		if !found {
+			return Ordered
+		}
+		// The order that moves events the least is the likelier one.
+		if s.overlap(later, earlier) < s.overlap(earlier, later) {
+			earlier, later = later, earlier
+		}
+		s.decide(s.literal(earlier, later))
+		for conflict := s.propagate(); conflict != nil; conflict = s.propagate() {
+			s.conflicts++
+			if len(s.decisions) == 0 {
+				s.refutation = s.withFacts(conflict, noVariable)
+				break
+			}
+			s.learn(conflict)
+		}
+	}
+	return Refuted
+}
+
+// Events returns the order that was found.
+func (s *Solver) Events() []int32 { return s.events }
+
+// Refutation returns cycles, one of which is closed by any order of the writes.
+func (s *Solver) Refutation() []depend.Cycle {
+	var cycles []depend.Cycle
+	seen := map[*proof]bool{s.refutation: true}
+	for queue := []*proof{s.refutation}; len(queue) > 0; queue = queue[1:] {
+		if walk := queue[0].walk; walk != nil {
+			cycles = append(cycles, s.view.Cycle(s.steps(walk)))
+		}
+		for _, premise := range queue[0].premises {
+			if !seen[premise] {
+				seen[premise], queue = true, append(queue, premise)
+			}
+		}
+	}
+	return cycles
+}
+
+// Stuck returns the number of dead ends so far, and two writes that the search is trying to order.
+func (s *Solver) Stuck() (conflicts int, writes [2]Access, found bool) {
+	earlier, later, found := s.interleaved()
+	if !found {
+		return s.conflicts, writes, false
+	}
+	return s.conflicts, [2]Access{s.all[earlier].Last, s.all[later].First}, true
+}
+
+// assume adds the edges of a literal to the graph. If they close a cycle, it
+// returns a clause that forbids the cycle.
+func (s *Solver) assume(l literal) *clause {
+	first, second := s.pair(l)
+	earlier, later := &s.all[first], &s.all[second]
+	if conflict := s.addEdges(l, depend.WW, append(s.sources[:0], s.view.Commit(earlier.Last.Txn)), s.view.Start(later.First.Txn)); conflict != nil {
+		return conflict
+	}
+	s.sources = s.sources[:0]
+	for _, reader := range earlier.Readers {
+		s.sources = append(s.sources, s.view.Start(reader.Txn))
+	}
+	return s.addEdges(l, depend.RW, s.sources, s.view.Commit(later.First.Txn))
+}
+
+func (s *Solver) addEdges(l literal, kind depend.Kind, sources []int32, target int32) *clause {
+	moved, acyclic := s.moveBefore(sources, target)
+	if acyclic {
+		s.rerank(moved)
+		for _, from := range sources {
+			s.link(arc{from, target, kind, l})
+		}
+		return nil
+	}
+	walk := s.cheapestPath(target, sources)
+	walk = append(walk, arc{walk[len(walk)-1].to, target, kind, l})
+	conflict := &clause{proof: &proof{walk: walk}}
+	for _, a := range walk {
+		if a.literal != noLiteral {
+			conflict.literals = append(conflict.literals, a.literal.not())
+		}
+	}
+	return conflict
+}
+
+// steps gives each assumed edge of a walk its operations.
+func (s *Solver) steps(walk []arc) []depend.Step {
+	steps := make([]depend.Step, len(walk))
+	for i, a := range walk {
+		step := &steps[i]
+		step.From, step.To, step.Kind = a.from, a.to, a.kind
+		if a.literal == noLiteral {
+			continue
+		}
+		first, second := s.pair(a.literal)
+		step.Assumed, step.EarlierOp = true, s.all[first].Last.Op
+		step.FromOp, step.ToOp = step.EarlierOp, s.all[second].First.Op
+		for _, reader := range s.all[first].Readers {
+			if a.kind == depend.RW && s.view.Start(reader.Txn) == a.from {
+				step.FromOp = reader.Op
+			}
+		}
+	}
+	return steps
+}
