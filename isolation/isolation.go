@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/isolation/internal/history"
+	"github.com/lockstep/lockstep/isolation/internal/infer"
 )
 
 // Status is how a transaction ended. The zero value is Info, so a transaction
@@ -102,14 +103,12 @@ type Options struct {
 // Check judges a history in memory, whose transactions may be in any order. If ctx
 // ends, the result is undecided. An error means that txns is not a history.
 func Check[K, V comparable](ctx context.Context, txns []Txn[K, V], options Options) (Result, error) {
-	if int(options.Level) >= len(levels) {
-		return Result{}, fmt.Errorf("unknown isolation level %v", options.Level)
-	}
 	h, err := pack(txns)
 	if err != nil {
 		return Result{}, err
 	}
-	return judge(ctx, h, options), nil
+	analysis, stopped := infer.Analyze(ctx, h)
+	return judge(ctx, analysis, stopped, options), nil
 }
 
 // numbering gives each distinct thing the next number.

@@ -45,16 +45,16 @@ type checker struct {
 	atomicity      func() (history.Order, *infer.Finding)
 }
 
-func judge(ctx context.Context, h *history.History, options Options) Result {
+// judge takes the results of infer.Analyze.
+func judge(ctx context.Context, analysis *infer.Analysis, err error, options Options) Result {
 	result := Result{Level: options.Level}
-	if len(h.Txns)+h.Keys() > depend.MaxNodes {
-		result.Reason = fmt.Sprintf("the history has more than the limit of %d transactions and keys", depend.MaxNodes)
-		return result
-	}
-	analysis, err := infer.Analyze(ctx, h)
 	switch {
 	case err != nil:
 		result.Reason = context.Cause(ctx).Error()
+	case int(options.Level) >= len(levels):
+		result.Reason = fmt.Sprintf("unknown isolation level %v", options.Level)
+	case len(analysis.Txns)+analysis.Keys() > depend.MaxNodes:
+		result.Reason = fmt.Sprintf("the history has more than the limit of %d transactions and keys", depend.MaxNodes)
 	case analysis.Ambiguity != "":
 		result.Reason = ambiguityReason(analysis.Ambiguity)
 	case !slices.Contains(analysis.Committed, true):
@@ -115,7 +115,10 @@ func (c *checker) check(options Options) Result {
 		}
 	}
 	if !options.Brief {
-		result.Strongest, result.Undecided = c.summarize()
+		for level := range c.attempts {
+			result.verdicts = append(result.verdicts, c.attempts[level].verdict)
+		}
+		result.summarize()
 	}
 	return result
 }
@@ -124,6 +127,10 @@ func (c *checker) check(options Options) Result {
 func (c *checker) decide(level Level, budget int) {
 	a := &c.attempts[level]
 	if a.verdict != spec.Undecided || c.ctx.Err() != nil {
+		return
+	}
+	if c.Untimed && levels[level].precedence == history.Realtime {
+		a.doubt = "the file has no invocations, so it does not say which transactions finished before others began: add them, or ask for a level without real time"
 		return
 	}
 	order, found := c.findOrder(level.definition(), a, budget)
@@ -260,18 +267,6 @@ func withFracture(cycles []infer.Finding, fracture infer.Finding, visibility his
 		cycles = slices.DeleteFunc(cycles, func(f infer.Finding) bool { return f.Rule.Name == fracture.Rule.Name })
 	}
 	return slices.Insert(cycles, 0, fracture)
-}
-
-func (c *checker) summarize() (strongest, undecided []Level) {
-	for _, level := range Levels() {
-		implied := slices.ContainsFunc(strongest, func(stronger Level) bool { return stronger.Implies(level) })
-		if verdict := c.attempts[level].verdict; verdict == spec.Valid && !implied {
-			strongest = append(strongest, level)
-		} else if verdict == spec.Undecided {
-			undecided = append(undecided, level)
-		}
-	}
-	return strongest, undecided
 }
 
 func (c *checker) commits(order history.Order) []Commit {

@@ -25,6 +25,22 @@ type Result struct {
 	Undecided []Level
 	// Order is the order that was replayed, if the verdict is Valid.
 	Order []Commit
+
+	// verdicts has one for each level, unless the check was brief.
+	verdicts []spec.Verdict
+}
+
+func (r *Result) summarize() {
+	r.Strongest, r.Undecided = nil, nil
+	for i, verdict := range r.verdicts {
+		level := Level(i)
+		implied := slices.ContainsFunc(r.Strongest, func(stronger Level) bool { return stronger.Implies(level) })
+		if verdict == spec.Valid && !implied {
+			r.Strongest = append(r.Strongest, level)
+		} else if verdict == spec.Undecided {
+			r.Undecided = append(r.Undecided, level)
+		}
+	}
 }
 
 // Commit is a transaction's place in an order.
@@ -61,6 +77,10 @@ type Witness struct {
 	ReturnLine int      `json:"return_line,omitzero"`
 	Status     Status   `json:"status"`
 	Ops        []string `json:"ops"` // such as "[:append 3 1]"
+	// Entries holds the :index of the invocation and the completion, if the file is all on one line.
+	Entries []int64 `json:"entries,omitzero"`
+
+	call, ret int64
 }
 
 // Edge says why one transaction must come before another.
@@ -84,6 +104,7 @@ func newAnomaly(h *history.History, f infer.Finding) Anomaly {
 		a.Txns = append(a.Txns, Witness{
 			Name: fmt.Sprintf("T%d", i+1), Index: int(t.Index), Process: t.Process,
 			CallLine: int(t.CallLine), ReturnLine: int(t.ReturnLine), Status: Status(t.Status), Ops: h.OpTexts(txn),
+			Entries: h.Entries(txn), call: t.Call, ret: t.Return,
 		})
 	}
 	a.Lines = linesOf(a.Txns...)
@@ -114,6 +135,10 @@ func linesOf(txns ...Witness) []int {
 // Where places the transaction, as in "lines 3-8".
 func (w Witness) Where() string {
 	switch {
+	case len(w.Entries) == 1:
+		return fmt.Sprintf("index %d", w.Entries[0])
+	case len(w.Entries) == 2:
+		return fmt.Sprintf("indexes %d-%d", w.Entries[0], w.Entries[1])
 	case w.CallLine == 0:
 		return fmt.Sprintf("transaction %d", w.Index)
 	case w.ReturnLine <= w.CallLine:

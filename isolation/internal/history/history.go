@@ -51,6 +51,8 @@ type List struct {
 type History struct {
 	// OfLists says that every key holds a list. Otherwise every key is a register.
 	OfLists bool
+	// Untimed says that real-time order is unknown. Every Call and Return is then 0.
+	Untimed bool
 	Txns    []Txn
 	Ops     []Op
 	Lists   []List
@@ -59,6 +61,8 @@ type History struct {
 
 	KeyText   func(key int32) string
 	ValueText func(Value) string
+	// Indexes is set if the file is all on one line. It has the :index of each transaction's first and last entry.
+	Indexes [][2]int64
 
 	// recent holds, for each key, its longest list and the one that was started last.
 	recent [][2]int32

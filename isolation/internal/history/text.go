@@ -2,6 +2,7 @@ package history
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -70,4 +71,25 @@ func (h *History) OpTexts(txn int32) []string {
 		texts = append(texts, fmt.Sprintf("[:%s %s %s]", name, h.KeyText(h.Ops[op].Key), h.ValueOf(op)))
 	}
 	return texts
+}
+
+// Entries returns the :index of a transaction's invocation and completion, if lines can't tell where they are.
+func (h *History) Entries(txn int32) []int64 {
+	if h.Indexes == nil {
+		return nil
+	}
+	entries := h.Indexes[txn]
+	return slices.Compact(entries[:])
+}
+
+// Place names a transaction in a message.
+func (h *History) Place(txn int32) string {
+	switch t := &h.Txns[txn]; {
+	case h.Indexes != nil:
+		return fmt.Sprintf("the transaction at index %d", h.Indexes[txn][0])
+	case t.CallLine != 0:
+		return fmt.Sprintf("the transaction on line %d", t.CallLine)
+	default:
+		return fmt.Sprintf("transaction %d", t.Index)
+	}
 }

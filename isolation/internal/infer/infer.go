@@ -149,14 +149,6 @@ func (a *Analysis) sortWrites(key int32) {
 	}
 }
 
-// Place names a transaction by its line, or else by its index.
-func (a *Analysis) Place(txn int32) string {
-	if line := a.Txns[txn].CallLine; line != 0 {
-		return fmt.Sprintf("the transaction on line %d", line)
-	}
-	return fmt.Sprintf("transaction %d", a.Txns[txn].Index)
-}
-
 // find returns the write of a value to a key, or none.
 func (a *Analysis) find(key int32, value history.Value) int32 {
 	low, high := a.firstWrite[key], a.firstWrite[key+1]

@@ -141,3 +141,13 @@ func (a *Analysis) reportLostUpdate(rival read, write int32) {
 			f.name(rival.txn), f.name(a.TxnOf(write)), a.Did(rival.op), a.WriteNoun())
 	})
 }
+
+// ReadsAnyWrite reports whether any read returned more than a key's initial state.
+func (a *Analysis) ReadsAnyWrite() bool {
+	return slices.ContainsFunc(a.Ops, func(op history.Op) bool {
+		if a.OfLists {
+			return op.Length > 0
+		}
+		return !op.Writes && op.Value != a.Initial[op.Key]
+	})
+}
