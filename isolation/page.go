@@ -18,7 +18,7 @@ import (
 var pageSource string
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
-	functions := template.FuncMap{"text": terminal.Text, "word": verdictWord, "ring": drawRing, "rows": drawRows, "shown": shownEdges}
+	functions := template.FuncMap{"text": terminal.Text[string], "word": verdictWord, "ring": drawRing, "rows": drawRows, "shown": shownEdges}
 	return template.Must(template.New("").Funcs(functions).Parse(pageSource))
 })
 
