@@ -111,7 +111,7 @@ func (s *site) prepare(b *branch, m message) {
 		return
 	}
 	s.do(b.link, func(ctx context.Context) error {
-		if err := b.link.Add(ctx, m.Work.Account, m.Work.Amount); err != nil {
+		if err := b.link.Add(ctx, b.txn, m.Work.Account, m.Work.Amount); err != nil {
 			return err
 		}
 		return b.link.Prepare(ctx, b.txn)
@@ -198,7 +198,7 @@ func (s *site) receiveAsStrawman(m message) {
 			s.rollback(b, finished(spec.Abort))
 			return
 		}
-		s.must(b.link, func(ctx context.Context) error { return b.link.Add(ctx, m.Work.Account, m.Work.Amount) }, func() {
+		s.must(b.link, func(ctx context.Context) error { return b.link.Add(ctx, b.txn, m.Work.Account, m.Work.Amount) }, func() {
 			s.end(b, func(ctx context.Context) error { return b.link.CommitAlone(ctx, b.txn) }, finished(spec.Commit))
 		})
 	})

@@ -49,9 +49,10 @@ func (c *Conn) Lock(ctx context.Context, account int) (int64, error) {
 	return c.number(ctx, fmt.Sprintf("SELECT balance FROM %s WHERE id = %d FOR UPDATE", c.owner, account))
 }
 
-// Add changes the balance of an account that is locked.
-func (c *Conn) Add(ctx context.Context, account int, amount int64) error {
-	return c.exec(ctx, "UPDATE %s SET balance = balance + (%d) WHERE id = %d", c.owner, amount, account)
+// Add changes the balance of an account that is locked. The comment names the
+// transaction in the server's log, even if its branch is never prepared.
+func (c *Conn) Add(ctx context.Context, txn spec.Txn, account int, amount int64) error {
+	return c.exec(ctx, "UPDATE /* txn=%s */ %s SET balance = balance + (%d) WHERE id = %d", txn, c.owner, amount, account)
 }
 
 // CommitAlone commits the connection's branch in one phase.
