@@ -16,6 +16,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/memory"
 	"github.com/lockstep/lockstep/internal/check"
+	"github.com/lockstep/lockstep/isolation"
 	"github.com/lockstep/lockstep/linearize"
 )
 
@@ -28,6 +29,7 @@ type checkFlags struct {
 	engine, html string
 	merge, json  bool
 	total        int64
+	level        string
 }
 
 func newCheckCommand() *cobra.Command {
@@ -38,7 +40,7 @@ func newCheckCommand() *cobra.Command {
 		Long: `Judge each history; - is standard input. A protocol history (JSON Lines of votes,
 decisions, locks and victims) is held to the rules of commitment and deadlock
 detection. A history of clients' operations, in any of Jepsen's forms, is checked
-for linearizability. The kind, form and workload are inferred, and files may be
+for linearizability, or for an isolation level if they are transactions. The kind, form and workload are inferred, and files may be
 gzipped. A folder stands for the Jepsen runs in it. The time limit is for
 each history.
 
@@ -49,6 +51,7 @@ Exit status: 0 all are valid, 1 a rule is broken, 2 a file can't be read,
 3 undecided. With several files, 2 beats 1 beats 3.`,
 		Example: `  lockstep check run.jsonl
   lockstep check --json store/latest
+  lockstep check --isolation snapshot-isolation history.edn
   lockstep check --html failure.html jepsen.log
   lockstep check --merge --skew 50ms coordinator.jsonl shard-*.jsonl
   lockstep check --merge --skew 50ms postgresql.log <(mysqlbinlog binlog.0*)
@@ -70,14 +73,15 @@ Exit status: 0 all are valid, 1 a rule is broken, 2 a file can't be read,
 	set.BoolVar(&flags.merge, "merge", false, "take the files as the protocol logs of one run")
 	set.DurationVar(&flags.options.Skew, "skew", 0, "with --merge, the most `TIME` by which two files' clocks differ, such as 50ms")
 	set.BoolVar(&flags.options.StartsLate, "starts-late", false, "accept commits whose begin came before the protocol log starts")
-	set.StringVar(&flags.options.Workload, "workload", "", "the clients' workload, by `NAME`: "+strings.Join(linearize.Workloads(), ", "))
+	set.StringVar(&flags.options.Workload, "workload", "", "the clients' workload, by `NAME`: "+strings.Join(check.Workloads(), ", "))
+	set.StringVar(&flags.level, "isolation", isolation.StrictSerializable.String(), "the isolation `LEVEL` that transactions must satisfy: "+strings.Join(isolation.LevelNames(), ", "))
 	set.StringVar(&flags.options.Init, "init", "", "the first `STATE` of the clients' object, in EDN or JSON")
 	set.Int64Var(&flags.total, "total", 0, "the `AMOUNT` that every read of a bank must add up to")
 	set.BoolVar(&flags.options.AllowNegative, "allow-negative", false, "let a bank's transfers overdraw")
 	set.StringVar(&flags.engine, "engine", "fast", "the search for clients' histories, by `NAME`: fast, or porcupine for plain Porcupine alone")
 	flags.logs.add(cmd)
 	flags.limits.add(cmd, "a third")
-	for name, choices := range map[string][]string{"workload": linearize.Workloads(), "engine": {"fast", "porcupine"}} {
+	for name, choices := range map[string][]string{"workload": check.Workloads(), "isolation": isolation.LevelNames(), "engine": {"fast", "porcupine"}} {
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 	}
 	return cmd
@@ -95,8 +99,15 @@ func (f *checkFlags) parse(cmd *cobra.Command, paths []string) (err error) {
 		return errors.New("--skew needs --merge: within one file, line order is real order")
 	case f.options.Skew < 0:
 		return fmt.Errorf("--skew is %v: want a time such as 50ms", f.options.Skew)
-	case f.options.Workload != "" && !slices.Contains(linearize.Workloads(), f.options.Workload):
-		return fmt.Errorf("--workload is %q: want one of %s", f.options.Workload, strings.Join(linearize.Workloads(), ", "))
+	case f.options.Workload != "" && !slices.Contains(check.Workloads(), f.options.Workload):
+		return fmt.Errorf("--workload is %q: want one of %s", f.options.Workload, strings.Join(check.Workloads(), ", "))
+	}
+	if cmd.Flags().Changed("isolation") {
+		level, err := isolation.ParseLevel(f.level)
+		if err != nil {
+			return err
+		}
+		f.options.Isolation = &level
 	}
 	if cmd.Flags().Changed("total") {
 		f.options.Total = &f.total

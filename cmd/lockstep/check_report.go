@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
@@ -109,7 +110,11 @@ func checkedText(result *check.Result) string {
 	if len(result.Files) > 3 {
 		title = fmt.Sprintf("%s + %d more logs", result.Files[0], len(result.Files)-1)
 	}
-	fmt.Fprintf(&text, "%s: %s%s\n", terminal.Text(title), terminal.Verdict(result.Verdict), checkedSize(result))
+	verdict := terminal.Verdict(result.Verdict)
+	if result.IsolationResult != nil {
+		verdict += " at " + result.Isolation.String()
+	}
+	fmt.Fprintf(&text, "%s: %s%s\n", terminal.Text(title), verdict, checkedSize(result))
 	if result.Reason != "" {
 		line("  ", result.Reason)
 	}
@@ -126,9 +131,12 @@ func checkedText(result *check.Result) string {
 		}
 		shown++
 		line("  "+terminal.Paint(spec.Invalid, string(v.Rule))+": ", v.Message)
-		for _, words := range append(firstAndLast(quoteLines(v.Quotes)), firstAndLast(v.Graph.Lines())...) {
+		for _, words := range slices.Concat(firstAndLast(quoteLines(v.Quotes)), firstAndLast(v.Graph.Lines()), v.Explanation) {
 			line("    ", words)
 		}
+	}
+	if result.IsolationResult != nil && result.Holds != "" {
+		line("  ", result.Holds)
 	}
 	if result.Counts != nil && result.Counts.Violations > shown {
 		line("  ", "more violations, not shown: "+terminal.Count(result.Counts.Violations-shown))

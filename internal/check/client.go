@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/format/jepsen"
+	"github.com/lockstep/lockstep/isolation"
 	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -28,6 +29,8 @@ type ClientOptions struct {
 	Total          *int64
 	AllowNegative  bool
 	Engine         linearize.Engine
+	// Isolation is nil unless a level was asked for.
+	Isolation *isolation.Level
 }
 
 // ClientResult is the part of a Result that only a clients' history has.
@@ -35,6 +38,7 @@ type ClientResult struct {
 	Workload   string `json:"workload,omitzero"`
 	Operations int    `json:"operations,omitzero"`
 	*Outcomes
+	*IsolationResult
 	Total       *int64 `json:"total,omitzero"`
 	ConfirmedBy string `json:"confirmed_by,omitzero"`
 	// Findings say how far a check that is undecided had come.
@@ -85,9 +89,20 @@ func (r *Run) client(ctx context.Context, j *job, text io.Reader, result *Result
 }
 
 func (r *Run) judgeClient(ctx context.Context, j *job, text io.Reader, result *Result) {
-	memory := int64(min(r.Memory, math.MaxInt64))
-	history, err := linearize.Read(ctx, text, linearize.ReadOptions{
-		Workload: r.Workload, Init: r.Init, Total: r.Total, AllowNegative: r.AllowNegative, Memory: memory,
+	parsed, err := jepsen.Parse(text, func(int) error { return ctx.Err() })
+	if err != nil {
+		result.stopped(ctx, err)
+		return
+	}
+	if parsed = r.judgeTransactions(ctx, parsed, result); parsed == nil {
+		return
+	}
+	memory, workload := int64(min(r.Memory, math.MaxInt64)), r.Workload
+	if workload == isolation.RWRegister || workload == isolation.ListAppend {
+		workload = multiRegister
+	}
+	history, err := linearize.Load(ctx, parsed, linearize.ReadOptions{
+		Workload: workload, Init: r.Init, Total: r.Total, AllowNegative: r.AllowNegative, Memory: memory,
 	})
 	if err != nil {
 		result.stopped(ctx, err)

@@ -62,6 +62,7 @@ type Violation struct {
 	// Indexes cites the entries of a clients' history that is all on one line.
 	Indexes []int64 `json:"indexes,omitempty"`
 	Quotes  []Quote `json:"-"`
+	AnomalyProof
 }
 
 // Quote is a line of a proof. Text is empty if the line can't be read again.
