@@ -9,21 +9,36 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/spec"
 )
 
 // FuzzSubject is the target of the sessions that the tests below start.
 func FuzzSubject(f *testing.F) {
 	target, ok := map[string]system{
-		"broken": {Name: "broken", Tolerates: fuzz.Loss, Setup: func(c *cluster) {
-			addHastyNodes(c)
-			c.OnReceive = func(_, _ spec.Node, _ string) { c.Count("received") }
+		"broken": {Name: "broken", Tolerates: fuzz.Loss, Setup: addHastyNodes},
+		"hangs":  hangingSystem(func(effects) { waitForEver() }),
+		// Only a seeded run is long, and shrinking changes the message.
+		"long": {Name: "long", Setup: func(c *cluster) {
+			if c.Judged(); c.Length() >= 3 {
+				c.Violate("too-long", "t%d is to blame", c.Length())
+			}
+		}},
+		"dies": {Setup: func(c *cluster) {
+			go panic("out of the simulator's reach")
+			waitForEver()
 		}},
 		"sound":  {Setup: func(c *cluster) { c.Count("set up"); c.Judged() }},
 		"silent": {Setup: func(*cluster) {}},
 	}[os.Getenv("SUBJECT")]
 	if !ok {
 		f.Skip("for the tests of Native only")
+	}
+	// With this, the session's first campaign finds nothing, and leaves the search to the workers.
+	if setup := target.Setup; os.Getenv("FOR_WORKERS") != "" {
+		target.Setup = func(c *cluster) {
+			if c.Judged(); os.Getenv("LOCKSTEP_SESSION_DIR") != "" {
+				setup(c)
+			}
+		}
 	}
 	fuzz.Native(f, target)
 }
@@ -49,20 +64,40 @@ func TestSessionSumsTheCountersOfItsWorkers(t *testing.T) {
 	}
 }
 
-func TestCrasherIsShrunkSavedAndReplayed(t *testing.T) {
-	dir, env := t.TempDir(), []string{"SUBJECT=broken"}
-	output, passed := session(t, dir, env, "-test.fuzz=FuzzSubject", "-test.fuzztime=1000000x", "-test.parallel=1", "-test.fuzzminimizetime=1x")
-	command := regexp.MustCompile(`replay: (LOCKSTEP_REPLAY=(\S+)) go test`).FindStringSubmatch(output)
-	if passed || command == nil || !strings.Contains(output, "verdict: invalid") {
-		t.Fatalf("passed: %v\n%s", passed, output)
-	}
-	if saved, err := fuzz.ReadFile(filepath.Join(dir, command[2])); err != nil || len(saved.Schedule.Steps) > 4 {
-		t.Errorf("saved %+v, error %v", saved.Schedule, err)
-	}
-	for _, env := range [][]string{env, append(env, command[1])} {
-		if output, passed := session(t, dir, env); passed || !strings.Contains(output, "verdict: invalid") {
-			t.Errorf("%v: passed: %v\n%s", env, passed, output)
+func TestAFailureIsSavedAndReplayed(t *testing.T) {
+	for subject, want := range map[string]string{
+		"broken": "verdict: invalid", "long": "too-long: t3 is to blame", "hangs": "hang: B has not returned from the message [second] from A",
+	} {
+		for _, forWorkers := range []string{"", "1"} {
+			t.Run(subject+forWorkers, func(t *testing.T) {
+				t.Parallel()
+				dir, env := t.TempDir(), []string{"SUBJECT=" + subject}
+				output, passed := session(t, dir, append(env, "FOR_WORKERS="+forWorkers), "-test.fuzz=FuzzSubject", "-test.fuzztime=1m", "-test.parallel=1")
+				command := regexp.MustCompile(`replay: (LOCKSTEP_REPLAY=(\S+)) go test`).FindStringSubmatch(output)
+				if passed || command == nil || !strings.Contains(output, want) {
+					t.Fatalf("passed: %v\n%s", passed, output)
+				}
+				blamed := regexp.MustCompile(`verdict: invalid\n  (.*)`).FindStringSubmatch(output)[1]
+				if _, failLines, _ := strings.Cut(output, "--- FAIL"); !strings.Contains(failLines, blamed) {
+					t.Errorf("the FAIL lines do not blame what the story does:\n%s", output)
+				}
+				if saved, err := fuzz.ReadFile(filepath.Join(dir, command[2])); err != nil || subject != "hangs" && len(saved.Schedule.Steps) > 4 {
+					t.Errorf("saved %+v, error %v", saved.Schedule, err)
+				}
+				for _, env := range [][]string{env, append(env, command[1])} {
+					if output, passed := session(t, dir, env); passed || !strings.Contains(output, want) {
+						t.Errorf("%v: passed: %v\n%s", env, passed, output)
+					}
+				}
+			})
 		}
+	}
+}
+
+func TestAWorkerThatDiesSaysWhy(t *testing.T) {
+	output, passed := session(t, t.TempDir(), []string{"SUBJECT=dies", "FOR_WORKERS=1"}, "-test.fuzz=FuzzSubject", "-test.fuzztime=1m", "-test.parallel=1")
+	if passed || !strings.Contains(output, "out of the simulator's reach") {
+		t.Errorf("passed: %v\n%s", passed, output)
 	}
 }
 

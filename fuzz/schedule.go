@@ -130,5 +130,17 @@ func parseSchedule(data []byte) (Schedule, error) {
 			return Schedule{}, fmt.Errorf("step %d: a count is negative", i+1)
 		}
 	}
+	if file.Version == firstVersion && (file.System == "2pc" || file.System == "strawman") {
+		renameOldTimer(file.Steps)
+	}
 	return Schedule{file.System, file.Rule, config, file.Length, file.Steps}, nil
+}
+
+// renameOldTimer migrates the name that the first release gave to the pause of its own 2pc clients.
+func renameOldTimer(steps []Step) {
+	for i, step := range steps {
+		if step.Do == actionNames[timeout] && step.Text == "next errand" {
+			steps[i].Text = "next request"
+		}
+	}
 }

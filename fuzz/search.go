@@ -79,13 +79,14 @@ func (s *search) begin(r *Run) {
 		s.ranking.begin(s.random)
 	}
 	if r.scale() > 1 {
-		s.spreadFaults(r.scale())
+		s.spreadFaults(r)
 	}
 }
 
-// spreadFaults adapts the rates to a run that is length times as long as usual. At the usual
+// spreadFaults adapts the rates to a run that is many times as long as usual. At the usual
 // rates few of its transactions would commit, and no message would be held for long.
-func (s *search) spreadFaults(length int) {
+func (s *search) spreadFaults(r *Run) {
+	length := r.scale()
 	// The run keeps anything from the usual rates to the usual number of faults.
 	divisor := 1 + s.random.IntN(length)
 	for _, do := range []action{repeat, drop, timeout, crash, cut} {
@@ -93,6 +94,8 @@ func (s *search) spreadFaults(length int) {
 	}
 	s.crashOdds = (s.crashOdds + divisor - 1) / divisor
 	s.ranking.span *= 1 + s.random.IntN(length)
+	// A filter for duplicates fails only on a copy that comes many transactions late.
+	s.ranking.maxCopyAge = uint64(s.random.IntN(max(r.Horizon, 1) * length))
 }
 
 // skewed returns maxWeight >> k, for a random k in [least, most].

@@ -21,6 +21,9 @@ type ranking struct {
 	holdsUndeliverable bool
 	// clockSkew ranks the timers of different nodes too, instead of going by virtual time.
 	clockSkew bool
+	// maxCopyAge, if not 0, holds each copy of a message until a random number
+	// of later messages, up to this one, have been sent.
+	maxCopyAge uint64
 }
 
 type rankBy uint8
@@ -42,6 +45,7 @@ func (k *ranking) begin(random *rand.Rand) {
 	k.starved = math.MaxUint64 / 10 * random.Uint64N(4)
 	k.span = 8 << random.IntN(4)
 	k.holdsUndeliverable = random.IntN(2) == 0
+	k.maxCopyAge = 0
 	k.clockSkew = random.IntN(2) == 0
 	k.change(random)
 }
@@ -73,13 +77,24 @@ func (k *ranking) firstPacket(r *Run, random *rand.Rand) int {
 		k.change(random)
 	}
 	best, highest := none, k.starved
-	for i, p := range r.inFlight[:min(len(r.inFlight), rankWindow)] {
+	ranked := 0
+	for i, p := range r.inFlight {
+		if p.repeated && k.holdsCopy(p, r.inFlight[len(r.inFlight)-1]) {
+			continue
+		}
+		if ranked++; ranked > rankWindow {
+			break
+		}
 		priority := k.priority(p)
 		if priority > highest && (!p.repeated || priority > repeatedBelow) && (r.deliverable(p) || !k.holdsUndeliverable && r.mayLose(p)) {
 			best, highest = i, priority
 		}
 	}
 	return best
+}
+
+func (k *ranking) holdsCopy(p, newest packet) bool {
+	return k.maxCopyAge > 0 && uint64(newest.message-p.message) < mix(1, uint64(p.message))>>32%k.maxCopyAge
 }
 
 // firstTimer returns the node whose timer is to run out, or none if there is no timer.

@@ -37,7 +37,7 @@ const (
 	maxLength = 128
 	// One run in longRunOdds*n has a length of n or more, for n from 2 to maxLength. In this
 	// Pareto distribution, each doubling of the length gets the same share of a campaign's steps.
-	longRunOdds = 8
+	longRunOdds = 16
 )
 
 func drawLength(random *rand.Rand) int {

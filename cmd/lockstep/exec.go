@@ -16,7 +16,7 @@ type execFlags struct{ external.Options }
 
 func (f *execFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Command, "exec", "", "have the program `CMD` play the nodes of 2pc, cmh or central, over JSON Lines")
-	cmd.Flags().DurationVar(&f.Patience, "exec-timeout", 10*time.Second, "how long the program may take over one answer")
+	cmd.Flags().DurationVar(&f.Timeout, "exec-timeout", 10*time.Second, "how long the program may take over one answer")
 }
 
 // system finds a system by the name that a user or a schedule gives it.

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -46,7 +45,7 @@ func newFuzzCommand() *cobra.Command {
 		Short: "Search for a failing schedule in a seeded campaign",
 		Long: `Runs a system again and again in the simulator, with lost, repeated and reordered
 messages, partitions and crashes, and judges every run. The first failure is
-shrunk, saved and told. A seed gives the same runs on any number of workers.
+shrunk, saved and printed. A seed gives the same runs on any number of workers.
 
 Systems:
 ` + aboutTable(protocols.All.Systems()),
@@ -67,7 +66,7 @@ Systems:
 	flags.Uint64Var(&f.campaign.Seed, "seed", 1, "the campaign's seed")
 	flags.Int64Var(&f.campaign.Runs, "runs", 0, "runs in all shards together (default 10,000, or no limit with --time)")
 	flags.DurationVar(&f.campaign.Time, "time", 0, "stop after this long, such as 30s or 10m")
-	flags.StringVar(&f.shard, "shard", "0/1", "do part `I/N` of the campaign, with I from 0")
+	flags.StringVar(&f.shard, "shard", "0/1", "do part `I/N` of the campaign, with I from 0; $LOCKSTEP_SHARD sets the default")
 	flags.IntVar(&f.campaign.Workers, "workers", 0, "runs at once (default one for each core)")
 	flags.StringSliceVar(&f.without, "without", nil, "switch off `TECHNIQUES`: swarm, priority, aim, or all for uniform random")
 	flags.StringVar(&f.out, "out", ".", "save a failing schedule in `DIR`")
@@ -88,13 +87,13 @@ func (f *fuzzFlags) parse(cmd *cobra.Command) (err error) {
 	case c.Runs == 0 && c.Time == 0:
 		c.Runs = defaultFuzzRuns
 	}
-	part, whole, _ := strings.Cut(f.shard, "/")
-	shard, errPart := strconv.ParseInt(part, 10, 32)
-	shards, errWhole := strconv.ParseInt(whole, 10, 32)
-	if errPart != nil || errWhole != nil || shard < 0 || shard >= shards {
-		return fmt.Errorf("--shard %q: want I/N with I from 0 to N-1, such as 0/4", f.shard)
+	source := "--shard"
+	if shard := os.Getenv(fuzz.ShardVariable); shard != "" && !cmd.Flags().Changed("shard") {
+		source, f.shard = "$"+fuzz.ShardVariable+" is", shard
 	}
-	c.Shard, c.Shards = int(shard), int(shards)
+	if err := c.SetShard(f.shard); err != nil {
+		return fmt.Errorf("%s %w", source, err)
+	}
 	if c.Without, err = fuzz.ParseTechniques(f.without...); err != nil {
 		return err
 	}
@@ -123,15 +122,15 @@ func (f *fuzzFlags) fuzz(cmd *cobra.Command, target fuzz.Target) error {
 	result, err := f.campaign.Run(cmd.Context(), target)
 	stop()
 	if err != nil && result.Failure != nil {
-		return f.keepUntold(result, err)
+		return f.saveUnshrunk(result, err)
 	}
 	// An outside program that hangs is killed on an interrupt.
 	if err != nil && cmd.Context().Err() == nil {
 		return err
 	}
-	var shortfall string
+	var inconclusive string
 	if protocol, isExternal := external.Protocol(target.About().Name); isExternal && result.Verdict == spec.Valid {
-		if shortfall = external.Shortfall(protocol, result.Counters); shortfall != "" {
+		if inconclusive = external.Inconclusive(protocol, result.Counters); inconclusive != "" {
 			result.Verdict = spec.Undecided
 		}
 	}
@@ -140,15 +139,15 @@ func (f *fuzzFlags) fuzz(cmd *cobra.Command, target fuzz.Target) error {
 		System: target.About().Name, Verdict: result.Verdict, Runs: result.Runs, Steps: result.Steps, Violations: []spec.Violation{},
 		Seed: f.campaign.Seed, Shard: f.shard, States: result.States, Counters: result.Counters,
 	}
-	// A failure that can't be saved is still told.
+	// A failure that can't be saved is still printed.
 	var saveErr error
 	switch {
 	case result.Failure != nil:
 		report.Violations, report.FailedRun = result.Failure.Violations, &result.FailedRun
 		report.Schedule, saveErr = result.Failure.Schedule.Save(f.out)
 	case result.Verdict == spec.Valid:
-	case shortfall != "":
-		report.Reason = shortfall
+	case inconclusive != "":
+		report.Reason = inconclusive
 	case cmd.Context().Err() != nil:
 		report.Reason = "interrupted, with no violation so far"
 	case result.Runs == 0:
@@ -167,8 +166,8 @@ func (f *fuzzFlags) fuzz(cmd *cobra.Command, target fuzz.Target) error {
 	return statusOf(result.Verdict)
 }
 
-// keepUntold saves a failure whose shrinking has ended in an error.
-func (f *fuzzFlags) keepUntold(result fuzz.Result, cause error) error {
+// saveUnshrunk saves a failure whose shrinking has ended in an error.
+func (f *fuzzFlags) saveUnshrunk(result fuzz.Result, cause error) error {
 	schedule := result.Failure.Schedule
 	path, err := schedule.Save(f.out)
 	if err != nil {

@@ -26,6 +26,8 @@ type Account struct {
 	Name    string
 	Node    spec.Node
 	Opening int64
+	// Missing marks an account that clients use, but that its node has never heard of.
+	Missing bool
 }
 
 // Spread returns accounts with these names, dealt out to the nodes in turn.
@@ -110,14 +112,14 @@ func (b *Bank) Audit(balances []int64) {
 	}
 }
 
-// Say adds balances to the story. It leaves out accounts that have no node.
+// Say adds balances to the story.
 func (b *Bank) Say(balances []int64) {
 	if !b.run.RecordsStory() {
 		return
 	}
 	var parts []string
 	for i, account := range b.Accounts {
-		if account.Node != "" {
+		if !account.Missing {
 			parts = append(parts, account.Name+" has "+terminal.Count(balances[i])+" at "+string(account.Node))
 		}
 	}

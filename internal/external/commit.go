@@ -16,7 +16,7 @@ var emittable = []spec.Kind{spec.EventVote, spec.EventDecide, spec.EventFinish, 
 
 // commitNode is a coordinator or a participant in the program.
 type commitNode struct {
-	*life
+	*incarnation
 	bank *commitBank
 	name spec.Node
 }
@@ -27,12 +27,13 @@ func (n *commitNode) Recover(log []document, out commitEffects) {
 		in.Role, in.Accounts = "participant", n.bank.accountsAt(n.name)
 	}
 	var a answer
-	n.life, a = n.bank.session.start(n.name, in)
+	n.incarnation, a = n.bank.session.start(n.name, in)
 	n.perform(a, out)
 }
 
 func (n *commitNode) Receive(from spec.Node, message document, out commitEffects) {
-	if call := n.bank.byRequest[message]; call != nil && from == call.client.name {
+	if call := n.bank.byRequest[message]; call != nil && from == call.client.requests.Name {
+		from, call.arrived = call.from, true
 		out.Emit(spec.Event{Kind: spec.EventBegin, Txn: call.txn, Participants: call.participants})
 	}
 	n.perform(n.ask(input{Input: "message", From: from, Message: message}), out)
@@ -80,10 +81,17 @@ func (n *commitNode) performOne(e effect, out commitEffects) error {
 // send judges a reply as it leaves, so that one that is lost counts too.
 func (n *commitNode) send(to spec.Node, message document, out commitEffects) error {
 	if to != coordinatorName && !slices.Contains(n.bank.banks, to) {
-		r, err := n.bank.readReply(to, message)
+		if !n.bank.isClient(to) {
+			return fmt.Errorf("there is no node named %q", to)
+		}
+		r, err := n.bank.readReply(message)
 		if err != nil {
 			return err
 		}
+		if !slices.Contains(r.call.client.names, to) {
+			return fmt.Errorf(`the reply's "txn" is %q, which %s never requested`, r.call.txn, to)
+		}
+		to = r.call.client.requests.Name
 		out.Emit(spec.Event{Kind: spec.EventReply, Txn: r.call.txn, Outcome: r.outcome})
 	}
 	out.Send(to, message)

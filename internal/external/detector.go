@@ -3,6 +3,7 @@ package external
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/fuzz"
@@ -44,51 +45,52 @@ const (
 	centralName spec.Node = "detector"
 	// timerPrefix keeps the program's timers apart from those of the locks.
 	timerPrefix = "detector: "
-	// mostPatience bounds a run's memory, and is enough for timers of minutes.
-	mostPatience = 5_000_000
+	// maxHealedSteps bounds a run's memory, and is enough for timers of minutes.
+	maxHealedSteps = 5_000_000
 )
 
 func setupDetector(s *session, c *lockCluster) {
-	g := &guest{session: s, cluster: c}
-	c.OnReceive = func(_, _ spec.Node, _ locking.Message) { g.lastArrival = c.Steps() }
+	d := &programDetector{session: s, cluster: c}
+	c.OnReceive = func(_, _ spec.Node, _ locking.Message) { d.lastArrival = c.Steps() }
 	var newCentral func() locking.Node
 	if s.program.protocol == "central" {
-		newCentral = func() locking.Node { return &centralNode{detectorPart{guest: g, role: "detector"}} }
+		newCentral = func() locking.Node { return &centralNode{detectorPart{programDetector: d, role: "detector"}} }
 	}
-	lockingsim.SetupGuest(c, g, newCentral)
+	d.nodes = lockingsim.SetupExternal(c, d, newCentral)
 	// A waiter asks again every few milliseconds for as long as the program's
 	// timers take. That timeout and that delivery are not the program being busy.
 	c.OnSend = func(_, _ spec.Node, message locking.Message) {
 		if _, asks := message.(locking.Acquire); asks {
-			c.Patience = min(c.Patience+2, mostPatience)
+			c.Patience = min(c.Patience+2, maxHealedSteps)
 		}
 	}
 }
 
-// guest is the program as a locking.Detector.
-type guest struct {
+// programDetector is the program as a locking.Detector.
+type programDetector struct {
 	session *session
 	cluster *lockCluster
+	nodes   []spec.Node
 	// lastArrival is the step in which a message last reached a node.
 	lastArrival int
 }
 
-func (g *guest) AtHome() locking.Agent[locking.Home] {
-	return &agent[locking.Home]{detectorPart{guest: g, role: "home"}, seeHome}
+func (d *programDetector) AtHome() locking.Agent[locking.Home] {
+	return &agent[locking.Home]{detectorPart{programDetector: d, role: "home"}, viewHome}
 }
 
-func (g *guest) AtSite() locking.Agent[locking.Site] {
-	return &agent[locking.Site]{detectorPart{guest: g, role: "site"}, seeSite}
+func (d *programDetector) AtSite() locking.Agent[locking.Site] {
+	return &agent[locking.Site]{detectorPart{programDetector: d, role: "site"}, viewSite}
 }
 
-// sight is a node as the program is shown it. home is set if it may kill.
-type sight struct {
+// nodeView is a node as the program is shown it. home is set if it may kill.
+type nodeView struct {
 	input
 	home *locking.Home
 }
 
-func seeHome(home *locking.Home) sight {
-	s := sight{input{Node: home.Name(), Transactions: []transaction{}}, home}
+func viewHome(home *locking.Home) nodeView {
+	s := nodeView{input{Node: home.Name(), Transactions: []transaction{}}, home}
 	for txn, held := range home.Holdings {
 		t := transaction{Txn: txn.Name, Holds: make([]string, len(held))}
 		for i, r := range held {
@@ -102,8 +104,8 @@ func seeHome(home *locking.Home) sight {
 	return s
 }
 
-func seeSite(site *locking.Site) sight {
-	s := sight{input: input{Node: site.Name(), Edges: []edge{}}}
+func viewSite(site *locking.Site) nodeView {
+	s := nodeView{input: input{Node: site.Name(), Edges: []edge{}}}
 	for _, e := range site.Edges() {
 		s.Edges = append(s.Edges, edge{wireRequest(e.Waiter), wireRequest(e.Blocker)})
 	}
@@ -112,33 +114,33 @@ func seeSite(site *locking.Site) sight {
 
 // detectorPart is the program's share of one node. It starts with its first input.
 type detectorPart struct {
-	*guest
-	role string
-	life *life
+	*programDetector
+	role        string
+	incarnation *incarnation
 }
 
-func (p *detectorPart) tell(kind string, s sight, out locking.Effects) {
-	if p.life == nil {
+func (p *detectorPart) sendInput(kind string, s nodeView, out locking.Effects) {
+	if p.incarnation == nil {
 		p.start(s.Node, out)
 	}
 	s.Input = kind
-	p.perform(p.life.ask(s.input), s.home, out)
+	p.perform(p.incarnation.ask(s.input), s.home, out)
 }
 
 func (p *detectorPart) start(node spec.Node, out locking.Effects) {
 	var a answer
-	p.life, a = p.session.start(node, input{Role: p.role})
+	p.incarnation, a = p.session.start(node, input{Role: p.role})
 	p.perform(a, nil, out)
 }
 
-func (p *detectorPart) receive(s sight, from spec.Node, message locking.Message, out locking.Effects) {
+func (p *detectorPart) receive(s nodeView, from spec.Node, message locking.Message, out locking.Effects) {
 	s.From, s.Message = from, document(message.String())
-	p.tell("message", s, out)
+	p.sendInput("message", s, out)
 }
 
-func (p *detectorPart) timeout(s sight, timer locking.Timer, out locking.Effects) {
+func (p *detectorPart) timeout(s nodeView, timer locking.Timer, out locking.Effects) {
 	s.Timer = strings.TrimPrefix(string(timer.Kind), timerPrefix)
-	p.tell("timer", s, out)
+	p.sendInput("timer", s, out)
 }
 
 func (p *detectorPart) perform(a answer, home *locking.Home, out locking.Effects) {
@@ -151,7 +153,7 @@ func (p *detectorPart) perform(a answer, home *locking.Home, out locking.Effects
 
 func (p *detectorPart) performOne(e effect, home *locking.Home, out locking.Effects) error {
 	switch {
-	case e.Send != "" && !p.cluster.Has(e.To):
+	case e.Send != "" && !slices.Contains(p.nodes, e.To):
 		return fmt.Errorf("there is no node named %q", e.To)
 	case e.Send != "":
 		out.Send(e.To, e.Send)
@@ -181,22 +183,22 @@ func kill(home *locking.Home, victim spec.Txn, out locking.Effects) {
 // agent is the program at a home or a site.
 type agent[Part locking.Home | locking.Site] struct {
 	detectorPart
-	see func(*Part) sight
+	view func(*Part) nodeView
 }
 
 func (a *agent[Part]) Blocked(part *Part, wait locking.Request, out locking.Effects) {
-	s := a.see(part)
+	s := a.view(part)
 	s.Request, s.home = wireRequest(wait), nil
-	a.tell("blocked", s, out)
+	a.sendInput("blocked", s, out)
 }
 
 // Unblocked comes while the part is changing, so it shows nothing of the part.
 func (a *agent[Part]) Unblocked(_ *Part, wait locking.Request, out locking.Effects) {
-	a.tell("unblocked", sight{input: input{Request: wireRequest(wait)}}, out)
+	a.sendInput("unblocked", nodeView{input: input{Request: wireRequest(wait)}}, out)
 }
 
 func (a *agent[Part]) Receive(part *Part, from spec.Node, message locking.Message, out locking.Effects) {
-	s := a.see(part)
+	s := a.view(part)
 	if a.cluster.Steps() != a.lastArrival {
 		a.cluster.Say("%s is slow to read: only now is its program given the message from %s", s.Node, from)
 	}
@@ -204,7 +206,7 @@ func (a *agent[Part]) Receive(part *Part, from spec.Node, message locking.Messag
 }
 
 func (a *agent[Part]) Timeout(part *Part, timer locking.Timer, out locking.Effects) {
-	a.timeout(a.see(part), timer, out)
+	a.timeout(a.view(part), timer, out)
 }
 
 // centralNode is the program on a node of its own.
@@ -216,9 +218,9 @@ func (n *centralNode) Recover(log []locking.Started, out locking.Effects) {
 }
 
 func (n *centralNode) Receive(from spec.Node, message locking.Message, out locking.Effects) {
-	n.receive(sight{}, from, message, out)
+	n.receive(nodeView{}, from, message, out)
 }
 
 func (n *centralNode) Timeout(timer locking.Timer, out locking.Effects) {
-	n.timeout(sight{}, timer, out)
+	n.timeout(nodeView{}, timer, out)
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -21,10 +22,10 @@ const namePrefix = "exec-"
 
 // Options say how to run a program.
 type Options struct {
-	// Command is split into words as a shell would, but no shell runs it.
+	// Command is split into words by splitCommand. No shell runs it.
 	Command string
-	// Patience is how long the program may take over one answer.
-	Patience time.Duration
+	// Timeout is how long the program may take over one answer.
+	Timeout time.Duration
 }
 
 // Protocol returns the protocol of an outside program's system, by the system's name.
@@ -35,16 +36,16 @@ func Protocol(system string) (protocol string, isExternal bool) {
 // System has a program play a protocol. Each worker starts one process, and ends
 // it when the work or ctx ends.
 func System(ctx context.Context, protocol string, options Options) (fuzz.Target, error) {
-	words, err := shellquote.Split(options.Command)
+	words, err := splitCommand(options.Command, runtime.GOOS)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("--exec: %w", err)
 	case len(words) == 0:
 		return nil, errors.New("--exec needs a command")
-	case options.Patience <= 0:
+	case options.Timeout <= 0:
 		return nil, errors.New("--exec-timeout must be more than 0")
 	}
-	p := &program{words: words, protocol: protocol, patience: options.Patience}
+	p := &program{words: words, protocol: protocol, timeout: options.Timeout}
 	switch protocol {
 	case "2pc":
 		return system(ctx, p, setupCommit), nil
@@ -55,25 +56,21 @@ func System(ctx context.Context, protocol string, options Options) (fuzz.Target,
 	}
 }
 
-// Shortfall says why a campaign that broke no rule still shows nothing, if so.
-func Shortfall(protocol string, counters fuzz.Counters) string {
-	switch {
-	case protocol == "2pc" && counters[countCommitted] == 0:
-		return "no client was ever told of a commit"
-	case protocol != "2pc" && counters["history: victim"] == 0:
+// Inconclusive says why a campaign that broke no rule still proves nothing, or else returns "".
+func Inconclusive(protocol string, counters fuzz.Counters) string {
+	if protocol != "2pc" && counters["history: victim"] == 0 {
 		return "the detector never chose a victim"
-	default:
-		return ""
 	}
+	return ""
 }
 
 // program is what all processes of one command share.
 type program struct {
-	words    []string
-	protocol string
-	patience time.Duration
-	answers  answerBook
-	twinned  atomic.Bool
+	words     []string
+	protocol  string
+	timeout   time.Duration
+	answers   answerCache
+	hasShadow atomic.Bool
 }
 
 func system[M, R any, T comparable](ctx context.Context, p *program, setup func(*session, *fuzz.Cluster[M, R, T])) fuzz.Target {
@@ -92,4 +89,18 @@ func system[M, R any, T comparable](ctx context.Context, p *program, setup func(
 			}, s.close, nil
 		},
 	}
+}
+
+// splitCommand splits a command into words as a POSIX shell would. On Windows a
+// backslash separates the folders of a path, so there it escapes nothing.
+func splitCommand(command, goos string) ([]string, error) {
+	if goos != "windows" {
+		return shellquote.Split(command)
+	}
+	// No command line can hold a NUL, so it can stand in for a backslash.
+	words, err := shellquote.Split(strings.ReplaceAll(command, `\`, "\x00"))
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, "\x00", `\`)
+	}
+	return words, err
 }

@@ -8,14 +8,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/internal/protocols/twopc"
+	"github.com/lockstep/lockstep/fuzz/workload"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -116,9 +115,9 @@ func campaign(t *testing.T, protocol, program string) (fuzz.Result, error) {
 
 func playing(t *testing.T, protocol, program string) fuzz.Target {
 	t.Helper()
-	options := Options{Command: shellquote.Join(os.Args[0], program), Patience: time.Minute}
+	options := Options{Command: "'" + os.Args[0] + "' '" + program + "'", Timeout: time.Minute}
 	if program == "hangs" {
-		options.Patience = 200 * time.Millisecond
+		options.Timeout = 200 * time.Millisecond
 	}
 	target, err := System(t.Context(), protocol, options)
 	if err != nil {
@@ -155,7 +154,7 @@ func TestAFaultyProgramBreaksItsRule(t *testing.T) {
 		want              spec.Rule
 	}{
 		{"2pc", "boasts", spec.Validity},
-		{"2pc", "mints", twopc.Conservation},
+		{"2pc", "mints", workload.Conservation},
 		{"cmh", "withholds", spec.MissedDeadlock},
 		{"central", "withholds", spec.MissedDeadlock},
 		{"cmh", "kills all", spec.FalseDeadlock},
@@ -170,24 +169,44 @@ func TestAFaultyProgramBreaksItsRule(t *testing.T) {
 	}
 }
 
-func TestAProgramThatNeverCommitsShowsNothing(t *testing.T) {
+func TestAProgramThatNeverCommitsMakesNoProgress(t *testing.T) {
 	result, err := campaign(t, "2pc", "aborts")
-	if err != nil || result.Failure != nil || Shortfall("2pc", result.Counters) == "" {
-		t.Errorf("no shortfall in %v: %v\n%v", result.Counters, err, result.Failure)
+	if err != nil || result.Failure == nil || !result.Failure.Broke(workload.Progress) {
+		t.Errorf("error %v\n%v", err, result.Failure)
 	}
 }
 
 func TestARequestThatIsPassedOnWordForWordMeetsFaults(t *testing.T) {
-	result, err := campaign(t, "2pc", "forwards")
-	if err != nil || result.Counters["fault: message lost"] == 0 || result.Counters["fault: message repeated"] == 0 {
-		t.Errorf("error %v, counters:\n%v", err, result.Counters)
+	target := playing(t, "2pc", "forwards")
+	for _, fault := range []string{"drop", "repeat"} {
+		steps := []fuzz.Step{{Do: "deliver", From: "a", Node: "tc"}, {Do: fault, From: "tc", Node: "K"}}
+		report, err := fuzz.Saved{Schedule: &fuzz.Schedule{Steps: steps}}.Replay(target)
+		if err != nil || report.Schedule.Steps[1].Do != fault {
+			t.Errorf("can't %s it: %v\n%s", fault, err, report)
+		}
+	}
+}
+
+func TestACommandIsSplitAsItsSystemWritesPaths(t *testing.T) {
+	for _, test := range []struct {
+		goos, command string
+		want          []string
+	}{
+		{"windows", `C:\Python312\python.exe .\my_commit.py`, []string{`C:\Python312\python.exe`, `.\my_commit.py`}},
+		{"windows", `"C:\Program Files\node\node.exe" \\host\share\a.js "out dir\"`, []string{`C:\Program Files\node\node.exe`, `\\host\share\a.js`, `out dir\`}},
+		{"windows", `'C:\My Tools\a.exe' --bug`, []string{`C:\My Tools\a.exe`, "--bug"}},
+		{"linux", `python3 my\ commit.py`, []string{"python3", "my commit.py"}},
+	} {
+		if got, err := splitCommand(test.command, test.goos); err != nil || !slices.Equal(got, test.want) {
+			t.Errorf("%s on %s: got %q, %v", test.command, test.goos, got, err)
+		}
 	}
 }
 
 func TestADetectorWithLongTimersIsNotBlamedForTheResendsOfWaiters(t *testing.T) {
-	violations, err := fuzz.Calm(playing(t, "cmh", "dawdles"))
-	if err != nil || len(violations) != 1 || violations[0].Rule != spec.MissedDeadlock {
-		t.Errorf("want only the deadlock missed: %v, %v", violations, err)
+	report, err := fuzz.Saved{Brief: true}.Replay(playing(t, "cmh", "dawdles"))
+	if err != nil || len(report.Violations) != 1 || report.Violations[0].Rule != spec.MissedDeadlock {
+		t.Errorf("want only the deadlock missed: %v, %v", report.Violations, err)
 	}
 }
 

@@ -27,7 +27,7 @@ type process struct {
 	input    io.WriteCloser
 	output   *bufio.Scanner
 	stderr   tail
-	patience time.Duration
+	timeout  time.Duration
 	watchdog *time.Timer
 	// alive ends when the process is to be killed, and its cause says why.
 	alive context.Context
@@ -37,13 +37,13 @@ type process struct {
 
 var errInterrupted = errors.New("was interrupted")
 
-func startProcess(ctx context.Context, words []string, patience time.Duration) (*process, error) {
-	p := &process{patience: patience}
+func startProcess(ctx context.Context, words []string, timeout time.Duration) (*process, error) {
+	p := &process{timeout: timeout}
 	p.alive, p.kill = context.WithCancelCause(context.WithoutCancel(ctx))
 	p.cmd = exec.CommandContext(p.alive, words[0], words[1:]...)
 	p.cmd.Stderr, p.cmd.WaitDelay = &p.stderr, grace
-	p.cmd.Cancel = func() error { return killFamily(p.cmd.Process) }
-	startFamily(p.cmd)
+	p.cmd.Cancel = func() error { return killProcessGroup(p.cmd.Process) }
+	startProcessGroup(p.cmd)
 	input, errIn := p.cmd.StdinPipe()
 	output, errOut := p.cmd.StdoutPipe()
 	if err := errors.Join(errIn, errOut, p.cmd.Start()); err != nil {
@@ -52,11 +52,11 @@ func startProcess(ctx context.Context, words []string, patience time.Duration) (
 	}
 	p.input, p.output, p.wait = input, bufio.NewScanner(output), sync.OnceValue(p.cmd.Wait)
 	p.output.Buffer(nil, maxLine)
-	p.watchdog = time.AfterFunc(patience, func() {
-		p.kill(fmt.Errorf("gave no answer within %v; it must end each answer with a line break and flush it (see --exec-timeout)", patience))
+	p.watchdog = time.AfterFunc(timeout, func() {
+		p.kill(fmt.Errorf("gave no answer within %v; it must end each answer with a line break and flush it (see --exec-timeout)", timeout))
 	})
 	stopWatching := context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { p.kill(errInterrupted) }) })
-	// A child that has left the family may still hold the pipes open.
+	// A child that has left the process group may still hold the pipes open.
 	context.AfterFunc(p.alive, func() {
 		stopWatching()
 		input.Close()
@@ -68,7 +68,7 @@ func startProcess(ctx context.Context, words []string, patience time.Duration) (
 // exchange sends a line and returns the next one that is not blank, which is good
 // until the next call.
 func (p *process) exchange(line []byte) ([]byte, error) {
-	p.watchdog.Reset(p.patience)
+	p.watchdog.Reset(p.timeout)
 	defer p.watchdog.Stop()
 	// A failed write means that the program has gone, which the read will show.
 	_, _ = p.input.Write(line)
@@ -91,10 +91,10 @@ func (p *process) exchange(line []byte) ([]byte, error) {
 func (p *process) stop() {
 	p.watchdog.Reset(grace)
 	p.input.Close()
-	// How it ends once its work is done is its own affair.
+	// Its exit status does not matter once its work is done.
 	_ = p.wait()
 	p.watchdog.Stop()
-	_ = killFamily(p.cmd.Process)
+	_ = killProcessGroup(p.cmd.Process)
 	p.kill(nil)
 }
 

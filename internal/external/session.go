@@ -21,19 +21,19 @@ const (
 	// quietTimers is how many of its longest timers a healed program may take
 	// between two events. Timers that never stop would otherwise never settle.
 	quietTimers = 20
-	leastQuiet  = time.Second
-	patience    = 50_000
+	minQuiet    = time.Second
+	healedSteps = 50_000
 	quotedWidth = 600
-	// twinInputs is how many inputs a second process gets too.
-	twinInputs = 20_000
+	// shadowInputs is how many inputs a second process gets too.
+	shadowInputs = 20_000
 )
 
 // session is one worker's conversation with its process, over many runs.
 type session struct {
 	program *program
 	process *process
-	// twin, for its first inputs, shows up choices that differ between processes.
-	twin   *process
+	// shadow is a second process that gets the first inputs too, to expose choices that differ between processes.
+	shadow *process
 	inputs int
 	faults fuzz.Faults
 	reads  bool
@@ -46,13 +46,13 @@ type session struct {
 }
 
 func openSession(ctx context.Context, p *program) (*session, error) {
-	process, err := startProcess(ctx, p.words, p.patience)
+	process, err := startProcess(ctx, p.words, p.timeout)
 	if err != nil {
 		return nil, err
 	}
 	s := &session{program: p, process: process, starts: map[spec.Node]int{}}
-	if !p.twinned.Swap(true) {
-		if s.twin, err = startProcess(ctx, p.words, p.patience); err != nil {
+	if !p.hasShadow.Swap(true) {
+		if s.shadow, err = startProcess(ctx, p.words, p.timeout); err != nil {
 			return nil, errors.Join(err, s.close())
 		}
 	}
@@ -69,25 +69,25 @@ func openSession(ctx context.Context, p *program) (*session, error) {
 
 func (s *session) close() error {
 	s.process.stop()
-	s.stopTwin()
+	s.stopShadow()
 	return nil
 }
 
-func (s *session) stopTwin() {
-	if s.twin != nil {
-		s.twin.stop()
-		s.twin = nil
+func (s *session) stopShadow() {
+	if s.shadow != nil {
+		s.shadow.stop()
+		s.shadow = nil
 	}
 }
 
-func (s *session) askTwin() error {
-	if s.inputs++; s.inputs > twinInputs {
-		s.stopTwin()
+func (s *session) askShadow() error {
+	if s.inputs++; s.inputs > shadowInputs {
+		s.stopShadow()
 	}
-	if s.twin == nil {
+	if s.shadow == nil {
 		return nil
 	}
-	answered, err := s.twin.exchange(s.asked)
+	answered, err := s.shadow.exchange(s.asked)
 	if err == nil && !bytes.Equal(answered, s.answered) {
 		return errNotDeterministic
 	}
@@ -95,7 +95,7 @@ func (s *session) askTwin() error {
 }
 
 func (s *session) beginRun(run *fuzz.Run) {
-	s.run, run.Tolerates, run.Patience, run.Quiet = run, s.faults, patience, leastQuiet
+	s.run, run.Tolerates, run.Patience, run.Quiet = run, s.faults, healedSteps, minQuiet
 	clear(s.starts)
 }
 
@@ -110,7 +110,7 @@ func (s *session) exchange(in input) (a answer, err error) {
 	if a, err = parseAnswer(s.answered); err != nil {
 		return a, fmt.Errorf("gave an answer that can't be read: %w", err)
 	}
-	return a, s.askTwin()
+	return a, s.askShadow()
 }
 
 // failure ends the process, and says what went wrong with all that may explain it.
@@ -123,7 +123,7 @@ func (s *session) failure(cause error) error {
 		details += "\n  answer: " + quote(s.answered)
 	}
 	s.process.stop()
-	s.stopTwin()
+	s.stopShadow()
 	if stderr := s.process.stderr.String(); stderr != "" {
 		details += "\n  its standard error ends:\n    " + strings.ReplaceAll(stderr, "\n", "\n    ")
 	}
@@ -133,29 +133,29 @@ func (s *session) failure(cause error) error {
 // abandon does not return.
 func (s *session) abandon(cause error) { s.run.Abandon(s.failure(cause)) }
 
-// life is one node from a start to a crash, or to the end of the run.
-type life struct {
+// incarnation is one node from a start to a crash, or to the end of the run.
+type incarnation struct {
 	*session
 	node spec.Node
-	// past is a hash of the inputs so far.
-	past uint64
+	// inputHash is a hash of the inputs so far.
+	inputHash uint64
 }
 
-func (s *session) start(node spec.Node, in input) (*life, answer) {
+func (s *session) start(node spec.Node, in input) (*incarnation, answer) {
 	s.starts[node]++
 	in.Input, in.Starts = "start", s.starts[node]
-	l := &life{session: s, node: node}
+	l := &incarnation{session: s, node: node}
 	return l, l.ask(in)
 }
 
-func (l *life) ask(in input) answer {
+func (l *incarnation) ask(in input) answer {
 	in.Node = l.node
 	a, err := l.exchange(in)
 	if err != nil {
 		l.abandon(err)
 	}
-	l.past = xxh3.HashSeed(l.asked, l.past)
-	if !l.program.answers.agrees(l.past, xxh3.Hash(l.answered)) {
+	l.inputHash = xxh3.HashSeed(l.asked, l.inputHash)
+	if !l.program.answers.agrees(l.inputHash, xxh3.Hash(l.answered)) {
 		l.abandon(errNotDeterministic)
 	}
 	for _, e := range a.Effects {
@@ -169,25 +169,25 @@ func (l *life) ask(in input) answer {
 var errNotDeterministic = errors.New("is not deterministic: a node gave two answers to the same inputs. " +
 	"Look for clocks, randomness, the order of a set or map, state that outlives a start or that nodes share, or a second line for one input")
 
-// maxAnswers bounds the memory of an answerBook to about 40 MB.
+// maxAnswers bounds the memory of an answerCache to about 40 MB.
 const maxAnswers = 1 << 20
 
-// answerBook remembers what nodes answered after each past. Runs often begin
+// answerCache remembers what nodes answered to each sequence of inputs. Runs often begin
 // alike, so a program that is not deterministic soon contradicts itself.
-type answerBook struct {
+type answerCache struct {
 	mutex   sync.Mutex
 	answers map[uint64]uint64
 }
 
-func (b *answerBook) agrees(past, answer uint64) bool {
+func (b *answerCache) agrees(inputHash, answer uint64) bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if earlier, ok := b.answers[past]; ok {
+	if earlier, ok := b.answers[inputHash]; ok {
 		return earlier == answer
 	}
 	if b.answers == nil || len(b.answers) == maxAnswers {
 		b.answers = map[uint64]uint64{}
 	}
-	b.answers[past] = answer
+	b.answers[inputHash] = answer
 	return true
 }

@@ -24,6 +24,8 @@ type Program struct {
 	Retries int
 	// StaysOpen keeps the locks for ever, like a session that someone forgot.
 	StaysOpen bool
+	// Next, if set, begins when this program has ended. It needs an age of its own.
+	Next *Program
 }
 
 // Step takes one lock, or does without it if the wait times out.
@@ -139,6 +141,14 @@ func (c *Client) proceed(r *run, out Effects) {
 	} else if !r.program.StaysOpen {
 		c.home.Release(r.txn, out)
 		r.stop(out)
+		c.beginNext(r, out)
+	}
+}
+
+func (c *Client) beginNext(r *run, out Effects) {
+	if next := r.program.Next; next != nil {
+		r.program, r.attempt = next, 0
+		c.begin(r, out)
 	}
 }
 
@@ -151,6 +161,8 @@ func (c *Client) retry(r *run, out Effects) {
 	r.stop(out)
 	if r.attempt <= r.program.Retries {
 		c.begin(r, out)
+	} else {
+		c.beginNext(r, out)
 	}
 }
 

@@ -1,13 +1,11 @@
 package bank
 
 import (
-	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/lockstep/lockstep/fuzz"
-	twopcsim "github.com/lockstep/lockstep/internal/protocols/twopc"
-	"github.com/lockstep/lockstep/linearize"
+	"github.com/lockstep/lockstep/fuzz/workload"
 	"github.com/lockstep/lockstep/ref/bank"
 	"github.com/lockstep/lockstep/ref/central"
 	"github.com/lockstep/lockstep/ref/cmh"
@@ -42,7 +40,7 @@ const backoff = 10 * time.Millisecond
 // PreparedVictim is broken by a victim that has begun to commit.
 const PreparedVictim spec.Rule = "prepared-victim"
 
-// layout is a bank and its business. Account i is at site i modulo sites.
+// layout is a bank's configuration and workload. Account i is at site i modulo sites.
 type layout struct {
 	sites   int
 	opening []int64
@@ -60,11 +58,10 @@ type layout struct {
 }
 
 // operation is a transfer or a read of all accounts.
-type operation struct {
-	linearize.BankOp
-	// first is where in its accounts the operation starts to lock.
-	first int
-}
+type operation = workload.Request[firstLock]
+
+// firstLock is the position, among an operation's accounts, of the one that it locks first.
+type firstLock int
 
 func siteName(i int) spec.Node           { return spec.Node("s" + strconv.Itoa(i+1)) }
 func accountName(i int) ledger.Account   { return ledger.Account("a" + strconv.Itoa(i)) }
@@ -94,17 +91,20 @@ func (l *layout) config() bank.Config {
 }
 
 // build adds the nodes, and the checks that the rules of package spec lack.
-func (l *layout) build(c *cluster, desks func(*bank.Site) bank.Node) *clients {
+func (l *layout) build(c *cluster, wrap func(*bank.Site) bank.Node) *clients {
 	config := l.config()
 	for _, name := range config.Locking.Sites {
-		c.Add(name, func() bank.Node { return desks(bank.NewSite(name, config)) })
+		c.Add(name, func() bank.Node { return wrap(bank.NewSite(name, config)) })
 	}
 	if l.method == Central {
 		c.Add(detectorName, func() bank.Node { return bank.Beside(central.NewDetector(detectorName)) })
 	}
-	customers := newClients(l, c.Bank(l.opening))
-	customers.history.AccountName = func(account int) string { return string(accountName(account)) }
-	c.AddSteady(clientsName, customers)
+	accounts := make([]workload.Account, len(l.opening))
+	for i, opening := range l.opening {
+		accounts[i] = workload.Account{Name: string(accountName(i)), Node: l.siteOf(i), Opening: opening}
+	}
+	clientNode := newClients(l, workload.NewBank(c.Run, accounts))
+	c.AddSteady(clientsName, clientNode)
 	c.Reliable = isCall
 
 	committing := map[spec.Txn]bool{}
@@ -115,22 +115,14 @@ func (l *layout) build(c *cluster, desks func(*bank.Site) bank.Node) *clients {
 			c.Violate(PreparedVictim, "%s is a victim though it has begun to commit", event.Txn)
 		}
 	})
-	c.AtEnd(func() { l.audit(c, customers.history) })
-	return customers
+	c.AtEnd(func() {
+		clientNode.bank.Audit(clientNode.bank.Balances(func(a workload.Account) int64 { return balance(c, a) }))
+	})
+	return clientNode
 }
 
-// audit reads the balances that the run has left.
-func (l *layout) audit(c *cluster, history *fuzz.BankHistory) {
-	balances := make([]int64, len(l.opening))
-	var surplus int64
-	for i, opening := range l.opening {
-		site, _ := c.Node(l.siteOf(i)).(interface{ Balance(ledger.Account) int64 })
-		balances[i] = site.Balance(accountName(i))
-		surplus += balances[i] - opening
-	}
-	c.Say("balances: %s", fmt.Sprint(balances))
-	if surplus != 0 {
-		c.Violate(twopcsim.Conservation, "the bank's money has changed by %+d", surplus)
-	}
-	history.Read(balances)
+// balance reads an account at its site.
+func balance(c *cluster, account workload.Account) int64 {
+	site, _ := c.Node(account.Node).(interface{ Balance(ledger.Account) int64 })
+	return site.Balance(ledger.Account(account.Name))
 }

@@ -79,7 +79,7 @@ func (w Workload) layout(method Method) *layout {
 			if hot := random.IntN(10) == 0; hot && w.Hot && from != 0 {
 				to = 0
 			}
-			operations[i] = operation{linearize.BankOp{From: from, To: to, Amount: 1 + random.Int64N(9)}, random.IntN(2)}
+			operations[i] = operation{BankOp: linearize.BankOp{From: from, To: to, Amount: 1 + random.Int64N(9)}, Options: firstLock(random.IntN(2))}
 		}
 		l.clients = append(l.clients, operations)
 	}
@@ -93,18 +93,18 @@ var ErrBroken = errors.New("breaks")
 // but for the innocent victims of timeouts.
 func (w Workload) Measure(ctx context.Context, method Method) (Measurement, error) {
 	var m Measurement
-	violations, err := fuzz.Calm(fuzz.System[bank.Message, bank.Record, bank.Timer]{
+	report, err := fuzz.Saved{Brief: true}.Replay(fuzz.System[bank.Message, bank.Record, bank.Timer]{
 		Name: "bank", Setup: func(c *cluster) {
 			c.Patience = math.MaxInt32
 			c.OnEvent(func(spec.Event) {
 				if ctx.Err() != nil {
-					c.Abandon(ctx.Err())
+					c.Abandon(context.Cause(ctx))
 				}
 			})
-			m.watch(c, w.layout(method).build(c, func(site *bank.Site) bank.Node { return desk{site} }))
+			m.watch(c, w.layout(method).build(c, func(site *bank.Site) bank.Node { return orderSite{site} }))
 		},
 	})
-	for _, v := range violations {
+	for _, v := range report.Violations {
 		if method != Timeouts || v.Rule != spec.FalseDeadlock {
 			return m, fmt.Errorf("%s on %d sites %w %s: %s", method, w.Sites, ErrBroken, v.Rule, v.Message)
 		}
@@ -112,8 +112,8 @@ func (w Workload) Measure(ctx context.Context, method Method) (Measurement, erro
 	return m, err
 }
 
-func (m *Measurement) watch(c *cluster, customers *clients) {
-	customers.onOutcome = func(_ operation, outcome spec.Outcome) {
+func (m *Measurement) watch(c *cluster, clientNode *clients) {
+	clientNode.onOutcome = func(_ operation, outcome spec.Outcome) {
 		if m.Elapsed = c.Now(); outcome == spec.Commit {
 			m.Commits++
 		}

@@ -11,11 +11,11 @@ import (
 
 // The counters of System.
 const (
-	lockKept      = "bank: a prepared branch retook its locks"
-	transferDone  = "bank: transfer committed"
-	readDone      = "bank: read committed"
-	victimPrefix  = "bank: victim of "
-	outcomeUnsure = "bank: a client gave up"
+	lockKept       = "bank: a prepared branch retook its locks"
+	transferDone   = "bank: transfer committed"
+	readDone       = "bank: read committed"
+	victimPrefix   = "bank: victim of "
+	outcomeUnknown = "bank: a client gave up"
 )
 
 // System is the bank under every fault.
@@ -23,7 +23,7 @@ var System = fuzz.System[bank.Message, bank.Record, bank.Timer]{
 	Name:    "bank",
 	Summary: "accounts on several sites: two-phase locking, a deadlock detector and two-phase commit",
 	Counters: []string{
-		lockKept, transferDone, readDone, outcomeUnsure,
+		lockKept, transferDone, readDone, outcomeUnknown,
 		victimPrefix + string(Probes), victimPrefix + string(Central), victimPrefix + string(Timeouts),
 	},
 	Setup: setup,
@@ -33,10 +33,23 @@ var System = fuzz.System[bank.Message, bank.Record, bank.Timer]{
 type plan struct {
 	Sites, Accounts, Method, Retries, Clients, Patience uint8
 	Pauses                                              bool
-	Scripts                                             [4]struct {
-		Length     uint8
-		Operations [3]struct{ Kind, From, To, Amount, First uint8 }
+	Scripts                                             [4]clientPlan
+}
+
+type clientPlan struct {
+	Length     uint8
+	Operations [3]struct{ Kind, From, To, Amount, First uint8 }
+}
+
+func (p *clientPlan) operations(accounts int) (operations []operation) {
+	for _, op := range p.Operations[:1+p.Length%3] {
+		from := int(op.From) % accounts
+		to := (from + 1 + int(op.To)%(accounts-1)) % accounts
+		operations = append(operations, operation{
+			BankOp: linearize.BankOp{Read: op.Kind%3 == 2, From: from, To: to, Amount: 1 + int64(op.Amount%8)}, Options: firstLock(op.First),
+		})
 	}
+	return operations
 }
 
 func (p *plan) layout() *layout {
@@ -55,15 +68,7 @@ func (p *plan) layout() *layout {
 		l.opening[i] = 10
 	}
 	for _, script := range p.Scripts[:2+p.Clients%3] {
-		var operations []operation
-		for _, op := range script.Operations[:1+script.Length%3] {
-			from := int(op.From) % accounts
-			to := (from + 1 + int(op.To)%(accounts-1)) % accounts
-			operations = append(operations, operation{
-				linearize.BankOp{Read: op.Kind%3 == 2, From: from, To: to, Amount: 1 + int64(op.Amount%8)}, int(op.First),
-			})
-		}
-		l.clients = append(l.clients, operations)
+		l.clients = append(l.clients, script.operations(accounts))
 	}
 	return l
 }
@@ -72,18 +77,31 @@ func setup(c *cluster) {
 	var p plan
 	c.Fill(&p)
 	l := p.layout()
-	c.Horizon = 400
-	customers := l.build(c, func(site *bank.Site) bank.Node {
-		if l.method == Timeouts {
-			return modestDesk{desk{site}, c}
+	for range c.Length() - 1 {
+		// Clients that gave up on slow orders would pile up hundreds of them.
+		l.patience = 0
+		for i := range l.clients {
+			var more clientPlan
+			c.Fill(&more)
+			l.clients[i] = append(l.clients[i], more.operations(len(l.opening))...)
 		}
-		return desk{site}
+	}
+	c.Horizon = 400
+	clientNode := l.build(c, func(site *bank.Site) bank.Node {
+		if l.method == Timeouts {
+			return timeoutSite{orderSite{site}, c}
+		}
+		return orderSite{site}
 	})
-	requireAllDone(c, customers)
-	customers.onOutcome = func(op operation, outcome spec.Outcome) {
+	requireAllDone(c, clientNode)
+	clientNode.requireProgress(c)
+	if c.Length() > 1 {
+		clientNode.giveUpAfterCrashes(c)
+	}
+	clientNode.onOutcome = func(op operation, outcome spec.Outcome) {
 		switch {
 		case outcome == spec.Unknown:
-			c.Count(outcomeUnsure)
+			c.Count(outcomeUnknown)
 		case outcome == spec.Commit && op.Read:
 			c.Count(readDone)
 		case outcome == spec.Commit:
@@ -99,23 +117,23 @@ func setup(c *cluster) {
 	})
 }
 
-// modestDesk reports the victim of a timeout as a plain abort. A timeout makes no
-// claim of a deadlock, and all the other rules still bind it.
-type modestDesk struct {
-	desk
+// timeoutSite reports the victim of a timeout as a plain abort. A timeout does not
+// claim that there was a deadlock. All the other rules still apply.
+type timeoutSite struct {
+	orderSite
 	cluster *cluster
 }
 
-func (d modestDesk) Timeout(timer bank.Timer, out bank.Effects) {
-	d.desk.Timeout(timer, modestEffects{out, d.cluster})
+func (d timeoutSite) Timeout(timer bank.Timer, out bank.Effects) {
+	d.orderSite.Timeout(timer, timeoutEffects{out, d.cluster})
 }
 
-type modestEffects struct {
+type timeoutEffects struct {
 	bank.Effects
 	cluster *cluster
 }
 
-func (e modestEffects) Emit(event spec.Event) {
+func (e timeoutEffects) Emit(event spec.Event) {
 	if event.Kind == spec.EventVictim {
 		e.cluster.Count(victimPrefix + string(Timeouts))
 		event.Kind, event.Outcome = spec.EventDecide, spec.Abort

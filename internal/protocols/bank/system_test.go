@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/fuzz"
-	twopcsim "github.com/lockstep/lockstep/internal/protocols/twopc"
+	"github.com/lockstep/lockstep/fuzz/workload"
 	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/ref/bank"
 	"github.com/lockstep/lockstep/ref/twopc"
@@ -25,24 +25,24 @@ func TestTheBankHoldsAndItsRunsAreNotIdle(t *testing.T) {
 	}
 }
 
-// crooked is a site that tampers with the messages that it gets.
-type crooked struct {
-	desk
+// tamperingSite is a site that tampers with the messages that it gets.
+type tamperingSite struct {
+	orderSite
 	tamper func(m *twopc.Message[bank.Work], out bank.Effects)
 }
 
-func (c crooked) Receive(from spec.Node, message bank.Message, out bank.Effects) {
+func (c tamperingSite) Receive(from spec.Node, message bank.Message, out bank.Effects) {
 	if m, ok := message.(twopc.Message[bank.Work]); ok {
 		m.Work.Entries = slices.Clone(m.Work.Entries)
 		c.tamper(&m, out)
 		message = m
 	}
-	c.desk.Receive(from, message, out)
+	c.orderSite.Receive(from, message, out)
 }
 
 func TestEachCheckOfTheBankCanFail(t *testing.T) {
 	for rule, tamper := range map[spec.Rule]func(*twopc.Message[bank.Work], bank.Effects){
-		twopcsim.Conservation: func(m *twopc.Message[bank.Work], _ bank.Effects) {
+		workload.Conservation: func(m *twopc.Message[bank.Work], _ bank.Effects) {
 			if m.Kind == twopc.Prepare {
 				m.Work.Entries[0].Change = 1
 			}
@@ -58,11 +58,11 @@ func TestEachCheckOfTheBankCanFail(t *testing.T) {
 	} {
 		l := &layout{sites: 2, opening: []int64{10, 10}, method: Probes, period: time.Second}
 		l.clients = [][]operation{{{BankOp: linearize.BankOp{From: 0, To: 1, Amount: 3}}}}
-		violations, err := fuzz.Calm(fuzz.System[bank.Message, bank.Record, bank.Timer]{Setup: func(c *cluster) {
-			l.build(c, func(site *bank.Site) bank.Node { return crooked{desk{site}, tamper} })
+		report, err := fuzz.Saved{Brief: true}.Replay(fuzz.System[bank.Message, bank.Record, bank.Timer]{Setup: func(c *cluster) {
+			l.build(c, func(site *bank.Site) bank.Node { return tamperingSite{orderSite{site}, tamper} })
 		}})
-		if err != nil || !slices.ContainsFunc(violations, func(v spec.Violation) bool { return v.Rule == rule }) {
-			t.Errorf("%s holds: %v, %v", rule, violations, err)
+		if err != nil || !slices.ContainsFunc(report.Violations, func(v spec.Violation) bool { return v.Rule == rule }) {
+			t.Errorf("%s holds: %v, %v", rule, report.Violations, err)
 		}
 	}
 }

@@ -45,14 +45,14 @@ func TestProbeOraclesCatchAChannelThatIsWorseThanAssumed(t *testing.T) {
 
 func TestMessageBoundIsBrokenByASecondProbeAndByAStray(t *testing.T) {
 	for name, onAnEdge := range map[string][]bool{"second": {true, true}, "stray": {false}} {
-		violations, err := fuzz.Calm(probeSystem{Setup: func(c *probeCluster) {
+		report, err := fuzz.Saved{Brief: true}.Replay(probeSystem{Setup: func(c *probeCluster) {
 			oracle := newProbeOracle(c, nil)
 			for _, onAnEdge := range onAnEdge {
 				oracle.sends(static.Probe{}, onAnEdge)
 			}
 		}})
-		if err != nil || len(violations) != 1 || violations[0].Rule != MessageBound {
-			t.Errorf("%s: %v, %v", name, violations, err)
+		if err != nil || len(report.Violations) != 1 || report.Violations[0].Rule != MessageBound {
+			t.Errorf("%s: %v, %v", name, report.Violations, err)
 		}
 	}
 }

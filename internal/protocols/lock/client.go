@@ -17,12 +17,15 @@ const maxAttempts = 4
 type client struct {
 	name spec.Node
 	// program ends with a COMMIT or a ROLLBACK.
-	program  []engine.Statement
+	program []engine.Statement
+	// later holds the programs that follow it in a long run.
+	later    [][]engine.Statement
 	patience time.Duration
 
 	// txn is empty while it has no transaction.
-	txn            spec.Txn
-	attempts, next int
+	txn spec.Txn
+	// begun counts all its transactions, and attempts those of this program.
+	begun, attempts, next int
 }
 
 func (c *client) Recover([]ref.None, effects) {}
@@ -42,6 +45,7 @@ func (c *client) Receive(_ spec.Node, m message, out effects) {
 		c.begin(out)
 	case c.next == len(c.program):
 		c.txn = ""
+		c.beginLater(out)
 	default:
 		c.send(out)
 	}
@@ -50,8 +54,18 @@ func (c *client) Receive(_ spec.Node, m message, out effects) {
 func (c *client) begin(out effects) {
 	c.txn, c.next = "", 0
 	if c.attempts++; c.attempts <= maxAttempts {
-		c.txn = spec.Txn(string(c.name) + strconv.Itoa(c.attempts))
+		c.begun++
+		c.txn = spec.Txn(string(c.name) + strconv.Itoa(c.begun))
 		c.send(out)
+	} else {
+		c.beginLater(out)
+	}
+}
+
+func (c *client) beginLater(out effects) {
+	if len(c.later) > 0 {
+		c.program, c.later, c.attempts = c.later[0], c.later[1:], 0
+		c.begin(out)
 	}
 }
 

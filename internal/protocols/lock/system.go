@@ -114,14 +114,22 @@ func setUp(c *cluster) {
 		s.clients, s.atRest = names, judge.checkAtRest
 		return s
 	})
+	clients := make([]*client, len(names))
 	for i, name := range names {
 		client := p.client(i)
+		clients[i] = client
 		c.AddSteady(name, client)
 		c.AtEnd(func() {
 			if client.txn != "" && len(c.Checker().Violations()) == 0 {
 				c.Violate(fuzz.Settling, "%s never ends", client.txn)
 			}
 		})
+	}
+	for range c.Length() - 1 {
+		for i, client := range clients {
+			c.Fill(&p.Programs[i])
+			client.later = append(client.later, p.client(i).program)
+		}
 	}
 	count(c, p.ordered())
 }

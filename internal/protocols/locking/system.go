@@ -36,8 +36,8 @@ func (d Detector) System() System {
 func (d Detector) open(c *Cluster, w workload) {
 	config := func(node spec.Node) locking.Config {
 		detector := d.New(w.period)
-		if node == w.laggard {
-			detector = sluggish{detector, w.lag}
+		if node == w.slowNode {
+			detector = slowReader{detector, w.lag}
 		}
 		return locking.Config{Sites: w.sites, Detector: detector, Resend: w.resend}
 	}

@@ -37,7 +37,11 @@ func countEvents(c *Cluster, w workload) {
 func watchOldest(c *Cluster, w workload) {
 	oldest := string(w.homes[0].programs[0].Name)
 	c.OnEvent(func(e spec.Event) {
-		if e.Kind == spec.EventVictim && strings.HasPrefix(string(e.Txn), oldest) {
+		if e.Kind != spec.EventVictim {
+			return
+		}
+		// An attempt's name is its program's, with a suffix after a retry or a crash.
+		if suffix, ok := strings.CutPrefix(string(e.Txn), oldest); ok && (suffix == "" || suffix[0] == '.' || suffix[0] == '@') {
 			c.Violate(OldestSpared, "%s is a victim, though no transaction is older", e.Txn)
 		}
 	})

@@ -38,12 +38,12 @@ func TestEachClaimOfTheDetectorsCanFail(t *testing.T) {
 			})
 		}},
 	} {
-		violations, err := fuzz.Calm(locking.System{Setup: func(c *locking.Cluster) {
+		report, err := fuzz.Saved{Brief: true}.Replay(locking.System{Setup: func(c *locking.Cluster) {
 			test.system.Setup(c)
 			test.forge(c)
 		}})
-		if err != nil || !slices.ContainsFunc(violations, func(v spec.Violation) bool { return v.Rule == test.rule }) {
-			t.Errorf("%s holds: %v, %v", test.rule, violations, err)
+		if err != nil || !slices.ContainsFunc(report.Violations, func(v spec.Violation) bool { return v.Rule == test.rule }) {
+			t.Errorf("%s holds: %v, %v", test.rule, report.Violations, err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package locking
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -15,9 +16,9 @@ type workload struct {
 	sites          []spec.Node
 	period, resend time.Duration
 	crashing       roles
-	// laggard, if set, is a home or site that takes lag to read each message of the detector.
-	laggard spec.Node
-	lag     time.Duration
+	// slowNode, if set, is a home or site that takes lag to read each message of the detector.
+	slowNode spec.Node
+	lag      time.Duration
 }
 
 // roles is a set of kinds of node.
@@ -39,20 +40,25 @@ var (
 	homeNames = []spec.Node{"h1", "h2", "h3", "h4"}
 	siteNames = []spec.Node{"A", "B", "C"}
 	lockNames = []spec.Lock{"w", "x", "y", "z"}
-	txnNames  = [...]spec.Txn{"t1", "t2", "t3", "t4", "t5", "t6"}
+)
+
+const (
+	maxTxns = 6
+	// numbersPerRound numbers the second round of a long run t11, t12 and so on.
+	numbersPerRound = 10
 )
 
 // plan is what gofuzz fills. All zeros are two transactions that take two locks
 // on two sites in opposite order.
 type plan struct {
-	Txns, Homes, Sites, Locks, Period, Resend, Crashing, Laggard, Lag uint8
-	// Tangled transactions take any locks. Otherwise they stand in a ring: each
+	Txns, Homes, Sites, Locks, Period, Resend, Crashing, SlowNode, Lag uint8
+	// With AnyLocks, transactions take random locks. Otherwise they form a ring: each
 	// takes a lock of its own and keeps asking for its neighbour's, so that with
 	// timeouts and aborts a cycle comes and goes while it is being looked for.
-	Tangled bool
+	AnyLocks bool
 	// Each run leaves out some of these, so that the others come up more often.
 	Readers, Timeouts, Aborts, OpenSession bool
-	Programs                               [len(txnNames)]programPlan
+	Programs                               [maxTxns]programPlan
 }
 
 type programPlan struct {
@@ -62,7 +68,7 @@ type programPlan struct {
 
 type stepPlan struct{ Lock, Mode, Pause, Timeout uint8 }
 
-func pick[T any](lot uint8, choices ...T) T { return choices[int(lot)%len(choices)] }
+func pick[T any](index uint8, choices ...T) T { return choices[int(index)%len(choices)] }
 
 const ms = time.Millisecond
 
@@ -74,31 +80,43 @@ func drawWorkload(c *Cluster, alwaysTimeOut bool) workload {
 	c.Fill(&p)
 	txns := pick(p.Txns, 2, 2, 3)
 	homes, sites, locks := txns, txns, txns
-	if p.Tangled {
+	if p.AnyLocks {
 		txns = pick(p.Txns, 2, 3, 3, 4, 4, 6)
 		homes, sites, locks = min(txns, pick(p.Homes, 4, 4, 2, 1)), pick(p.Sites, 2, 2, 3, 1), pick(p.Locks, 2, 2, 3, 4)
 	}
-	p.Readers = p.Readers && p.Tangled
+	p.Readers = p.Readers && p.AnyLocks
 	w := workload{
 		homes: make([]home, homes), sites: siteNames[:sites],
 		period: pick(p.Period, 8*ms, 3*ms), resend: pick(p.Resend, 25*ms, 70*ms),
 		// A crash ends every transaction that it touches, and few live to deadlock.
 		crashing: pick(p.Crashing, everyNode, 0, 0, siteNodes, siteNodes, homeNodes, centralNode, centralNode),
 	}
-	if !p.Tangled {
-		w.laggard = pick(p.Laggard, "", "h1", "h2", homeNames[homes-1], siteNames[sites-1])
+	if !p.AnyLocks {
+		w.slowNode = pick(p.SlowNode, "", "h1", "h2", homeNames[homes-1], siteNames[sites-1])
 		w.period, w.lag = 8*ms, pick(p.Lag, 8*ms, 15*ms)
 	}
-	// An edge can go with no home the wiser only in the crash of its site. That
+	// Only the crash of a site removes an edge without any home knowing. That
 	// matters if the rest of the cycle forms later, and nobody asks the site again.
-	if !p.Tangled && w.crashing == siteNodes {
-		w.laggard, w.lag, w.resend, p.Timeouts, p.Aborts = "h1", 25*ms, quiet, false, false
+	if !p.AnyLocks && w.crashing == siteNodes {
+		w.slowNode, w.lag, w.resend, p.Timeouts, p.Aborts = "h1", 25*ms, quiet, false, false
 	}
 	for t := range txns {
 		h := &w.homes[t%homes]
-		h.name, h.programs = homeNames[t%homes], append(h.programs, p.program(t, locks, w.sites, alwaysTimeOut))
+		h.name, h.programs = homeNames[t%homes], append(h.programs, p.program(0, t, locks, w.sites, alwaysTimeOut))
 	}
-	// A deadlock must be found even beside a reader that never lets go. Those
+	// In a long run each transaction is followed by another, drawn anew.
+	last := make([]*locking.Program, txns)
+	for t := range last {
+		last[t] = &w.homes[t%homes].programs[t/homes]
+	}
+	for round := 1; round < c.Length(); round++ {
+		for t := range last {
+			c.Fill(&p.Programs[t])
+			last[t].Next = new(p.program(round, t, locks, w.sites, alwaysTimeOut))
+			last[t] = last[t].Next
+		}
+	}
+	// A deadlock must be found even beside a reader that never releases its lock. Those
 	// behind that reader wait, and ask again, for ever.
 	if p.OpenSession && p.Readers && !alwaysTimeOut {
 		reader := locking.Step{Want: locking.Want{Site: w.sites[0], Lock: lockNames[0], Mode: spec.S}}
@@ -109,11 +127,12 @@ func drawWorkload(c *Cluster, alwaysTimeOut bool) workload {
 	return w
 }
 
-func (p *plan) program(t, locks int, sites []spec.Node, alwaysTimeOut bool) locking.Program {
+func (p *plan) program(round, t, locks int, sites []spec.Node, alwaysTimeOut bool) locking.Program {
 	planned := p.Programs[t]
-	program := locking.Program{Name: txnNames[t], Age: locking.Age(t + 1), Retries: pick(planned.Retries, 0, 1, 2)}
+	number := round*numbersPerRound + t + 1
+	program := locking.Program{Name: spec.Txn("t" + strconv.Itoa(number)), Age: locking.Age(number), Retries: pick(planned.Retries, 0, 1, 2)}
 	steps := 2
-	if p.Tangled {
+	if p.AnyLocks {
 		steps, program.Delay = pick(planned.Steps, 2, 2, 3, 4), pick(planned.Delay, 0, 0, 0, 6*ms)
 	} else if p.Timeouts {
 		steps = len(planned.Step)
@@ -123,7 +142,7 @@ func (p *plan) program(t, locks int, sites []spec.Node, alwaysTimeOut bool) lock
 	}
 	for i, step := range planned.Step[:steps] {
 		lock := (t + min(i, 1)) % locks
-		if p.Tangled {
+		if p.AnyLocks {
 			lock = (t + i + pick(step.Lock, 0, 0, 0, 0, 0, 1, 2, 3)) % locks
 		}
 		want := locking.Want{Site: sites[lock%len(sites)], Lock: lockNames[lock], Mode: spec.X}
@@ -153,6 +172,9 @@ func (w workload) describe(c *Cluster) {
 				wants = append(wants, fmt.Sprintf("%v on %s at %s", step.Mode, step.Lock, step.Site))
 			}
 			c.Say("%s at %s wants %s", p.Name, h.name, strings.Join(wants, ", then "))
+			if p.Next != nil {
+				c.Say("%s is followed by %s, and so on for %d rounds", p.Name, p.Next.Name, c.Length())
+			}
 		}
 	}
 }

@@ -4,38 +4,38 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockstep/lockstep/linearize"
+	"github.com/lockstep/lockstep/fuzz/workload"
 	"github.com/lockstep/lockstep/ref/twopc"
 	"github.com/lockstep/lockstep/ref/twopc/ledger"
 	"github.com/lockstep/lockstep/spec"
 )
 
-// errand is one thing that a client wants done.
-type errand struct {
-	linearize.BankOp
-	// pause comes before it.
+type request = workload.Request[requestOptions]
+
+// requestOptions say how a client carries out a transfer or a read.
+type requestOptions struct {
+	// pause comes before the request.
 	pause   time.Duration
 	retries int
-	// onlookers and bystanders have a bit for each bank that takes part with no
-	// work. An onlooker votes read-only, and a bystander yes.
-	onlookers, bystanders uint8
+	// Each of these has a bit for each bank that takes part even if it has no work.
+	// The first kind votes read-only, and the second yes.
+	readOnlyBanks, idleBanks uint8
 }
 
-const pauseTimer twopc.Timer = "next errand"
+const pauseTimer twopc.Timer = "next request"
 
-// client runs its errands one after another, and records how they end.
+// client is the node that submits a workload client's requests.
 type client struct {
 	*twopc.Client[ledger.Work]
-	name    spec.Node
-	world   *world
-	errands []errand
-	// call numbers the first errand in the history, once it is under way.
-	call     int
-	underWay bool
+	world    *world
+	requests *workload.Client[requestOptions]
 }
 
-func (w *world) addClient(name spec.Node, errands ...errand) {
-	w.AddSteady(name, &client{Client: twopc.NewClient[ledger.Work](name, coordinator, w.timeouts), name: name, world: w, errands: errands})
+func (w *world) addClient(name spec.Node) *workload.Client[requestOptions] {
+	requests := workload.NewClient[requestOptions](w.bank, name)
+	w.AddSteady(name, &client{twopc.NewClient[ledger.Work](name, coordinator, w.timeouts), w, requests})
+	w.clients = append(w.clients, requests)
+	return requests
 }
 
 func (c *client) Recover(log []record, out effects) {
@@ -58,69 +58,68 @@ func (c *client) Timeout(timer twopc.Timer, out effects) {
 }
 
 func (c *client) next(out effects) {
-	switch {
-	case len(c.errands) == 0:
-	case c.errands[0].pause > 0:
-		out.SetTimer(pauseTimer, c.errands[0].pause)
+	switch next, ok := c.requests.Current(); {
+	case !ok:
+	case next.Options.pause > 0:
+		out.SetTimer(pauseTimer, next.Options.pause)
 	default:
 		c.submit(out)
 	}
 }
 
 func (c *client) submit(out effects) {
-	e := c.errands[0]
-	c.call, c.underWay = c.world.history.CallBy(c.name, e.BankOp), true
-	c.Submit(c.world.branches(e), e.retries, out)
+	next, _ := c.requests.Current()
+	c.requests.Call()
+	c.Submit(c.world.branches(next), next.Options.retries, out)
 }
 
+// finish moves on to the next request, if the one under way has ended.
 func (c *client) finish(out effects) {
 	result := c.Result()
-	if !c.underWay || result.Outcome == 0 {
+	if !c.requests.Waiting() || result.Outcome == 0 {
 		return
 	}
 	var balances []int64
-	if c.errands[0].Read && result.Outcome == spec.Commit {
-		balances = c.world.balancesIn(result.Branches)
+	if current, _ := c.requests.Current(); current.Read && result.Outcome == spec.Commit {
+		balances = c.world.bank.Balances(func(a workload.Account) int64 { return balanceIn(result.Branches, a) })
 		c.world.Count(countRead)
 	}
-	c.world.history.Return(c.call, result.Outcome, balances)
-	c.errands, c.underWay = c.errands[1:], false
+	c.requests.Return(result.Outcome, balances)
 	c.next(out)
 }
 
-func (w *world) branches(e errand) []branch {
+func (w *world) branches(r request) []branch {
 	branches := make([]branch, 0, len(w.banks))
-	entries := make([]ledger.Entry, 0, len(w.accounts))
-	for bank, name := range w.banks {
+	entries := make([]ledger.Entry, 0, len(w.bank.Accounts))
+	for i, bank := range w.banks {
 		first := len(entries)
-		for i, a := range w.accounts {
-			switch {
-			case a.bank != bank:
-			case e.Read:
-				entries = append(entries, ledger.Entry{Account: a.name})
-			case i == e.From:
-				entries = append(entries, ledger.Entry{Account: a.name, Change: -e.Amount})
-			case i == e.To:
-				entries = append(entries, ledger.Entry{Account: a.name, Change: e.Amount})
+		for account, change := range w.bank.Changes(r.BankOp) {
+			if account.Node == bank {
+				entries = append(entries, ledger.Entry{Account: ledger.Account(account.Name), Change: change})
 			}
 		}
 		work := ledger.Work{Entries: slices.Clip(entries[first:])}
 		idle := len(work.Entries) == 0
-		// A read may let go of its locks early only if there is no other bank to wait for.
-		work.Peek = e.onlookers>>bank&1 == 1 && (idle || e.Read && len(work.Entries) == len(w.accounts))
-		if !idle || work.Peek || e.bystanders>>bank&1 == 1 {
-			branches = append(branches, branch{Node: name, Work: work})
+		// A read may release its locks early only if there is no other bank to wait for.
+		readsAll := r.Read && len(work.Entries) == len(w.bank.Accounts)
+		work.Peek = hasBit(r.Options.readOnlyBanks, i) && (idle || readsAll)
+		if !idle || work.Peek || hasBit(r.Options.idleBanks, i) {
+			branches = append(branches, branch{Node: bank, Work: work})
 		}
 	}
 	return branches
 }
 
-func (w *world) balancesIn(read []branch) []int64 {
-	balances := make([]int64, len(w.accounts))
+func hasBit(set uint8, i int) bool { return set&(1<<i) != 0 }
+
+// balanceIn finds an account's balance in the branches of a read.
+func balanceIn(read []branch, account workload.Account) int64 {
 	for _, b := range read {
 		for _, entry := range b.Work.Entries {
-			balances[slices.IndexFunc(w.accounts, func(a account) bool { return a.name == entry.Account })] = entry.Balance
+			if string(entry.Account) == account.Name {
+				return entry.Balance
+			}
 		}
 	}
-	return balances
+	return 0
 }

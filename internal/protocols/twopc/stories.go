@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/fuzz/workload"
 	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/ref/twopc"
 	"github.com/lockstep/lockstep/spec"
@@ -11,63 +12,61 @@ import (
 
 type stage = fuzz.Stage[message, record, twopc.Timer]
 
-// tale is Alice, who banks at K, sending 1,000 to Bob, who banks at S.
-type tale struct {
+// transferStory is Alice, who banks at K, sending 1,000 to Bob, who banks at S.
+type transferStory struct {
 	name, summary string
 	breaks        []spec.Rule
 	// alter, if set, changes the two accounts beforehand.
-	alter   func(alice, bob *account)
+	alter   func(alice, bob *workload.Account)
 	retries int
 	script  func(s *stage)
 }
 
-// stories are the tales of the strawman and of two-phase commit.
+// stories are those of the strawman and of two-phase commit.
 func stories() (all []fuzz.Playable) {
-	for _, t := range strawmanTales {
+	for _, t := range strawmanStories {
 		all = append(all, t.scenario(onePhase))
 	}
-	for _, tales := range [][]tale{plainTales, recoveryTales, peerTales} {
-		for _, t := range tales {
+	for _, stories := range [][]transferStory{plainStories, recoveryStories, peerStories} {
+		for _, t := range stories {
 			all = append(all, t.scenario(twoPhase))
 		}
 	}
 	return all
 }
 
-func (t tale) scenario(p protocol) fuzz.Playable {
+func (t transferStory) scenario(p protocol) fuzz.Playable {
 	return fuzz.Scenario[message, record, twopc.Timer]{Name: t.name, Summary: t.summary, Breaks: t.breaks, Script: func(s *stage) {
-		w := &world{simulatedCluster: s.Cluster, banks: bankNames[:2], accounts: []account{
-			{name: "Alice", bank: 0, opening: 10_000},
-			{name: "Bob", bank: 1, opening: 10_000},
-		}}
+		alice := workload.Account{Name: "Alice", Node: "K", Opening: 10_000}
+		bob := workload.Account{Name: "Bob", Node: "S", Opening: 10_000}
 		if t.alter != nil {
-			t.alter(&w.accounts[0], &w.accounts[1])
+			t.alter(&alice, &bob)
 		}
-		w.addClient("alice", errand{BankOp: linearize.BankOp{From: 0, To: 1, Amount: 1000}, retries: t.retries})
-		w.open(p)
-		w.sayBalances()
+		w := newWorld(s.Cluster, []spec.Node{alice.Node, bob.Node}, []workload.Account{alice, bob})
+		w.addClient("alice").Add(linearize.BankOp{From: 0, To: 1, Amount: 1000}, requestOptions{retries: t.retries})
+		w.addServers(p)
 		if t.script != nil {
 			t.script(s)
 		}
 	}}
 }
 
-func poorAlice(alice, _ *account) { alice.opening = 500 }
+func poorAlice(alice, _ *workload.Account) { alice.Opening = 500 }
 
 // The strawman breaks validity even when it gets away with it: nobody consented.
 var (
-	halfRefused = []spec.Rule{spec.Agreement, spec.ClientOutcome, spec.Validity, spec.Linearizability, Conservation}
-	halfDone    = []spec.Rule{spec.Validity, spec.Linearizability, Conservation}
+	halfRefused = []spec.Rule{spec.Agreement, spec.ClientOutcome, spec.Validity, spec.Linearizability, workload.Conservation}
+	halfDone    = []spec.Rule{spec.Validity, spec.Linearizability, workload.Conservation}
 )
 
-var strawmanTales = []tale{
+var strawmanStories = []transferStory{
 	{
 		name: "strawman-no-money", summary: "Alice lacks the money, and Bob is paid anyway",
 		breaks: halfRefused, alter: poorAlice,
 	},
 	{
 		name: "strawman-no-account", summary: "Bob has no account, and Alice pays anyway",
-		breaks: halfRefused, alter: func(_, bob *account) { bob.missing, bob.opening = true, 0 },
+		breaks: halfRefused, alter: func(_, bob *workload.Account) { bob.Missing, bob.Opening = true, 0 },
 	},
 	{
 		name: "strawman-bank-down", summary: "K is down, so only Bob's half happens", breaks: halfDone,
@@ -92,7 +91,7 @@ var strawmanTales = []tale{
 	},
 }
 
-var plainTales = []tale{
+var plainStories = []transferStory{
 	{name: "transfer", summary: "Alice sends Bob 1,000 by two-phase commit"},
 	{name: "transfer-no-money", summary: "Alice lacks the money: K votes no, and nothing moves", alter: poorAlice},
 	{
@@ -123,7 +122,7 @@ func crashAndRestart(s *stage, node spec.Node, remark string) {
 	s.Restart(node)
 }
 
-var recoveryTales = []tale{
+var recoveryStories = []transferStory{
 	{
 		name: "recover-coordinator-undecided", summary: "the coordinator crashes before its commit record: no record means abort",
 		script: func(s *stage) {
@@ -178,7 +177,7 @@ func askPeer(s *stage, remark string) {
 	s.Say("%s", remark)
 }
 
-var peerTales = []tale{
+var peerStories = []transferStory{
 	{
 		name: "peer-silent", summary: "the peer does not answer: the asker waits",
 		script: func(s *stage) {
@@ -198,7 +197,7 @@ var peerTales = []tale{
 	},
 	{
 		name: "peer-voted-no", summary: "the peer voted no: the asker aborts",
-		alter: func(_, bob *account) { bob.missing, bob.opening = true, 0 },
+		alter: func(_, bob *workload.Account) { bob.Missing, bob.Opening = true, 0 },
 		script: func(s *stage) {
 			s.CrashBefore(fuzz.Emits(coordinator, "decide"))
 			askPeer(s, "K has aborted with no word from C: a commit needs S's yes")

@@ -1,11 +1,8 @@
 package twopc
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/internal/base/terminal"
+	"github.com/lockstep/lockstep/fuzz/workload"
 	"github.com/lockstep/lockstep/ref/twopc"
 	"github.com/lockstep/lockstep/ref/twopc/ledger"
 	"github.com/lockstep/lockstep/ref/twopc/strawman"
@@ -21,9 +18,6 @@ type (
 	effects          = twopc.Effects[ledger.Work]
 	simulatedCluster = fuzz.Cluster[message, record, twopc.Timer]
 )
-
-// Conservation is broken if the banks end with more or less money than they began with.
-const Conservation spec.Rule = "conservation"
 
 const coordinator spec.Node = "C"
 
@@ -51,85 +45,59 @@ var (
 	}
 )
 
-type account struct {
-	name    ledger.Account
-	bank    int
-	opening int64
-	// missing means that its bank has never heard of it.
-	missing bool
-}
-
 // world is a coordinator, some banks and their clients.
 type world struct {
 	*simulatedCluster
 	banks    []spec.Node
-	accounts []account
 	timeouts twopc.Timeouts
+	bank     *workload.Bank
+	clients  []*workload.Client[requestOptions]
 	// ledgers are those of each bank's latest start.
-	ledgers []*ledger.Ledger
-	history *fuzz.BankHistory
-	// balks says that balkyBank has yet to refuse a branch.
-	balkyBank spec.Node
-	balks     bool
+	ledgers map[spec.Node]*ledger.Ledger
+	// refusalPending says that refusingBank has yet to refuse a branch.
+	refusingBank   spec.Node
+	refusalPending bool
 }
 
-// open adds the coordinator and the banks.
-func (w *world) open(p protocol) {
+func newWorld(c *simulatedCluster, banks []spec.Node, accounts []workload.Account) *world {
+	return &world{simulatedCluster: c, banks: banks, bank: workload.NewBank(c.Run, accounts), ledgers: map[spec.Node]*ledger.Ledger{}}
+}
+
+// addServers adds the coordinator and the banks, and the audit of their ledgers.
+func (w *world) addServers(p protocol) {
 	w.Add(coordinator, func() node { return p.coordinator(w.timeouts) })
-	w.ledgers = make([]*ledger.Ledger, len(w.banks))
-	for i, name := range w.banks {
+	for _, name := range w.banks {
 		w.Add(name, func() node {
-			w.ledgers[i] = w.newLedger(i)
-			return p.participant(name, w.resource(i), w.timeouts)
+			w.ledgers[name] = w.newLedger(name)
+			return p.participant(name, w.resource(name), w.timeouts)
 		})
 	}
-	opening := make([]int64, len(w.accounts))
-	for i, a := range w.accounts {
-		opening[i] = a.opening
-	}
-	w.history = w.Bank(opening)
-	w.history.AccountName = func(i int) string { return string(w.accounts[i].name) }
-	w.AtEnd(w.audit)
+	w.AtEnd(func() { w.bank.Audit(w.bank.Balances(w.balance)) })
+	w.sayBalances()
 }
 
-func (w *world) newLedger(bank int) *ledger.Ledger {
+func (w *world) newLedger(bank spec.Node) *ledger.Ledger {
 	opening := map[ledger.Account]int64{}
-	for _, a := range w.accounts {
-		if a.bank == bank && !a.missing {
-			opening[a.name] = a.opening
+	for _, a := range w.bank.Accounts {
+		if a.Node == bank && !a.Missing {
+			opening[ledger.Account(a.Name)] = a.Opening
 		}
 	}
 	return ledger.New(opening)
 }
 
-func (w *world) balance(a account) int64 { return w.ledgers[a.bank].Balance(a.name) }
-
-// audit reads the ledgers themselves, so that what no client read is checked too.
-func (w *world) audit() {
-	w.sayBalances()
-	balances := make([]int64, len(w.accounts))
-	var before, after int64
-	for i, a := range w.accounts {
-		balances[i] = w.balance(a)
-		before, after = before+a.opening, after+balances[i]
+func (w *world) balance(a workload.Account) int64 {
+	if started := w.ledgers[a.Node]; started != nil {
+		return started.Balance(ledger.Account(a.Name))
 	}
-	w.history.Read(balances)
-	if before != after {
-		w.Violate(Conservation, "the banks began with %s and end with %s", terminal.Count(before), terminal.Count(after))
-	}
+	return a.Opening
 }
 
 func (w *world) sayBalances() {
-	if !w.RecordsStory() {
-		return
+	if w.RecordsStory() {
+		w.bank.Say(w.bank.Balances(w.balance))
 	}
-	var parts []string
-	for _, a := range slices.DeleteFunc(slices.Clone(w.accounts), func(a account) bool { return a.missing }) {
-		amount := a.opening
-		if w.ledgers[a.bank] != nil {
-			amount = w.balance(a)
-		}
-		parts = append(parts, string(a.name)+" has "+terminal.Count(amount)+" at "+string(w.banks[a.bank]))
-	}
-	w.Say("balances: %s", strings.Join(parts, "; "))
 }
+
+// Conservation is the rule of package workload.
+const Conservation = workload.Conservation

@@ -40,7 +40,7 @@ func Main(system fuzz.Target) {
 	}
 	outcomes := make([]Outcome, request.Seeds)
 	for i := range outcomes {
-		campaign := fuzz.Campaign{Seed: uint64(i + 1), Runs: request.Runs, Without: request.Without, Unshrunk: request.Unshrunk, Workers: 1}
+		campaign := fuzz.Campaign{Seed: uint64(i + 1), Runs: request.Runs, Without: request.Without, Unshrunk: request.Unshrunk, Shards: 1, Workers: 1}
 		result, err := campaign.Run(context.Background(), system)
 		if err != nil {
 			log.Fatal(err)

@@ -11,13 +11,13 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// idler is a site that does something else with its orders.
-type idler struct {
-	desk
+// idleSite is a site that does something else with its orders.
+type idleSite struct {
+	orderSite
 	instead func(out bank.Effects)
 }
 
-func (i idler) Receive(_ spec.Node, _ bank.Message, out bank.Effects) { i.instead(out) }
+func (i idleSite) Receive(_ spec.Node, _ bank.Message, out bank.Effects) { i.instead(out) }
 
 func TestARunAtRestWithWorkUndoneFails(t *testing.T) {
 	for rule, instead := range map[spec.Rule]func(bank.Effects){
@@ -29,11 +29,11 @@ func TestARunAtRestWithWorkUndoneFails(t *testing.T) {
 	} {
 		l := &layout{sites: 1, opening: []int64{10, 10}, method: Probes, period: time.Second}
 		l.clients = [][]operation{{{BankOp: linearize.BankOp{From: 0, To: 1, Amount: 3}}}}
-		violations, err := fuzz.Calm(fuzz.System[bank.Message, bank.Record, bank.Timer]{Setup: func(c *cluster) {
-			requireAllDone(c, l.build(c, func(site *bank.Site) bank.Node { return idler{desk{site}, instead} }))
+		report, err := fuzz.Saved{Brief: true}.Replay(fuzz.System[bank.Message, bank.Record, bank.Timer]{Setup: func(c *cluster) {
+			requireAllDone(c, l.build(c, func(site *bank.Site) bank.Node { return idleSite{orderSite{site}, instead} }))
 		}})
-		if err != nil || len(violations) != 1 || violations[0].Rule != rule {
-			t.Errorf("want %s broken: %v, %v", rule, violations, err)
+		if err != nil || len(report.Violations) != 1 || report.Violations[0].Rule != rule {
+			t.Errorf("want %s broken: %v, %v", rule, report.Violations, err)
 		}
 	}
 }

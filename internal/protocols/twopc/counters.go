@@ -45,10 +45,10 @@ var answerCounters = [...]string{
 	twopc.Aborted: countKnowsAbort, twopc.Refused: countVotedNo, twopc.Left: countCannotSay, twopc.Forgotten: countCannotSay,
 }
 
-// watcher counts the paths of two-phase commit that a run takes, from outside the nodes.
-type watcher struct {
+// pathCounter counts the paths of two-phase commit that a run takes, from outside the nodes.
+type pathCounter struct {
 	*world
-	// undecided are begun and not decided. The first orphans of them were begun
+	// undecided are begun and not decided. The first of them, as many as orphans, were begun
 	// before the coordinator's last crash.
 	undecided []spec.Txn
 	orphans   int
@@ -64,10 +64,10 @@ type branchID struct {
 	id   twopc.ID
 }
 
-func watch(w *world) {
-	eye := &watcher{world: w}
-	w.OnEvent(eye.event)
-	w.OnReceive = eye.received
+func countPaths(w *world) {
+	counter := &pathCounter{world: w}
+	w.OnEvent(counter.event)
+	w.OnReceive = counter.received
 	w.OnLose = func(_, _ spec.Node, m message) { w.countIf(m.Kind == twopc.Query, countSilent) }
 }
 
@@ -77,7 +77,7 @@ func (w *world) countIf(happened bool, counter string) {
 	}
 }
 
-func (w *watcher) received(from, to spec.Node, m message) {
+func (w *pathCounter) received(from, to spec.Node, m message) {
 	switch m.Kind {
 	case twopc.Prepare:
 		w.preparing = branchID{to, m.ID}
@@ -90,7 +90,7 @@ func (w *watcher) received(from, to spec.Node, m message) {
 	}
 }
 
-func (w *watcher) event(e spec.Event) {
+func (w *pathCounter) event(e spec.Event) {
 	switch e.Kind {
 	case spec.EventBegin:
 		w.undecided = append(w.undecided, e.Txn)
@@ -120,7 +120,7 @@ func (w *watcher) event(e spec.Event) {
 	}
 }
 
-func (w *watcher) recovered(e spec.Event) {
+func (w *pathCounter) recovered(e spec.Event) {
 	switch node := w.Node(e.Node).(type) {
 	case *twopc.Coordinator[ledger.Work]:
 		w.orphans = len(w.undecided)

@@ -11,7 +11,7 @@ import (
 
 // requireAllDone fails a run that comes to rest with work undone. Linearizability
 // allows an order that is never answered, and no rule sees a lock that nobody wants.
-func requireAllDone(c *cluster, customers *clients) {
+func requireAllDone(c *cluster, clientNode *clients) {
 	type branch struct {
 		txn  spec.Txn
 		site spec.Node
@@ -38,8 +38,8 @@ func requireAllDone(c *cluster, customers *clients) {
 		if len(holding) > 0 {
 			c.Violate(locking.LeakedLock, "%s still holds a lock at %s", holding[0].txn, holding[0].site)
 		}
-		for _, ticket := range slices.Sorted(maps.Keys(customers.waiting)) {
-			if site := customers.layout.siteOf(customers.waiting[ticket]); !crashed[site] {
+		for _, ticket := range slices.Sorted(maps.Keys(clientNode.waiting)) {
+			if site := clientNode.layout.siteOf(clientNode.waiting[ticket]); !crashed[site] {
 				c.Violate(fuzz.Settling, "order %d gets no receipt, though %s has never crashed", ticket, site)
 			}
 		}
