@@ -16,6 +16,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/testtools/bench/peak"
 	"github.com/lockstep/lockstep/internal/testtools/histories"
 	"github.com/lockstep/lockstep/linearize"
 )
@@ -95,7 +96,7 @@ func measure(program string, args ...string) (measurement, error) {
 	if err := json.Unmarshal(out, &m); err != nil {
 		return m, errors.Join(runErr, err)
 	}
-	m.peak = peakMemory(command.ProcessState)
+	m.peak = peak.Memory(command.ProcessState)
 	return m, nil
 }
 
