@@ -5,6 +5,7 @@ package twopc
 
 import (
 	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/fuzz/workload"
 	"github.com/lockstep/lockstep/internal/catalog"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/model/twophase"
@@ -18,8 +19,11 @@ var Protocol = catalog.Protocol{
 	Mirrors:   mirrors,
 	Systems:   []fuzz.Target{TwoPhaseCommit, Strawman},
 	Scenarios: stories(),
-	Rules:     []catalog.SimulatedRule{{Rule: Conservation, BrokenWhen: "the banks end with more or less money than they began with"}},
-	Claims:    claims,
+	Rules: []catalog.SimulatedRule{
+		{Rule: workload.Conservation, BrokenWhen: "the banks end with more or less money than they began with"},
+		{Rule: workload.Progress, BrokenWhen: "with all faults healed, no new transfer on some account can commit"},
+	},
+	Claims: claims,
 }
 
 var participantCount = catalog.Setting{Summary: "participants", Default: 2, Min: 1, Max: MaxParticipants}

@@ -98,6 +98,3 @@ func (w *world) sayBalances() {
 		w.bank.Say(w.bank.Balances(w.balance))
 	}
 }
-
-// Conservation is the rule of package workload.
-const Conservation = workload.Conservation
