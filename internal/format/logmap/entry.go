@@ -102,6 +102,9 @@ func (e *entry) jsonField(path string) field {
 		return field{open: e.torn}
 	}
 	end := value.Index + len(value.Raw)
+	if value.Type != gjson.String {
+		end++ // It would not take in the added quote.
+	}
 	if e.torn && end >= len(text) {
 		return field{text: value.Str, present: true, open: true}
 	}
