@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/testtools/bench/peak"
+	"github.com/lockstep/lockstep/internal/testtools/bench/process"
 	"github.com/lockstep/lockstep/internal/testtools/histories"
 	"github.com/lockstep/lockstep/linearize"
 )
@@ -47,8 +48,8 @@ func run() error {
 	}
 	defer os.RemoveAll(folder)
 	b := bench{lockstep: filepath.Join(folder, "lockstep.exe"), file: filepath.Join(folder, "history.edn")}
-	if out, err := exec.Command("go", "build", "-o", b.lockstep, "github.com/lockstep/lockstep/cmd/lockstep").CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, out)
+	if err := process.Build(b.lockstep); err != nil {
+		return err
 	}
 	var shortfalls []error
 	for _, table := range []struct {
