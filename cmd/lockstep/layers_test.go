@@ -15,7 +15,8 @@ var mayImport = map[string][]string{
 	"ref":       {"spec"},
 	"model":     {"spec", "ref", "internal/base"},
 	"linearize": {"spec", "internal/base", "internal/format"},
-	"fuzz":      {"spec", "ref", "model", "linearize", "internal/base"},
+	"fuzz":      {"spec", "ref", "model", "linearize", "isolation", "internal/base", "internal/format"},
+	"isolation": {"spec", "internal/base", "internal/format"},
 	"tla":       {},
 }
 
@@ -54,7 +55,7 @@ func TestImportsFollowTheLayers(t *testing.T) {
 
 func TestTheLayersForbidSomething(t *testing.T) {
 	for importer, imported := range map[string]string{
-		"spec": module + "ref", "ref/lock": "math/rand/v2", "model/cluster": module + "fuzz", "fuzz": "github.com/jackc/pgx/v5",
+		"spec": module + "ref", "ref/lock": "math/rand/v2", "model/story": module + "fuzz", "fuzz": "github.com/jackc/pgx/v5",
 	} {
 		if !forbidden(module+importer, imported) {
 			t.Errorf("%s may import %s", importer, imported)

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync/atomic"
+
+	"github.com/lockstep/lockstep/internal/tla/specs"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/protocols"
 	"github.com/lockstep/lockstep/internal/tla/mirror"
@@ -23,9 +22,9 @@ import (
 func init() { commands = append(commands, newTLCCommand) }
 
 type tlcFlags struct {
-	dir                                string
-	workers                            int
-	list, stale, recorded, trace, json bool
+	specFlags
+	workers int
+	trace   bool
 }
 
 func newTLCCommand() *cobra.Command {
@@ -38,7 +37,10 @@ state graph with what the explorer makes of the Go code. A configuration that
 must fail is valid when both find the violation that it declares.
 
 In a checkout of lockstep the files in tla/ are checked, and TLC's results are
-recorded in tla/results. Elsewhere the copies built into the program are checked.
+recorded there. Elsewhere the copies built into the program are checked. The Go
+side is the code that this program was built from: in a checkout, use go run.
+
+TLC checks the long runs again only if they are named, or with --stale.
 
 TLC needs java on the PATH. It is taken from $TLA2TOOLS_JAR, or else downloaded
 once into your cache and verified.`,
@@ -49,7 +51,7 @@ once into your cache and verified.`,
 		RunE: flags.run,
 	}
 	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		names, _ := flags.suite().Names()
+		names, _ := tlc.Names(flags.suite())
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}
 	set := cmd.Flags()
@@ -64,12 +66,14 @@ once into your cache and verified.`,
 	return cmd
 }
 
-func (f *tlcFlags) suite() tlc.Suite {
-	if f.dir != "" {
-		return tlc.Open(f.dir)
+// mirrors returns the Go side of the comparison. That is the code built into this
+// program, so in a checkout whose code is different it compares nothing.
+func (f *tlcFlags) mirrors(suite specs.Suite) mirror.Registry {
+	mirrors := mirror.Of(protocols.All)
+	if root := suite.Checkout(); root != "" {
+		return mirrors.OutdatedBy(mirror.FirstChange(lockstep.MirroredSources, os.DirFS(root)))
 	}
-	here, _ := os.Getwd()
-	return tlc.Find(here)
+	return mirrors
 }
 
 func (f *tlcFlags) run(cmd *cobra.Command, patterns []string) error {
@@ -77,12 +81,13 @@ func (f *tlcFlags) run(cmd *cobra.Command, patterns []string) error {
 		return fmt.Errorf("--workers is %d: want 1 or more", f.workers)
 	}
 	suite := f.suite()
+	mirrors := f.mirrors(suite)
 	configs, err := f.configs(suite, patterns)
 	if err != nil {
 		return err
 	}
 	if f.stale {
-		if configs = staleOnes(cmd.Context(), suite, configs); cmd.Context().Err() != nil {
+		if configs = staleOnes(cmd.Context(), mirrors, suite, configs); cmd.Context().Err() != nil {
 			return statusUndecided
 		}
 	}
@@ -99,9 +104,12 @@ func (f *tlcFlags) run(cmd *cobra.Command, patterns []string) error {
 			return err
 		}
 	}
+	runner.Workers = f.workers
 	status := statusHolds
 	for _, config := range configs {
-		report, err := f.check(cmd.Context(), runner, suite, config)
+		// Simulated runs take longer than all the searches together, so they have to be asked for.
+		recorded := f.recorded || config.Compare == tlc.Runs && len(patterns) == 0 && !f.stale
+		report, err := checkConfig(cmd.Context(), mirrors, runner, suite, config, recorded)
 		if cmd.Context().Err() != nil {
 			return errors.Join(printer.report(mirror.Report{Config: config, Problem: "interrupted"}), status.and(statusUndecided))
 		} else if err != nil {
@@ -113,7 +121,7 @@ func (f *tlcFlags) run(cmd *cobra.Command, patterns []string) error {
 		status = status.and(statusOf(report.Verdict))
 	}
 	if !f.recorded && suite.Dir() != "" {
-		if err := printer.note("recorded in " + filepath.Join(suite.Dir(), "results")); err != nil {
+		if err := printer.note("recorded under " + suite.Dir()); err != nil {
 			return err
 		}
 	}
@@ -121,46 +129,30 @@ func (f *tlcFlags) run(cmd *cobra.Command, patterns []string) error {
 }
 
 // configs reads all that are asked for, so that a slip in the last shows at once.
-func (f *tlcFlags) configs(suite tlc.Suite, patterns []string) ([]tlc.Config, error) {
-	all, err := suite.Names()
+func (f *tlcFlags) configs(suite specs.Suite, patterns []string) ([]tlc.Config, error) {
+	all, err := tlc.Names(suite)
 	if err != nil {
 		return nil, err
 	} else if len(all) == 0 {
 		return nil, fmt.Errorf("%s has no .cfg files", suite.Dir())
 	}
-	if len(patterns) == 0 {
-		patterns = []string{"*"}
-	}
 	var configs []tlc.Config
-	for _, pattern := range patterns {
-		// The shell completes a name to tla/NAME.cfg.
-		pattern = strings.TrimSuffix(filepath.Base(pattern), ".cfg")
-		names := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
-			matched, _ := path.Match(pattern, name)
-			return !matched
-		})
-		if len(names) == 0 {
-			names = []string{pattern}
+	for _, name := range matchNames(all, patterns, ".cfg") {
+		config, err := tlc.ReadConfig(suite, name)
+		if err != nil {
+			return nil, err
 		}
-		for _, name := range names {
-			config, err := suite.Config(name)
-			if err != nil {
-				return nil, err
-			}
-			if !slices.ContainsFunc(configs, func(c tlc.Config) bool { return c.Name == name }) {
-				configs = append(configs, config)
-			}
-		}
+		configs = append(configs, config)
 	}
 	return configs, nil
 }
 
 // staleOnes keeps those that need TLC. A fresh record is not enough: TLC records
 // even if the Go code differs, and the code can change alone.
-func staleOnes(ctx context.Context, suite tlc.Suite, configs []tlc.Config) (stale []tlc.Config) {
+func staleOnes(ctx context.Context, mirrors mirror.Registry, suite specs.Suite, configs []tlc.Config) (stale []tlc.Config) {
 	for _, config := range configs {
 		stop := terminal.ShowProgress(func() string { return config.Name + "  against its record" })
-		report, err := mirror.Of(protocols.All).Check(ctx, suite, config.Name, false)
+		report, err := mirrors.Check(ctx, suite, config.Name, false)
 		stop()
 		if err != nil || report.Verdict != spec.Valid {
 			stale = append(stale, config)
@@ -169,13 +161,13 @@ func staleOnes(ctx context.Context, suite tlc.Suite, configs []tlc.Config) (stal
 	return stale
 }
 
-func (f *tlcFlags) check(ctx context.Context, runner tlc.Runner, suite tlc.Suite, config tlc.Config) (mirror.Report, error) {
+func checkConfig(ctx context.Context, mirrors mirror.Registry, runner tlc.Runner, suite specs.Suite, config tlc.Config, recorded bool) (mirror.Report, error) {
 	var latest atomic.Pointer[string]
 	latest.Store(new(""))
 	defer terminal.ShowProgress(func() string { return config.Name + "  " + *latest.Load() })()
-	if f.recorded {
-		return mirror.Of(protocols.All).Check(ctx, suite, config.Name, true)
+	if recorded {
+		return mirrors.Check(ctx, suite, config.Name, true)
 	}
-	runner.Workers, runner.Progress = f.workers, func(line string) { latest.Store(&line) }
-	return mirror.Of(protocols.All).Run(ctx, runner, suite, config.Name)
+	runner.Progress = func(line string) { latest.Store(&line) }
+	return mirrors.Run(ctx, runner, suite, config.Name)
 }

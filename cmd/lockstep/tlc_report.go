@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/tla/mirror"
@@ -12,15 +11,14 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// tlcPrinter prints each result as it comes, after a column of names.
+// tlcPrinter prints the results of `lockstep tlc`.
 type tlcPrinter struct {
-	out   io.Writer
-	width int
-	flags *tlcFlags
+	specTable
+	trace bool
 }
 
 func newTLCPrinter(out io.Writer, configs []tlc.Config, flags *tlcFlags) tlcPrinter {
-	p := tlcPrinter{out: out, flags: flags}
+	p := tlcPrinter{specTable{out: out, json: flags.json}, flags.trace}
 	for _, config := range configs {
 		p.width = max(p.width, len(config.Name))
 	}
@@ -39,27 +37,9 @@ func configJSON(c tlc.Config) tlcConfigJSON {
 	return tlcConfigJSON{c.Name, c.Module, c.Shows, c.Violates, c.Compare}
 }
 
-func (p tlcPrinter) note(text string) error {
-	if p.flags.json {
-		return nil
-	}
-	_, err := fmt.Fprintln(p.out, terminal.Text(text))
-	return err
-}
-
-func (p tlcPrinter) row(name, text, detail string) error {
-	var block strings.Builder
-	fmt.Fprintf(&block, "%-*s  %s\n", p.width, terminal.Text(name), text)
-	for line := range strings.Lines(terminal.Lines(detail)) {
-		block.WriteString("    " + line)
-	}
-	_, err := io.WriteString(p.out, block.String())
-	return err
-}
-
 func (p tlcPrinter) list(configs []tlc.Config) (err error) {
 	for _, c := range configs {
-		if p.flags.json {
+		if p.json {
 			err = json.NewEncoder(p.out).Encode(configJSON(c))
 		} else {
 			err = p.row(c.Name, terminal.Text(c.Shows), "")
@@ -72,10 +52,10 @@ func (p tlcPrinter) list(configs []tlc.Config) (err error) {
 }
 
 func (p tlcPrinter) report(r mirror.Report) error {
-	if p.flags.trace && r.Verdict == spec.Valid {
+	if p.trace && r.Verdict == spec.Valid {
 		r.Detail = r.Trace
 	}
-	if p.flags.json {
+	if p.json {
 		return json.NewEncoder(p.out).Encode(struct {
 			tlcConfigJSON
 			Verdict spec.Verdict `json:"verdict"`
@@ -98,6 +78,8 @@ func mirrorEvidence(r mirror.Report) string {
 		found = r.Record.Violated + " fails, as it must"
 	}
 	switch r.Compared {
+	case tlc.Runs:
+		return fmt.Sprintf("TLC has accepted %s runs of the Go code, with %s steps", terminal.Count(r.Record.Runs.Runs), terminal.Count(r.Record.Runs.Steps))
 	case tlc.Graph:
 		return fmt.Sprintf("%s; Go has the same graph (%s states, %s edges)",
 			found, terminal.Count(r.Record.Graph.States), terminal.Count(r.Record.Graph.Edges))

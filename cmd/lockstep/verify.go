@@ -23,8 +23,8 @@ func newVerifyCommand() *cobra.Command {
 		Long: `Gathers the evidence for every claim, and prints it as one table. Some claims say
 that a protocol fails, and are confirmed when it does.
 
-It needs no Java and no network: TLC's side is the record of its last run on the
-same spec, which lockstep tlc renews.`,
+It needs no Java and no network: what TLC and TLAPS found is taken from the
+records of their last runs on the same specs, which tlc and prove renew.`,
 		Example:   "  lockstep verify\n  lockstep verify 2pc strawman --json",
 		Args:      cobra.OnlyValidArgs,
 		ValidArgs: verify.Protocols(),

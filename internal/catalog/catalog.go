@@ -33,6 +33,8 @@ type Mirror struct {
 	Settings      Settings
 	// Large marks a model that takes more than about a second to compare.
 	Large bool
+	// Runs stands in place of the model if the configuration says "compare: runs".
+	Runs Simulator
 }
 
 // SimulatedRule is a rule that needs more than a history, so only simulated runs have it.

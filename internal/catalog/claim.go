@@ -14,6 +14,9 @@ type Evidence interface{ isEvidence() }
 // Mirrored says that the Go code matches TLC's record of a configuration.
 type Mirrored struct{ Config string }
 
+// Proved says that TLAPS has proved a theorem about the spec, for every size.
+type Proved struct{ Module, Theorem string }
+
 // Explored says what a search of every state of a model finds.
 type Explored struct {
 	Model    string
@@ -36,5 +39,6 @@ type Fuzzed struct {
 }
 
 func (Mirrored) isEvidence() {}
+func (Proved) isEvidence()   {}
 func (Explored) isEvidence() {}
 func (Fuzzed) isEvidence()   {}

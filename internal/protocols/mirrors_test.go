@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/tla/specs"
+
 	"github.com/lockstep/lockstep/internal/tla/mirror"
 
 	"github.com/lockstep/lockstep/internal/tla/tlc"
@@ -17,7 +19,7 @@ var large = flag.Bool("large", false, "explore the mirrors that are marked Large
 
 func configurations(t *testing.T) []string {
 	t.Helper()
-	names, err := tlc.Embedded().Names()
+	names, err := tlc.Names(specs.Embedded())
 	if err != nil || len(names) == 0 {
 		t.Fatalf("configurations: %v, %v", names, err)
 	}
@@ -28,7 +30,7 @@ func TestMirrorsMatchWhatTLCRecorded(t *testing.T) {
 	for _, name := range configurations(t) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			report, err := mirror.Of(All).Check(t.Context(), tlc.Embedded(), name, *large)
+			report, err := mirror.Of(All).Check(t.Context(), specs.Embedded(), name, *large)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -54,8 +56,8 @@ func TestEveryMirrorAndRecordHasItsConfiguration(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, path := range records {
-		if !slices.Contains(names, strings.TrimSuffix(filepath.Base(path), ".json")) {
-			t.Errorf("%s is the record of no configuration", path)
+		if !slices.Contains(slices.Concat(names, proofs(t)), strings.TrimSuffix(filepath.Base(path), ".json")) {
+			t.Errorf("%s is the record of no configuration or proof", path)
 		}
 	}
 }

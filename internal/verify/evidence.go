@@ -8,6 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/format/eventlog"
+	"github.com/lockstep/lockstep/internal/tla/specs"
+	"github.com/lockstep/lockstep/internal/tla/tlaps"
+
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/catalog"
@@ -23,6 +27,8 @@ func evidenceFor(stated catalog.Evidence) Evidence {
 	switch e := stated.(type) {
 	case catalog.Mirrored:
 		return mirrored(e.Config)
+	case catalog.Proved:
+		return proved(e.Module, e.Theorem)
 	case catalog.Explored:
 		return explored(e.Model, e.Settings, e.Symmetry, e.Size, e.Violates)
 	case catalog.Fuzzed:
@@ -44,7 +50,7 @@ func verdictIf(expected bool) spec.Verdict {
 // mirrored compares the Go code's state graph with the one that TLC recorded.
 func mirrored(config string) Evidence {
 	return func(ctx context.Context) (Finding, error) {
-		report, err := mirror.Of(protocols.All).Check(ctx, tlc.Embedded(), config, true)
+		report, err := mirror.Of(protocols.All).Check(ctx, specs.Embedded(), config, true)
 		finding := Finding{Verdict: report.Verdict, Text: report.Problem, Command: "lockstep tlc " + config}
 		if err != nil || report.Verdict != spec.Valid {
 			return finding, err
@@ -56,6 +62,8 @@ func mirrored(config string) Evidence {
 		switch report.Compared {
 		case tlc.Graph:
 			finding.Text = fmt.Sprintf("TLC and Go: %s, same graph of %s states", found, terminal.Count(report.Record.Graph.States))
+		case tlc.Runs:
+			finding.Text = fmt.Sprintf("TLC: %s long runs of the Go code follow the spec", terminal.Count(report.Record.Runs.Runs))
 		case tlc.Counts:
 			finding.Text = fmt.Sprintf("TLC and Go: %s in %s states", found, terminal.Count(report.Record.States))
 		case tlc.Verdict:
@@ -64,6 +72,20 @@ func mirrored(config string) Evidence {
 			finding.Text = "TLC: " + found
 		}
 		return finding, nil
+	}
+}
+
+// proved looks a theorem up in the record of TLAPS.
+func proved(module, theorem string) Evidence {
+	return func(context.Context) (Finding, error) {
+		report, err := tlaps.Judge(specs.Embedded(), module, tlaps.Proof.Recorded)
+		finding := Finding{Verdict: report.Verdict, Text: report.Problem, Command: "lockstep prove " + module}
+		if report.Verdict == spec.Valid && !slices.Contains(report.Record.Theorems, theorem) {
+			finding.Verdict, finding.Text = spec.Undecided, fmt.Sprintf("TLAPS: %s has no theorem %s", module, theorem)
+		} else if report.Verdict == spec.Valid {
+			finding.Text, finding.EverySize = fmt.Sprintf("TLAPS: %s, proved for every size", theorem), true
+		}
+		return finding, err
 	}
 }
 
@@ -158,11 +180,11 @@ func recheck(scenario fuzz.Playable) (spec.Verdict, error) {
 		return spec.Undecided, err
 	}
 	var file bytes.Buffer
-	if err := spec.Write(&file, report.History); err != nil {
+	if err := eventlog.Write(&file, report.History); err != nil {
 		return spec.Undecided, err
 	}
 	var checker spec.Checker
-	if err := checker.ObserveAll(&file); err != nil {
+	if err := eventlog.ObserveAll(&checker, &file); err != nil {
 		return spec.Undecided, err
 	}
 	for _, rule := range spec.Rules() {

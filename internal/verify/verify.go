@@ -24,6 +24,8 @@ type Evidence func(ctx context.Context) (Finding, error)
 type Finding struct {
 	Text    string       `json:"evidence"`
 	Verdict spec.Verdict `json:"verdict"`
+	// EverySize marks a proof. All other evidence is about some sizes or some runs.
+	EverySize bool `json:"every_size,omitempty"`
 	// Command looks into a finding.
 	Command string `json:"command"`
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/bitgraph"
+	"github.com/lockstep/lockstep/internal/cluster"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/model/value"
 	"github.com/lockstep/lockstep/ref"
 	"github.com/lockstep/lockstep/ref/cmh"

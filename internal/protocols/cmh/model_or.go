@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/cluster"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/model/value"
 	"github.com/lockstep/lockstep/ref/cmh"
 	"github.com/lockstep/lockstep/ref/cmh/or"
@@ -84,12 +84,12 @@ func (s *orSystem) config() clusterConfig[orView] {
 }
 
 func (s *orSystem) model(config clusterConfig[orView]) (*model.Model[state], error) {
-	sites, err := cluster.New(config)
+	sites := cluster.New(config)
+	s.siteCluster = siteCluster[orView]{sites, s.Processes}
+	m, err := sites.Model("cmh-or", []string{"Initiate", "Post", "Wait", "ReceiveLetter", "ReceiveQuery", "ReceiveReply"})
 	if err != nil {
 		return nil, err
 	}
-	s.siteCluster = siteCluster[orView]{sites, s.Processes}
-	m := sites.Model("cmh-or", []string{"Initiate", "Post", "Wait", "ReceiveLetter", "ReceiveQuery", "ReceiveReply"})
 	m.Variables = s.variables
 	m.Invariants = []model.Predicate[state]{
 		{Name: "NoFalseDeadlock", Holds: s.noFalseDeadlock},

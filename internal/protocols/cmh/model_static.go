@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/cluster"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/model/value"
 	"github.com/lockstep/lockstep/ref/cmh"
 	"github.com/lockstep/lockstep/ref/cmh/static"
@@ -69,16 +69,16 @@ func staticConfig(size ModelSize, losses int) clusterConfig[staticView] {
 }
 
 func staticModel(config clusterConfig[staticView]) (*model.Model[state], error) {
-	sites, err := cluster.New(config)
-	if err != nil {
-		return nil, err
-	}
+	sites := cluster.New(config)
 	s := staticSystem{siteCluster[staticView]{sites, len(config.Nodes)}}
 	actions := []string{"Initiate", "ReceiveProbe"}
 	if config.MaxLosses > 0 {
 		actions = append(actions, "Lose")
 	}
-	m := sites.Model("cmh-static", actions)
+	m, err := sites.Model("cmh-static", actions)
+	if err != nil {
+		return nil, err
+	}
 	m.Variables = s.variables
 	m.Invariants = []model.Predicate[state]{
 		{Name: "NoFalseDeadlock", Holds: s.noFalseDeadlock},

@@ -1,8 +1,8 @@
 package locking
 
 import (
+	"github.com/lockstep/lockstep/internal/cluster"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/ref/locking"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -13,7 +13,7 @@ const Quiet = quiet
 
 // NewModelWithSites is NewModel with every site replaced by what wrap makes of it.
 func NewModelWithSites(d Detector, options ModelOptions, wrap func(*locking.Site) locking.Node) (*model.Model[cluster.State], error) {
-	s, err := newLockingModel(d, options)
+	s, err := newLockingModel(d, options, MaxTransactions)
 	if err != nil {
 		return nil, err
 	}

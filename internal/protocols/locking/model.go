@@ -6,8 +6,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/base/bitgraph"
+	"github.com/lockstep/lockstep/internal/cluster"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/ref/locking"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -55,8 +56,11 @@ func roleOf(name spec.Node) Role {
 	return Homes
 }
 
-// MaxTransactions is the size of the largest model.
-const MaxTransactions = 4
+const (
+	// MaxTransactions is the size of the largest model that can be explored.
+	MaxTransactions          = 4
+	maxSimulatedTransactions = bitgraph.MaxVertices
+)
 
 // MaxFaults is the most that a model can count of each kind.
 const MaxFaults = 7
@@ -98,17 +102,17 @@ type lockingModel struct {
 // transaction holds one lock and has asked for a second. Ages and programs tell
 // all nodes apart, so no two are interchangeable and the model has no symmetry.
 func NewModel(detector Detector, options ModelOptions) (*model.Model[cluster.State], error) {
-	s, err := newLockingModel(detector, options)
+	s, err := newLockingModel(detector, options, MaxTransactions)
 	if err != nil {
 		return nil, err
 	}
 	return s.build(s.newNode)
 }
 
-func newLockingModel(detector Detector, options ModelOptions) (*lockingModel, error) {
+func newLockingModel(detector Detector, options ModelOptions, maxTransactions int) (*lockingModel, error) {
 	n := options.Transactions
-	if n < 2 || n > MaxTransactions {
-		return nil, fmt.Errorf("%d transactions: there must be 2 to %d", n, MaxTransactions)
+	if n < 2 || n > maxTransactions {
+		return nil, fmt.Errorf("%d transactions: there must be 2 to %d", n, maxTransactions)
 	}
 	if options.Shape == Queue && n < 3 {
 		return nil, fmt.Errorf("%d transactions: a deadlock through a queue takes 3", n)
@@ -132,18 +136,22 @@ func newLockingModel(detector Detector, options ModelOptions) (*lockingModel, er
 	return s, nil
 }
 
-func (s *lockingModel) build(newNode func(spec.Node) locking.Node) (*model.Model[state], error) {
-	names := s.nameActions()
-	var err error
-	s.Cluster, err = cluster.New(cluster.Config[locking.Message, locking.Started, locking.Timer, view]{
+// connect makes the cluster, and returns the names of its actions.
+func (s *lockingModel) connect(newNode func(spec.Node) locking.Node) []string {
+	s.Cluster = cluster.New(cluster.Config[locking.Message, locking.Started, locking.Timer, view]{
 		Nodes: s.nodes, NewNode: newNode, Starts: [][]envelope{s.opening()},
 		Network: cluster.Repeating, MaxCrashes: s.Crashes, MaxLosses: s.Losses,
 		View: s.newView, Label: s.label, Observe: s.observe, Normalize: dropAcknowledgements,
 	})
+	return s.nameActions()
+}
+
+func (s *lockingModel) build(newNode func(spec.Node) locking.Node) (*model.Model[state], error) {
+	actions := s.connect(newNode)
+	m, err := s.Model(s.detector.Name, actions)
 	if err != nil {
 		return nil, err
 	}
-	m := s.Model(s.detector.Name, names)
 	m.Variables = s.variables
 	s.addProperties(m)
 	return m, nil

@@ -3,8 +3,8 @@ package locking
 import (
 	"cmp"
 
+	"github.com/lockstep/lockstep/internal/cluster"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/ref/locking"
 )
 

@@ -2,19 +2,19 @@ package locking
 
 import (
 	"github.com/lockstep/lockstep/internal/base/bitgraph"
+	"github.com/lockstep/lockstep/internal/cluster"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/ref/locking"
 	"github.com/lockstep/lockstep/spec"
 )
 
 // The ghost. Its lowest bits say who has been on a real cycle in its present wait.
 const (
-	cycled     cluster.Ghost = 1<<MaxTransactions - 1
-	someVictim cluster.Ghost = 1 << MaxTransactions
+	cycled     cluster.Ghost = 1<<maxSimulatedTransactions - 1
+	someVictim cluster.Ghost = 1 << maxSimulatedTransactions
 	phantom                  = someVictim << 1
-	oneAbort   cluster.Ghost = 1 << 8
-	oneTimeout cluster.Ghost = 1 << 16
+	oneAbort   cluster.Ghost = 1 << 16
+	oneTimeout cluster.Ghost = 1 << 24
 )
 
 func aborts(g cluster.Ghost) int   { return int(uint8(g / oneAbort)) }
@@ -62,7 +62,7 @@ func (s *lockingModel) maxRound(at state) int {
 
 // onCycle is the set of waiting transactions that are on a cycle of live edges.
 func (s *lockingModel) onCycle(at state) cluster.Ghost {
-	var homes [MaxTransactions]standing
+	var homes [maxSimulatedTransactions]standing
 	var waiting bitgraph.Set
 	for t := range s.homes {
 		homes[t] = s.View(at, t).standing

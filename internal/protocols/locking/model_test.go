@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/cluster"
 	"github.com/lockstep/lockstep/internal/protocols/central"
 	"github.com/lockstep/lockstep/internal/protocols/cmh"
 	"github.com/lockstep/lockstep/internal/protocols/locking"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/ref/lock"
 	reflocking "github.com/lockstep/lockstep/ref/locking"
 	"github.com/lockstep/lockstep/spec"

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/cluster"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/ref/twopc"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -75,19 +75,14 @@ func buildModel(options ModelOptions, newNode func(spec.Node) modelNode) (*model
 	if options.ReadOnly {
 		votes = append(votes, spec.ReadOnly)
 	}
-	c := config{
-		NewNode: newNode, Label: label, Choices: withEach(twopc.Prepare, votes),
-		MaxCrashes: options.Crashes, MaxLosses: options.Losses, Torn: options.Torn,
-	}
-	// The careless answer must not be told as the coordinator's.
-	if !options.EveryMessage && !options.CarelessPeer {
-		c.Normalize = normalize
-	}
-	s, err := newCommitModel(c, options.Participants)
+	s, err := newCommitModel(options.config(newNode, votes), options.Participants)
 	if err != nil {
 		return nil, err
 	}
-	m := s.Model("2pc", actionNames(options))
+	m, err := s.Model("2pc", actionNames(options))
+	if err != nil {
+		return nil, err
+	}
 	m.Variables = s.variables
 	s.addSafety(m)
 	s.addWitnesses(m, options)
@@ -97,10 +92,23 @@ func buildModel(options ModelOptions, newNode func(spec.Node) modelNode) (*model
 	return m, nil
 }
 
-// newSystem adds to c what the protocols share.
+// config describes the cluster, in which a participant may cast any of the votes.
+func (o ModelOptions) config(newNode func(spec.Node) modelNode, votes []spec.Vote) config {
+	c := config{
+		NewNode: newNode, Label: label, Choices: withEach(twopc.Prepare, votes),
+		MaxCrashes: o.Crashes, MaxLosses: o.Losses, Torn: o.Torn,
+	}
+	// The careless answer must not be told as the coordinator's.
+	if !o.EveryMessage && !o.CarelessPeer {
+		c.Normalize = normalize
+	}
+	return c
+}
+
+// newCommitModel adds to c what the protocols share.
 func newCommitModel(c config, participants int) (commitModel, error) {
-	if participants < 1 || participants > MaxParticipants {
-		return commitModel{}, fmt.Errorf("%d participants: there must be 1 to %d", participants, MaxParticipants)
+	if participants < 1 {
+		return commitModel{}, fmt.Errorf("%d participants: there must be at least 1", participants)
 	}
 	c.Nodes = []spec.Node{clientName, coordinatorName}
 	var branches []twopc.Branch[plannedVote]
@@ -112,8 +120,7 @@ func newCommitModel(c config, participants int) (commitModel, error) {
 	c.Starts = [][]envelope{{{To: clientName, Message: modelMessage{Kind: twopc.Request, Branches: branches}}}}
 	c.View = newView
 	c.Symmetry = &cluster.Symmetry[modelMessage, twopc.Timer]{Groups: [][]spec.Node{c.Nodes[firstParticipant:]}, Message: rename}
-	nodes, err := cluster.New(c)
-	return commitModel{nodes, c.Nodes}, err
+	return commitModel{cluster.New(c), c.Nodes}, nil
 }
 
 // withEach lets a message of one kind carry any of the votes as its work.

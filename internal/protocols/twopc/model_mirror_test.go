@@ -3,8 +3,9 @@ package twopc
 import (
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/tla/specs"
+
 	"github.com/lockstep/lockstep/internal/tla/mirror"
-	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/ref/twopc"
 	"github.com/lockstep/lockstep/spec"
@@ -27,7 +28,7 @@ func TestAChangedHandlerBreaksTheMirror(t *testing.T) {
 		registry := mirror.Registry{"2pc-every-message": {New: func() (model.Explorable, error) {
 			return withFault(ModelOptions{Participants: 2, ReadOnly: true}, test.fault)
 		}}}
-		report, err := registry.Check(t.Context(), tlc.Embedded(), "2pc-every-message", false)
+		report, err := registry.Check(t.Context(), specs.Embedded(), "2pc-every-message", false)
 		if err != nil || report.Verdict != test.want {
 			t.Errorf("%s: the mirror is %v, want %v: %s %v", name, report.Verdict, test.want, report.Problem, err)
 		}

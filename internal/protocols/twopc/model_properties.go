@@ -3,8 +3,8 @@ package twopc
 import (
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/cluster"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/ref/twopc"
 	"github.com/lockstep/lockstep/spec"
 )

@@ -1,8 +1,8 @@
 package twopc
 
 import (
+	"github.com/lockstep/lockstep/internal/cluster"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/ref/twopc"
 	"github.com/lockstep/lockstep/ref/twopc/strawman"
 	"github.com/lockstep/lockstep/spec"
@@ -16,7 +16,10 @@ func NewStrawmanModel(participants int) (*model.Model[cluster.State], error) {
 	if err != nil {
 		return nil, err
 	}
-	m := s.Model("strawman", allActionNames[:giveUp+1])
+	m, err := s.Model("strawman", allActionNames[:giveUp+1])
+	if err != nil {
+		return nil, err
+	}
 	m.Variables = s.sharedVariables
 	m.Invariants = []predicate{{Name: "Agreement", Holds: s.agreement}}
 	return m, nil

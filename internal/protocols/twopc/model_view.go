@@ -1,7 +1,7 @@
 package twopc
 
 import (
-	"github.com/lockstep/lockstep/model/cluster"
+	"github.com/lockstep/lockstep/internal/cluster"
 	"github.com/lockstep/lockstep/ref/twopc"
 	"github.com/lockstep/lockstep/ref/twopc/strawman"
 	"github.com/lockstep/lockstep/spec"

@@ -87,11 +87,7 @@ func (d *difference) explain(spec, code *graph) (string, error) {
 	var current value.State
 	write := func(heading string, s step) {
 		fmt.Fprintln(&text, heading, s.action)
-		for _, name := range slices.Sorted(maps.Keys(states[s.to])) {
-			if v := states[s.to][name]; v != current[name] {
-				fmt.Fprintf(&text, "     %s = %s\n", name, v)
-			}
-		}
+		writeChanges(&text, current, states[s.to])
 	}
 	for i, s := range d.path {
 		write(fmt.Sprintf("%3d.", i), s)

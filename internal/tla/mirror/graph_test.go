@@ -31,6 +31,28 @@ color="white";
 }
 }`
 
+// newerDump is smallDump as TLC 1.8.0 writes it.
+const newerDump = `strict digraph DiskGraph {
+node [shape=box,style=rounded]
+5 [label="x = \"a -> b\"",style = filled]
+5 -> -7 [label="Go(p1,\"a\")",color="black",fontcolor="black"];
+-7 [label="x = {2, 1}",tooltip="x = {2, 1}"];
+5 -> -7 [label="Go(p2,\"a\")",color="black",fontcolor="black"];
+5 -> -7 [label="Jump",color="black",fontcolor="black"];
+-7 -> -7 [style="dashed",color="lightgray"];
+}`
+
+func TestBothVersionsOfTLCGiveTheSameGraph(t *testing.T) {
+	older, olderErr := build(dumpText(t, smallDump))
+	newer, newerErr := build(dumpText(t, newerDump))
+	if olderErr != nil || newerErr != nil {
+		t.Fatal(olderErr, newerErr)
+	}
+	if diff := cmp.Diff(older.summary(), newer.summary()); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestADumpKeepsParallelEdgesButNoLoopsOrRepeats(t *testing.T) {
 	g, err := build(dumpText(t, smallDump))
 	if err != nil {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/tla/specs"
+
 	"github.com/lockstep/lockstep/internal/catalog"
 	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/model"
@@ -27,6 +29,10 @@ type Mirror struct {
 	TLCOnly []string
 	// Large marks a model that takes more than about a second to compare.
 	Large bool
+	// Runs stands in place of New if the configuration compares runs.
+	Runs catalog.Simulator
+
+	outdatedBy string
 }
 
 // Registry holds the mirror of each configuration, by its name.
@@ -36,7 +42,7 @@ type Registry map[string]Mirror
 func Of(protocols catalog.Catalog) Registry {
 	registry := Registry{}
 	for _, m := range protocols.Mirrors() {
-		registry[m.Config] = Mirror{Large: m.Large, New: func() (model.Explorable, error) { return protocols.NewModel(m.Model, m.Settings) }}
+		registry[m.Config] = Mirror{Large: m.Large, Runs: m.Runs, New: func() (model.Explorable, error) { return protocols.NewModel(m.Model, m.Settings) }}
 	}
 	return registry
 }
@@ -58,13 +64,13 @@ type Report struct {
 // Check holds the Go code to TLC's recorded result, and needs no Java. A missing
 // or stale record is undecided. Unless large is set, a Large mirror is not
 // explored: only its record is judged, and Compared is tlc.None.
-func (r Registry) Check(ctx context.Context, suite tlc.Suite, name string, large bool) (Report, error) {
-	config, err := suite.Config(name)
+func (r Registry) Check(ctx context.Context, suite specs.Suite, name string, large bool) (Report, error) {
+	config, err := tlc.ReadConfig(suite, name)
 	if err != nil {
 		return Report{}, err
 	}
 	report := Report{Config: config, Compared: config.Compare}
-	if report.Record, err = suite.Record(config); errors.Is(err, tlc.ErrStale) {
+	if report.Record, err = config.Record(); errors.Is(err, tlc.ErrStale) {
 		report.Problem, report.Detail = err.Error(), rerun(name)+" records it\n"
 		return report, nil
 	} else if err != nil {
@@ -78,8 +84,8 @@ func (r Registry) Check(ctx context.Context, suite tlc.Suite, name string, large
 
 // Run runs TLC, records its result if the suite is on disk, and holds the Go
 // code to it. The record is TLC's alone, whatever the Go code does.
-func (r Registry) Run(ctx context.Context, runner tlc.Runner, suite tlc.Suite, name string) (Report, error) {
-	config, err := suite.Config(name)
+func (r Registry) Run(ctx context.Context, runner tlc.Runner, suite specs.Suite, name string) (Report, error) {
+	config, err := tlc.ReadConfig(suite, name)
 	if err != nil {
 		return Report{}, err
 	}
@@ -88,6 +94,9 @@ func (r Registry) Run(ctx context.Context, runner tlc.Runner, suite tlc.Suite, n
 		return Report{}, err
 	}
 	defer os.RemoveAll(dir)
+	if config.Compare == tlc.Runs {
+		return r.runSimulated(ctx, runner, config, dir)
+	}
 	result, err := runner.Run(ctx, config, dir)
 	if err != nil {
 		return Report{}, err
@@ -101,12 +110,44 @@ func (r Registry) Run(ctx context.Context, runner tlc.Runner, suite tlc.Suite, n
 			return Report{}, fmt.Errorf("%s: TLC counted %d states, but its dump has %d", name, result.DumpedStates, result.Graph.States)
 		}
 	}
-	if suite.Dir() != "" {
-		if err := suite.Save(config, result.Record); err != nil {
-			return Report{}, err
-		}
+	if err := config.Save(result.Record); err != nil {
+		return Report{}, err
 	}
 	return r.judge(ctx, Report{Config: config, Record: result.Record, Compared: config.Compare, Trace: result.Trace}, specGraph)
+}
+
+func (r Registry) runSimulated(ctx context.Context, runner tlc.Runner, config tlc.Config, dir string) (Report, error) {
+	report := Report{Config: config, Compared: config.Compare}
+	mirror, err := r.find(config)
+	if err == nil {
+		report.Record, err = checkRuns(ctx, runner, config, mirror.Runs, dir)
+	}
+	return report.with(err)
+}
+
+// find returns the mirror of a configuration that needs one.
+func (r Registry) find(config tlc.Config) (Mirror, error) {
+	mirror, listed := r[config.Name]
+	switch {
+	case !listed || (config.Compare == tlc.Runs) != (mirror.Runs != nil):
+		return Mirror{}, &finding{spec.Undecided, "this build has no Go model for the configuration",
+			"add it to the protocol's mirrors in internal/protocols and build again, or declare \"compare: none\"\n"}
+	case mirror.outdatedBy != "":
+		return Mirror{}, &finding{spec.Undecided, "this lockstep was not built from the checkout's Go code, so it can't compare that",
+			mirror.outdatedBy + " differs; " + rerun(config.Name) + " compares the checkout's\n"}
+	}
+	return mirror, nil
+}
+
+// OutdatedBy returns a registry that compares nothing, because a file of the code under
+// test is not as it was when this program was built. With no file, it compares as before.
+func (r Registry) OutdatedBy(file string) Registry {
+	outdated := Registry{}
+	for name, mirror := range r {
+		mirror.outdatedBy = file
+		outdated[name] = mirror
+	}
+	return outdated
 }
 
 func rerun(name string) string { return "`go run ./cmd/lockstep tlc " + name + "`" }
@@ -123,7 +164,11 @@ func (f *finding) Error() string { return f.problem }
 
 // judge fills in the verdict. specGraph is nil if only TLC's record is at hand.
 func (r Registry) judge(ctx context.Context, report Report, specGraph *graph) (Report, error) {
-	err := r.compare(ctx, report, specGraph)
+	return report.with(r.compare(ctx, report, specGraph))
+}
+
+// with returns the report with the verdict of a comparison that ended in err.
+func (report Report) with(err error) (Report, error) {
 	if found, ok := errors.AsType[*finding](err); ok {
 		report.Verdict, report.Problem, report.Detail = found.verdict, found.problem, found.detail
 	} else if err != nil {
@@ -140,15 +185,17 @@ func (r Registry) compare(ctx context.Context, report Report, specGraph *graph) 
 		return &finding{spec.Invalid, fmt.Sprintf("TLC found %s, but the configuration expects %s",
 			violation(record.Violated), violation(config.Violates)), report.Trace}
 	}
-	mirror, registered := r[config.Name]
-	switch {
-	case registered && config.Compare == tlc.None:
+	if _, listed := r[config.Name]; listed && config.Compare == tlc.None {
 		return errors.New(`it has a Go model, but says "compare: none"`)
-	case report.Compared == tlc.None:
+	} else if report.Compared == tlc.None {
 		return nil
-	case !registered:
-		return &finding{spec.Undecided, "this build has no Go model for the configuration",
-			"add it to the protocol's mirrors in internal/protocols and build again, or declare \"compare: none\"\n"}
+	}
+	mirror, err := r.find(config)
+	if err != nil {
+		return err
+	}
+	if config.Compare == tlc.Runs {
+		return compareRuns(mirror.Runs, report)
 	}
 	m, err := mirror.model(config)
 	if err != nil {

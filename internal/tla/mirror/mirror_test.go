@@ -6,21 +6,23 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/tla/specs"
+
 	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/spec"
 )
 
-func copySuite(t *testing.T) tlc.Suite {
+func copySuite(t *testing.T) specs.Suite {
 	t.Helper()
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, os.DirFS("testdata")); err != nil {
 		t.Fatal(err)
 	}
-	return tlc.Open(dir)
+	return specs.Open(dir)
 }
 
-func edit(t *testing.T, suite tlc.Suite, file, old, replacement string) {
+func edit(t *testing.T, suite specs.Suite, file, old, replacement string) {
 	t.Helper()
 	path := filepath.Join(suite.Dir(), file)
 	data, err := os.ReadFile(path)
@@ -44,7 +46,7 @@ func wantReport(t *testing.T, report Report, err error, verdict spec.Verdict, te
 
 func TestTheSameMachinePassesWithoutJava(t *testing.T) {
 	for _, name := range climbConfigs {
-		report, err := climbMirrors(unchanged).Check(t.Context(), tlc.Open("testdata"), name, false)
+		report, err := climbMirrors(unchanged).Check(t.Context(), specs.Open("testdata"), name, false)
 		wantReport(t, report, err, spec.Valid, "")
 	}
 }
@@ -54,7 +56,7 @@ func TestStateThatTheSpecCannotSeeIsNoDifference(t *testing.T) {
 		to.hidden = uint32(step.Actor)
 		return true
 	})
-	report, err := climbMirrors(remembers).Check(t.Context(), tlc.Open("testdata"), "holds", false)
+	report, err := climbMirrors(remembers).Check(t.Context(), specs.Open("testdata"), "holds", false)
 	wantReport(t, report, err, spec.Valid, "")
 }
 
@@ -90,7 +92,7 @@ func TestAChangedModelFails(t *testing.T) {
 		"a property is missing": {"holds", func(m *model.Model[climb]) { m.Invariants = nil }, "lacks the property Bounded"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report, err := climbMirrors(test.change).Check(t.Context(), tlc.Open("testdata"), test.config, false)
+			report, err := climbMirrors(test.change).Check(t.Context(), specs.Open("testdata"), test.config, false)
 			wantReport(t, report, err, spec.Invalid, test.want)
 		})
 	}
@@ -124,7 +126,7 @@ func TestAMissingRecordIsUndecided(t *testing.T) {
 }
 
 func TestAConfigurationWithNoModelIsUndecided(t *testing.T) {
-	report, err := Registry{}.Check(t.Context(), tlc.Open("testdata"), "holds", false)
+	report, err := Registry{}.Check(t.Context(), specs.Open("testdata"), "holds", false)
 	wantReport(t, report, err, spec.Undecided, "no Go model")
 }
 
@@ -137,12 +139,12 @@ func TestTLCMustFindWhatTheConfigurationExpects(t *testing.T) {
 
 func TestALargeMirrorIsExploredOnlyOnRequest(t *testing.T) {
 	registry := Registry{"holds": {New: climbMirrors(lateSlipIsUp)["holds"].New, Large: true}}
-	report, err := registry.Check(t.Context(), tlc.Open("testdata"), "holds", false)
+	report, err := registry.Check(t.Context(), specs.Open("testdata"), "holds", false)
 	wantReport(t, report, err, spec.Valid, "")
 	if report.Compared != tlc.None {
 		t.Errorf("the report claims to have compared the %s", report.Compared)
 	}
-	report, err = registry.Check(t.Context(), tlc.Open("testdata"), "holds", true)
+	report, err = registry.Check(t.Context(), specs.Open("testdata"), "holds", true)
 	wantReport(t, report, err, spec.Invalid, "Up steps")
 }
 
@@ -154,6 +156,6 @@ func TestWrongCodeWithAnEndlessGraphFailsAllTheSame(t *testing.T) {
 		}
 		return true
 	})
-	report, err := climbMirrors(endless).Check(t.Context(), tlc.Open("testdata"), "holds", false)
+	report, err := climbMirrors(endless).Check(t.Context(), specs.Open("testdata"), "holds", false)
 	wantReport(t, report, err, spec.Invalid, "the explorer a violation of Bounded")
 }

@@ -58,13 +58,15 @@ func dumped(ctx context.Context, path string) source {
 //	-7 [label="..."];                                         a new state, after the edge to it
 //	12 -> 12 [style="dashed"];                                stuttering, if liveness is checked
 //
+// TLC 1.8.0 adds an action's arguments to its label, as in "Act(p1)", and repeats a
+// new state's label as its tooltip.
 // The other lines are layout, and start with no number.
 func readDump(ctx context.Context, r io.Reader, state stateFunc, edge edgeFunc) error {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxDumpLine)
 	for number := 1; lines.Scan() && ctx.Err() == nil; number++ {
 		line := lines.Text()
-		if strings.IndexAny(line, "-0123456789") != 0 || strings.HasSuffix(line, ` [style="dashed"];`) {
+		if strings.IndexAny(line, "-0123456789") != 0 || isStuttering(line) {
 			continue
 		}
 		if err := readDumpLine(line, state, edge); err != nil {
@@ -72,6 +74,11 @@ func readDump(ctx context.Context, r io.Reader, state stateFunc, edge edgeFunc) 
 		}
 	}
 	return errors.Join(lines.Err(), ctx.Err())
+}
+
+func isStuttering(line string) bool {
+	_, attributes, _ := strings.Cut(line, " [")
+	return strings.HasPrefix(attributes, `style="dashed"`)
 }
 
 var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n")
@@ -86,10 +93,13 @@ func readDumpLine(line string, state stateFunc, edge edgeFunc) error {
 	if isEdge {
 		to, err := strconv.ParseInt(second, 10, 64)
 		action, _, _ := strings.Cut(rest, `"`)
+		action, _, _ = strings.Cut(action, "(")
 		edge(id, to, unique.Make(action).Value())
 		return err
 	}
 	label, initial := strings.CutSuffix(rest, `",style = filled]`)
+	// A quotation mark inside the label has a backslash before it.
+	label, _, _ = strings.Cut(label, `",tooltip="`)
 	variables, err := value.ParseState(unescape.Replace(strings.TrimSuffix(label, `"];`)))
 	state(id, initial, variables)
 	return err

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/tla/specs"
+
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lockstep/lockstep/internal/tla/tlc"
@@ -29,14 +31,18 @@ func realTLC(t *testing.T) tlc.Runner {
 }
 
 func TestTLCFindsWhatIsRecorded(t *testing.T) {
-	runner, recorded, suite := realTLC(t), tlc.Open("testdata"), copySuite(t)
+	runner, recorded, suite := realTLC(t), specs.Open("testdata"), copySuite(t)
 	if *rewrite {
 		suite = recorded
 	}
 	for _, name := range climbConfigs {
 		report, err := climbMirrors(unchanged).Run(t.Context(), runner, suite, name)
 		wantReport(t, report, err, spec.Valid, "")
-		want, err := recorded.Record(report.Config)
+		config, err := tlc.ReadConfig(recorded, name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want, err := config.Record()
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -69,11 +75,11 @@ func TestTLCRecordsNothingForASpecThatDoesNotParse(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "Summit") {
 		t.Errorf("got %v, want the parser's complaint", err)
 	}
-	config, err := suite.Config("holds")
+	config, err := tlc.ReadConfig(suite, "holds")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := suite.Record(config); !errors.Is(err, tlc.ErrStale) {
+	if _, err := config.Record(); !errors.Is(err, tlc.ErrStale) {
 		t.Errorf("got %v, want a stale record", err)
 	}
 }

@@ -1,3 +1,4 @@
+// Package tlc reads TLC's configurations and recorded results, and runs TLC.
 package tlc
 
 import (
@@ -5,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/lockstep/lockstep/internal/tla/specs"
 )
 
 // Comparison says how much of TLC's result a Go model has to match.
@@ -22,6 +25,9 @@ const (
 	Counts Comparison = "counts"
 	// Verdict is nothing more.
 	Verdict Comparison = "verdict"
+	// Runs has TLC check simulated runs of the Go code against the spec, in place
+	// of a search. It is for sizes that no search could finish.
+	Runs Comparison = "runs"
 	// None is for a spec that has no Go model.
 	None Comparison = "none"
 )
@@ -35,7 +41,8 @@ const (
 //
 // The other expectation is "violates PROPERTY", and compare may be left out.
 type Config struct {
-	Name, Module, Shows string
+	specs.Job
+	Module, Shows string
 	// Violates is the property that must fail, or empty if all must hold.
 	Violates string
 	Compare  Comparison
@@ -43,17 +50,19 @@ type Config struct {
 	Invariants, Properties []string
 	Symmetry               bool
 
-	folder  string
-	sources sources
+	// Runs is how many simulated runs are checked, if Compare is Runs.
+	Runs int
 }
 
-// hash identifies the configuration and the modules that it depends on.
-func (c Config) hash() string { return c.sources.hash() }
+// Names lists a suite's configurations, in order.
+func Names(suite specs.Suite) ([]string, error) {
+	folders, err := suite.Folders(".cfg")
+	return slices.Sorted(maps.Keys(folders)), err
+}
 
-// Config reads a configuration and its modules.
-func (s Suite) Config(name string) (Config, error) {
-	file := name + ".cfg"
-	folders, err := s.find(".cfg")
+// ReadConfig reads a configuration and its modules.
+func ReadConfig(suite specs.Suite, name string) (Config, error) {
+	folders, err := suite.Folders(".cfg")
 	if err != nil {
 		return Config{}, err
 	}
@@ -61,12 +70,11 @@ func (s Suite) Config(name string) (Config, error) {
 	if !ok {
 		return Config{}, fmt.Errorf("no configuration is called %q; `lockstep tlc --list` names them", name)
 	}
-	text, err := s.read(folder, file)
-	if err != nil {
+	c, file := Config{Job: suite.NewJob(folder, name)}, name+".cfg"
+	if err := c.AddFile(file); err != nil {
 		return Config{}, err
 	}
-	path := filepath.Join(s.dir, folder, file)
-	c := Config{Name: name, folder: folder, sources: sources{file: text}}
+	text, path := c.Sources[file], c.Path(file)
 	for i, line := range strings.Split(text, "\n") {
 		if match := declaration.FindStringSubmatch(line); match != nil {
 			if err := c.declare(strings.ToLower(match[1]), strings.Fields(match[2])); err != nil {
@@ -77,14 +85,15 @@ func (s Suite) Config(name string) (Config, error) {
 	if err := c.readSections(text); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
 	}
-	if err := s.addModule(c.sources, folder, c.Module); err != nil {
+	if err := c.AddModule(c.Module); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return c, nil
 }
 
 var (
-	declaration = regexp.MustCompile(`(?i)^\s*\\\*\s*(module|shows|expect|compare)\s*:(.*)`)
+	word        = regexp.MustCompile(`\w+`)
+	declaration = regexp.MustCompile(`(?i)^\s*\\\*\s*(module|shows|expect|compare|runs)\s*:(.*)`)
 	expectation = regexp.MustCompile(`^(?:holds|violates (\w+))$`)
 )
 
@@ -98,6 +107,11 @@ func (c *Config) declare(key string, words []string) error {
 		}
 	case "shows":
 		c.Shows = strings.TrimSpace(c.Shows + " " + text)
+	case "runs":
+		var err error
+		if c.Runs, err = strconv.Atoi(text); err != nil || c.Runs < 1 {
+			return fmt.Errorf("runs is %q: write how many simulated runs to check", text)
+		}
 	case "expect":
 		match := expectation.FindStringSubmatch(text)
 		if match == nil {
@@ -106,8 +120,8 @@ func (c *Config) declare(key string, words []string) error {
 		c.Violates = match[1]
 	case "compare":
 		c.Compare = Comparison(text)
-		if !slices.Contains([]Comparison{Graph, Counts, Verdict, None}, c.Compare) {
-			return fmt.Errorf("compare is %q: write graph, counts, verdict or none", text)
+		if !slices.Contains([]Comparison{Graph, Counts, Verdict, Runs, None}, c.Compare) {
+			return fmt.Errorf("compare is %q: write graph, counts, verdict, runs or none", text)
 		}
 	}
 	return nil
@@ -134,6 +148,10 @@ func (c *Config) readSections(text string) error {
 		return fmt.Errorf("%s must be its only PROPERTY, since TLC does not say which of several failed", c.Violates)
 	case c.Compare == Graph && (c.Symmetry || named["VIEW"] != nil):
 		return errors.New(`with SYMMETRY or VIEW, TLC's graph has arbitrary states: add "\* compare: counts"`)
+	case (c.Compare == Runs) != (c.Runs > 0):
+		return errors.New(`"\* compare: runs" and "\* runs: NUMBER" go together`)
+	case c.Compare == Runs && (c.Violates != "" || len(c.Properties) > 0):
+		return errors.New("simulated runs are checked for invariants only, and those must hold")
 	case c.Compare == Counts && c.Violates != "":
 		return errors.New(`a search that stops at a violation has no counts to compare: write "\* compare: verdict"`)
 	case slices.Contains(named["CHECK_DEADLOCK"], "TRUE"):
@@ -154,7 +172,7 @@ var keyword = regexp.MustCompile(`\b(?:(?:CONSTANT|(?:ACTION_|TYPE_)?CONSTRAINT|
 	`PROPERTY|PROPERTIES|INIT|NEXT|VIEW|SYMMETRY|SPECIFICATION|TYPE|CHECK_DEADLOCK)\b`)
 
 func sections(text string) []section {
-	code := withoutComments(text)
+	code := specs.WithoutComments(text)
 	spans := keyword.FindAllStringIndex(code, -1)
 	found := make([]section, len(spans))
 	for i, span := range spans {
@@ -168,18 +186,29 @@ func sections(text string) []section {
 	return found
 }
 
+// sectionsWithout returns the configuration's text, less its comments at the top and some sections.
+func (c Config) sectionsWithout(keywords ...string) string {
+	text := c.Sources[c.Name+".cfg"]
+	var kept strings.Builder
+	for _, s := range sections(text) {
+		if !slices.Contains(keywords, s.keyword) {
+			kept.WriteString(text[s.start:s.end] + "\n")
+		}
+	}
+	return kept.String()
+}
+
+// withFile returns the configuration with a file added or replaced.
+func (c Config) withFile(file, text string) Config {
+	c.Sources = maps.Clone(c.Sources)
+	c.Sources[file] = text
+	return c
+}
+
 // unchecked returns the configuration with nothing to check, so that TLC
 // reaches every state.
 func (c Config) unchecked() Config {
-	file := c.Name + ".cfg"
-	var text strings.Builder
-	for _, s := range sections(c.sources[file]) {
-		if s.keyword != "INVARIANT" && s.keyword != "PROPERTY" {
-			text.WriteString(c.sources[file][s.start:s.end] + "\n")
-		}
-	}
-	c.sources = maps.Clone(c.sources)
-	c.sources[file] = text.String()
+	c = c.withFile(c.Name+".cfg", c.sectionsWithout("INVARIANT", "PROPERTY"))
 	c.Violates, c.Invariants, c.Properties = "", nil, nil
 	return c
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/lockstep/lockstep/internal/tla/specs"
 )
 
 const sampleConfig = `\* module: Top
@@ -36,17 +38,17 @@ R == INSTANCE Right WITH x <- y
 	}
 }
 
-func suiteOf(files map[string]string) Suite {
+func suiteOf(files map[string]string) specs.Suite {
 	tree := fstest.MapFS{}
 	for name, text := range files {
 		tree[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return Suite{files: tree}
+	return specs.New(tree)
 }
 
 func sample(t *testing.T, files map[string]string) Config {
 	t.Helper()
-	c, err := suiteOf(files).Config("a")
+	c, err := ReadConfig(suiteOf(files), "a")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,11 +64,11 @@ func TestAConfigurationDeclaresWhatItIsFor(t *testing.T) {
 }
 
 func TestTheHashCoversJustTheFilesThatTLCReads(t *testing.T) {
-	before := sample(t, sampleFiles()).hash()
+	before := sample(t, sampleFiles()).Sources.Hash()
 	for name := range sampleFiles() {
 		files := sampleFiles()
 		files[name] += " "
-		if changed := sample(t, files).hash() != before; changed != (name != "Other.tla") {
+		if changed := sample(t, files).Sources.Hash() != before; changed != (name != "Other.tla") {
 			t.Errorf("after an edit to %s, the hash has changed: %t", name, changed)
 		}
 	}
@@ -77,7 +79,7 @@ func TestTheHashIsTheSameInAWindowsCheckout(t *testing.T) {
 	for name, text := range files {
 		files[name] = "\uFEFF" + strings.ReplaceAll(text+"\n\n", "\n", "\r\n")
 	}
-	if got, want := sample(t, files).sources, sample(t, sampleFiles()).sources; !maps.Equal(got, want) {
+	if got, want := sample(t, files).Sources, sample(t, sampleFiles()).Sources; !maps.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -85,10 +87,10 @@ func TestTheHashIsTheSameInAWindowsCheckout(t *testing.T) {
 func TestTheUncheckedConfigurationKeepsAllButTheProperties(t *testing.T) {
 	c := sample(t, sampleFiles())
 	var kept []string
-	for _, s := range sections(c.unchecked().sources["a.cfg"]) {
+	for _, s := range sections(c.unchecked().Sources["a.cfg"]) {
 		kept = append(kept, s.keyword+" "+strings.Join(s.words, " "))
 	}
-	if want := []string{"SPECIFICATION Spec", "CONSTANT Name", "CONSTRAINT Small"}; !slices.Equal(kept, want) || c.sources["a.cfg"] != sampleConfig {
+	if want := []string{"SPECIFICATION Spec", "CONSTANT Name", "CONSTRAINT Small"}; !slices.Equal(kept, want) || c.Sources["a.cfg"] != sampleConfig {
 		t.Errorf("got %q, want %q and the original untouched", kept, want)
 	}
 }
@@ -111,7 +113,7 @@ func TestAConfigurationThatWouldMisleadIsRefused(t *testing.T) {
 	} {
 		files := sampleFiles()
 		files["a.cfg"] = strings.ReplaceAll(sampleConfig, test.old, test.replacement)
-		if _, err := suiteOf(files).Config("a"); err == nil || !strings.Contains(err.Error(), test.want) {
+		if _, err := ReadConfig(suiteOf(files), "a"); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("with %q: got %v, want %q", test.replacement, err, test.want)
 		}
 	}
@@ -120,10 +122,10 @@ func TestAConfigurationThatWouldMisleadIsRefused(t *testing.T) {
 func FuzzConfig(f *testing.F) {
 	f.Add(sampleConfig, sampleFiles()["Top.tla"])
 	f.Fuzz(func(t *testing.T, config, module string) {
-		if len(withoutComments(module)) != len(module) {
+		if len(specs.WithoutComments(module)) != len(module) {
 			t.Error("blanking the comments moved the code")
 		}
-		if c, err := suiteOf(map[string]string{"a.cfg": config, "Top.tla": module}).Config("a"); err == nil && c.unchecked().hash() == c.hash() {
+		if c, err := ReadConfig(suiteOf(map[string]string{"a.cfg": config, "Top.tla": module}), "a"); err == nil && c.unchecked().Sources.Hash() == c.Sources.Hash() {
 			t.Error("it has nothing to check")
 		}
 	})
@@ -136,31 +138,31 @@ func TestInACheckoutTheFilesOnDiskCount(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(root, "go.mod"), []byte("module "+module+"\r\n"), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if got := Find(inside).Dir(); got != want {
+		if got := specs.Find(inside).Dir(); got != want {
 			t.Errorf("in %s: got %q, want %q", module, got, want)
 		}
 	}
 }
 
 func TestEveryModuleIsCheckedBySomeConfiguration(t *testing.T) {
-	names, err := Embedded().Names()
+	names, err := Names(specs.Embedded())
 	if err != nil {
 		t.Fatal(err)
 	}
-	used := sources{}
+	used := specs.Sources{}
 	for _, name := range names {
-		c, err := Embedded().Config(name)
+		c, err := ReadConfig(specs.Embedded(), name)
 		if err != nil {
 			t.Fatal(err)
 		}
-		maps.Copy(used, c.sources)
+		maps.Copy(used, c.Sources)
 	}
-	modules, err := filepath.Glob("*.tla")
+	modules, err := specs.Embedded().Folders(".tla")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, module := range modules {
-		if used[module] == "" {
+	for module := range modules {
+		if used[module+".tla"] == "" && !strings.HasSuffix(module, "Proof") {
 			t.Errorf("no configuration uses %s", module)
 		}
 	}

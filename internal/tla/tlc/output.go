@@ -76,6 +76,10 @@ func readOutput(r io.Reader, c Config, progress func(string)) (output, error) {
 	if out.Violated != "" {
 		out.Verdict = "invalid"
 	}
+	// After liveness has failed, 1.8.0 gives a depth and 1.7.4 does not. Both must make the same record.
+	if out.Violated != "" && !out.stoppedEarly {
+		out.Depth = 0
+	}
 	return out, nil
 }
 

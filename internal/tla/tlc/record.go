@@ -1,14 +1,11 @@
 package tlc
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"reflect"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/lockstep/lockstep/internal/tla/specs"
 )
 
 // recordVersion rises when a field changes its meaning, the digest's included.
@@ -19,9 +16,7 @@ var ErrStale = errors.New("TLC has to be run")
 
 // Record is what TLC found for one configuration.
 type Record struct {
-	Version int `json:"version"`
-	// Hash covers the configuration and its modules as they were at the time.
-	Hash string `json:"hash"`
+	specs.Stamp
 	// TLC is its own statement of its version.
 	TLC     string `json:"tlc"`
 	Workers int    `json:"workers"`
@@ -35,6 +30,8 @@ type Record struct {
 	Depth       int `json:"depth,omitempty"`
 	// Graph is there if the configuration compares graphs.
 	Graph *Summary `json:"graph,omitempty"`
+	// Runs is there if it checks simulated runs.
+	Runs *RunsSummary `json:"runs,omitempty"`
 }
 
 // Summary stands for a whole state graph, less its self-loops and repeated edges.
@@ -47,42 +44,42 @@ type Summary struct {
 	Digest  string         `json:"digest"`
 }
 
-func recordFile(c Config) string { return "results/" + c.Name + ".json" }
-
-// Record returns TLC's result for a configuration as it now is, or ErrStale.
-func (s Suite) Record(c Config) (Record, error) {
-	var record Record
-	text, err := s.read(c.folder, recordFile(c))
-	if errors.Is(err, fs.ErrNotExist) {
-		return Record{}, fmt.Errorf("%w: there is no record", ErrStale)
-	} else if err != nil {
-		return Record{}, err
-	}
-	switch err := json.Unmarshal([]byte(text), &record); {
-	case err != nil:
-		return Record{}, fmt.Errorf("%w: %s is damaged: %w", ErrStale, recordFile(c), err)
-	case record.Version != recordVersion:
-		return Record{}, fmt.Errorf("%w: the record has version %d, not %d", ErrStale, record.Version, recordVersion)
-	case record.Hash != c.hash():
-		return Record{}, fmt.Errorf("%w: the configuration or one of its modules has changed since it was recorded", ErrStale)
-	case c.Compare == Graph && record.Graph == nil:
-		return Record{}, fmt.Errorf("%w: the record has no graph", ErrStale)
-	}
-	return record, nil
+// RunsSummary stands for the simulated runs that TLC has checked.
+type RunsSummary struct {
+	Runs  int `json:"runs"`
+	Steps int `json:"steps"`
+	// Actions counts the steps of each action.
+	Actions map[string]int `json:"actions"`
+	// Sample is a digest of the first runs. Making those again is quick, and shows
+	// whether the Go code still does what TLC accepted.
+	Sample string `json:"sample"`
 }
 
-// Save replaces the record of a configuration, in a suite that has a Dir.
-func (s Suite) Save(c Config, record Record) error {
-	if s.dir == "" {
-		return errors.New("the embedded suite can't be changed")
+// Record returns TLC's result for the configuration as it now is, or ErrStale.
+func (c Config) Record() (Record, error) {
+	record, err := specs.Load[Record](c.Job, recordVersion)
+	if stale, ok := errors.AsType[specs.StaleError](err); ok {
+		return Record{}, fmt.Errorf("%w: %w", ErrStale, stale)
+	} else if err == nil && (c.Compare == Graph && record.Graph == nil || c.Compare == Runs && record.Runs == nil) {
+		return Record{}, fmt.Errorf("%w: the record has no %s", ErrStale, c.Compare)
 	}
-	data, err := json.MarshalIndent(record, "", "  ")
-	if err != nil {
-		return err
+	return record, err
+}
+
+// Save records a result, unless the suite is built in or the present record says the
+// same. So running TLC again changes no file, whatever its version and its number of workers.
+func (c Config) Save(record Record) error {
+	if old, err := c.Record(); !c.Recordable() || err == nil && old.agreesWith(record) {
+		return nil
 	}
-	path := filepath.Join(s.dir, c.folder, filepath.FromSlash(recordFile(c)))
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
+	return specs.Save(c.Job, record)
+}
+
+func (r Record) agreesWith(other Record) bool {
+	// Several workers may reach a state by a longer path first.
+	if r.Workers > 1 || other.Workers > 1 {
+		r.Depth = other.Depth
 	}
-	return maybe.WriteFile(path, append(data, '\n'), 0o644)
+	r.TLC, r.Workers = other.TLC, other.Workers
+	return reflect.DeepEqual(r, other)
 }

@@ -50,7 +50,7 @@ func (t Runner) Run(ctx context.Context, c Config, dir string) (Result, error) {
 }
 
 func (t Runner) check(ctx context.Context, c Config, dir string) (output, error) {
-	if err := c.writeSources(dir); err != nil {
+	if err := c.Sources.CopyTo(dir); err != nil {
 		return output{}, err
 	}
 	workers := max(t.Workers, 1)
@@ -85,7 +85,7 @@ func (t Runner) check(ctx context.Context, c Config, dir string) (output, error)
 	case exit != nil && out.Violated == "":
 		return output{}, fmt.Errorf("%s: TLC found no violation, but ended with %w", c.Name, exit)
 	}
-	out.Version, out.Hash, out.Workers = recordVersion, c.hash(), workers
+	out.Stamp, out.Workers = c.Stamp(recordVersion), workers
 	return out, nil
 }
 

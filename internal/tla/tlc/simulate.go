@@ -56,7 +56,7 @@ func (t Runner) StepsPerState(ctx context.Context, c Config, constants string, b
 
 func (t Runner) simulate(ctx context.Context, c Config, constants, options, dir string) (Simulation, error) {
 	const file = "simulate.cfg"
-	if err := c.writeSources(dir); err != nil {
+	if err := c.Sources.CopyTo(dir); err != nil {
 		return Simulation{}, err
 	}
 	text := fmt.Sprintf("CONSTANTS %s\nSPECIFICATION Spec\nINVARIANTS %s\n", constants, strings.Join(c.Invariants, " "))

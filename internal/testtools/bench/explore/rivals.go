@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/tla/specs"
+
 	"github.com/lockstep/lockstep/internal/tla/tlc"
 )
 
@@ -77,7 +79,7 @@ type tlcConfig string
 func (c tlcConfig) String() string { return "TLC " + string(c) }
 
 func (c tlcConfig) search(ctx context.Context, dir string) (measurement, error) {
-	return runTLC(ctx, tlc.Embedded(), string(c), dir)
+	return runTLC(ctx, specs.Embedded(), string(c), dir)
 }
 
 // tlcTwoPhase is TLC on TwoPhase.tla. Like Spin, it is spared the refinement.
@@ -103,11 +105,11 @@ INVARIANT Agreement
 	if err := os.WriteFile(filepath.Join(suite, "bench.cfg"), []byte(config), 0o600); err != nil {
 		return measurement{}, err
 	}
-	return runTLC(ctx, tlc.Open(suite), "bench", dir)
+	return runTLC(ctx, specs.Open(suite), "bench", dir)
 }
 
-func runTLC(ctx context.Context, suite tlc.Suite, name, dir string) (measurement, error) {
-	config, err := suite.Config(name)
+func runTLC(ctx context.Context, suite specs.Suite, name, dir string) (measurement, error) {
+	config, err := tlc.ReadConfig(suite, name)
 	if err != nil {
 		return measurement{}, err
 	}

@@ -17,6 +17,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/tla/specs"
+
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/protocols/twopc"
@@ -95,7 +97,7 @@ func measureTLC(ctx context.Context) (generated, taken measurement, err error) {
 		return generated, taken, err
 	}
 	runner.Workers = *workers
-	config, err := tlc.Embedded().Config("2pc-crash")
+	config, err := tlc.ReadConfig(specs.Embedded(), "2pc-crash")
 	if err != nil {
 		return generated, taken, err
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/cluster"
 	"github.com/lockstep/lockstep/model"
-	"github.com/lockstep/lockstep/model/cluster"
 	"github.com/lockstep/lockstep/ref"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -57,12 +57,12 @@ func scribes(text string) config {
 // repeating network at any time.
 func logsOfB(t *testing.T, config config) string {
 	t.Helper()
-	c, err := cluster.New(config)
+	c := cluster.New(config)
+	logs := map[string]bool{}
+	m, err := c.Model("scribes", []string{"Step"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	logs := map[string]bool{}
-	m := c.Model("scribes", []string{"Step"})
 	m.Invariants = []model.Predicate[cluster.State]{{Name: "Noted", Holds: func(s cluster.State) bool {
 		if config.Network == cluster.Repeating || len(c.Inbox(s, 1)) == 0 {
 			logs["<"+*c.View(s, 1)+">"] = true
@@ -111,14 +111,14 @@ func TestEachFaultAllowsJustItsBehaviours(t *testing.T) {
 func TestTooManyNodesAreRefused(t *testing.T) {
 	c := scribes("")
 	c.Nodes = make([]spec.Node, cluster.MaxNodes+1)
-	if _, err := cluster.New(c); err == nil {
+	if _, err := cluster.New(c).Model("scribes", nil); err == nil {
 		t.Error("no error")
 	}
 }
 
 func Example() {
-	c, _ := cluster.New(scribes("xy"))
-	m := c.Model("scribes", []string{"Receive"})
+	c := cluster.New(scribes("xy"))
+	m, _ := c.Model("scribes", []string{"Receive"})
 	m.Invariants = []model.Predicate[cluster.State]{{
 		Name:  "InOrder",
 		Holds: func(s cluster.State) bool { return !strings.HasPrefix(*c.View(s, 1), "y") },

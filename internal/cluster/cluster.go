@@ -17,6 +17,10 @@ type Cluster[M, R any, T comparable, V any] struct {
 	// places is read without the lock. It only grows.
 	places atomic.Pointer[[]*place[M, T, V]]
 
+	// simulated has the places in each state of a simulated run. Such a state may have
+	// more nodes than a State has room for, so it holds only its index here.
+	simulated [][]*place[M, T, V]
+
 	// mutex guards the tables below, and all calls of a node's code.
 	mutex       sync.Mutex
 	unstarted   []*local[M, T, V]
@@ -27,10 +31,7 @@ type Cluster[M, R any, T comparable, V any] struct {
 }
 
 // New returns the cluster that config describes.
-func New[M, R any, T comparable, V any](config Config[M, R, T, V]) (*Cluster[M, R, T, V], error) {
-	if len(config.Nodes) > MaxNodes {
-		return nil, fmt.Errorf("%d nodes are too many to explore: the limit is %d", len(config.Nodes), MaxNodes)
-	}
+func New[M, R any, T comparable, V any](config Config[M, R, T, V]) *Cluster[M, R, T, V] {
 	c := &Cluster[M, R, T, V]{
 		config: config, locals: map[string]*local[M, T, V]{},
 		letters: map[string]*letter[M]{}, placeIDs: map[string]placeID{},
@@ -39,15 +40,15 @@ func New[M, R any, T comparable, V any](config Config[M, R, T, V]) (*Cluster[M, 
 	for node := range config.Nodes {
 		c.unstarted = append(c.unstarted, &local[M, T, V]{node: node})
 	}
-	if config.Symmetry != nil {
-		c.renamings = renamings(config.Nodes, config.Symmetry.Groups)
-	}
-	return c, nil
+	return c
 }
 
 // Model returns a model with the cluster's states and steps, for the caller to
 // add properties to. A step's actor is the index of its node.
-func (c *Cluster[M, R, T, V]) Model(name string, actions []string) *model.Model[State] {
+func (c *Cluster[M, R, T, V]) Model(name string, actions []string) (*model.Model[State], error) {
+	if len(c.config.Nodes) > MaxNodes {
+		return nil, fmt.Errorf("%d nodes are too many to explore: the limit is %d", len(c.config.Nodes), MaxNodes)
+	}
 	m := &model.Model[State]{Name: name, Actions: actions, Next: c.next, Describe: c.describe, Narrate: c.narrate}
 	starts := c.config.Starts
 	if starts == nil {
@@ -58,9 +59,10 @@ func (c *Cluster[M, R, T, V]) Model(name string, actions []string) *model.Model[
 	}
 	// A torn step shows the order in which a node sends, which is not symmetric.
 	if c.config.Symmetry != nil && !c.config.Torn {
+		c.renamings = renamings(c.config.Nodes, c.config.Symmetry.Groups)
 		m.Canonical = c.canonical
 	}
-	return m
+	return m, nil
 }
 
 // WeakFairness is WF of each of the actions on each node.
@@ -79,7 +81,7 @@ func WeakFairness(nodes []spec.Node, names []string, actions ...model.Action) []
 
 // View returns the model's view of a node, by its index. It must not be changed.
 func (c *Cluster[M, R, T, V]) View(state State, node int) *V {
-	return &c.place(state.places[node]).local.view
+	return &c.placeOf(state, node).local.view
 }
 
 // Unmoved is a quick test that a node and its inbox are the same in two states.
@@ -90,7 +92,14 @@ func (c *Cluster[M, R, T, V]) Unmoved(from, to State, node int) bool {
 // Inbox returns the messages on their way to a node, which must not be changed.
 // On an Ordered network those of one sender stand in order.
 func (c *Cluster[M, R, T, V]) Inbox(state State, node int) []*Envelope[M] {
-	return c.place(state.places[node]).envelopes
+	return c.placeOf(state, node).envelopes
+}
+
+func (c *Cluster[M, R, T, V]) placeOf(state State, node int) *place[M, T, V] {
+	if c.simulated != nil {
+		return c.simulated[state.places[0]][node]
+	}
+	return c.place(state.places[node])
 }
 
 func (c *Cluster[M, R, T, V]) place(id placeID) *place[M, T, V] { return (*c.places.Load())[id] }

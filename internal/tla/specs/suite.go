@@ -1,16 +1,15 @@
-// Package tlc reads TLC's configurations and recorded results, and runs TLC.
-package tlc
+// Package specs reads TLA+ modules and their configurations, and keeps the records
+// of what TLC and TLAPS found in them.
+package specs
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/tla"
@@ -23,8 +22,11 @@ type Suite struct {
 	dir   string
 }
 
+// New returns the suite in a file system. It takes no records.
+func New(files fs.FS) Suite { return Suite{files: files} }
+
 // Embedded returns the suite as it was when this program was built.
-func Embedded() Suite { return Suite{files: tla.Files} }
+func Embedded() Suite { return New(tla.Files) }
 
 // Open returns the suite in a folder.
 func Open(dir string) Suite { return Suite{files: os.DirFS(dir), dir: dir} }
@@ -34,26 +36,36 @@ var ownModule = regexp.MustCompile(`(?m)^module github\.com/lockstep/lockst
 // Find returns the suite of the checkout that the absolute path dir is in, whose
 // files may be newer than this program. Outside a checkout it returns Embedded.
 func Find(dir string) Suite {
-	if goMod, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil && ownModule.Match(goMod) {
-		return Open(filepath.Join(dir, "tla"))
-	}
-	if parent := filepath.Dir(dir); parent != dir {
-		return Find(parent)
+	if root := checkoutOf(dir); root != "" {
+		return Open(filepath.Join(root, "tla"))
 	}
 	return Embedded()
+}
+
+func checkoutOf(dir string) string {
+	if goMod, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil && ownModule.Match(goMod) {
+		return dir
+	}
+	if parent := filepath.Dir(dir); parent != dir {
+		return checkoutOf(parent)
+	}
+	return ""
 }
 
 // Dir is the suite's folder. The embedded suite has none, and takes no records.
 func (s Suite) Dir() string { return s.dir }
 
-// Names lists the configurations, in order.
-func (s Suite) Names() ([]string, error) {
-	folders, err := s.find(".cfg")
-	return slices.Sorted(maps.Keys(folders)), err
+// Checkout is the root of the checkout of lockstep that the suite is in, or "".
+func (s Suite) Checkout() string {
+	if s.dir == "" {
+		return ""
+	}
+	dir, _ := filepath.Abs(s.dir)
+	return checkoutOf(dir)
 }
 
-// find returns the folder of each file that has the given ending, by the rest of its name.
-func (s Suite) find(ending string) (folders map[string]string, err error) {
+// Folders returns the folder of each file that has the given ending, by the rest of its name.
+func (s Suite) Folders(ending string) (folders map[string]string, err error) {
 	if _, err := fs.ReadDir(s.files, "."); err != nil {
 		return nil, fmt.Errorf("listing %s: %w", s.dir, errors.Unwrap(err))
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// MaxNodes is the size of the largest cluster.
+// MaxNodes is the size of the largest cluster that can be explored.
 const MaxNodes = 8
 
 // State is a state of the whole cluster. It has meaning only for the Cluster

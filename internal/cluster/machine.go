@@ -65,6 +65,8 @@ func (m *machine[M, R, T]) snapshot() Machine[M, R, T] {
 	return Machine[M, R, T]{Name: m.name, Node: m.host.Node(), Log: m.host.Log(), Unforced: m.host.Unforced(), Timers: m.timers}
 }
 
+func (m *machine[M, R, T]) fingerprint() string { return fingerprint(new(m.snapshot())) }
+
 func (m *machine[M, R, T]) Survives(host.Effect) bool {
 	m.effects++
 	return m.torn == 0 || m.effects <= m.torn

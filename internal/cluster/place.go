@@ -45,6 +45,14 @@ type edge[M any, T comparable, V any] struct {
 	move  *Move[M, T, V]
 }
 
+func newPlace[M any, T comparable, V any](l *local[M, T, V], inbox []*letter[M]) *place[M, T, V] {
+	p := &place[M, T, V]{local: l, inbox: inbox, envelopes: make([]*Envelope[M], len(inbox))}
+	for i, waiting := range inbox {
+		p.envelopes[i] = &waiting.Envelope
+	}
+	return p
+}
+
 func (c *Cluster[M, R, T, V]) internPlace(l *local[M, T, V], inbox []*letter[M]) placeID {
 	key := binary.AppendUvarint(nil, uint64(l.id))
 	for _, waiting := range inbox {
@@ -52,10 +60,7 @@ func (c *Cluster[M, R, T, V]) internPlace(l *local[M, T, V], inbox []*letter[M])
 	}
 	id, known := c.placeIDs[string(key)]
 	if !known {
-		p := &place[M, T, V]{local: l, inbox: inbox, envelopes: make([]*Envelope[M], len(inbox))}
-		for i, waiting := range inbox {
-			p.envelopes[i] = &waiting.Envelope
-		}
+		p := newPlace(l, inbox)
 		p.arrivals.Store(new([]arrival))
 		id = placeID(len(c.placeIDs))
 		c.placeIDs[string(key)] = id

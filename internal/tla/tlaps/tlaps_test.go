@@ -1,0 +1,117 @@
+package tlaps
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/tla/specs"
+	"github.com/lockstep/lockstep/spec"
+)
+
+func realTLAPS(t *testing.T) Runner {
+	t.Helper()
+	if os.Getenv(programVariable) == "" {
+		t.Skip("TLAPS did not run, since $TLAPM is not set")
+	}
+	runner, err := Locate(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return runner
+}
+
+// edited returns a copy of testdata in which one text of one file is replaced.
+func edited(t *testing.T, file, old, replacement string) specs.Suite {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata")); err != nil {
+		t.Fatal(err)
+	}
+	text, err := os.ReadFile(filepath.Join(dir, file))
+	if err != nil || !strings.Contains(string(text), old) {
+		t.Fatalf("%s has no %q: %v", file, old, err)
+	}
+	if err := os.WriteFile(filepath.Join(dir, file), []byte(strings.Replace(string(text), old, replacement, 1)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return specs.Open(dir)
+}
+
+func wantVerdict(t *testing.T, suite specs.Suite, judge func(Proof) (Report, error), verdict spec.Verdict, text string) {
+	t.Helper()
+	report, err := Judge(suite, "CounterProof", judge)
+	if got := report.Problem + "\n" + report.Detail; err != nil || report.Verdict != verdict || !strings.Contains(got, text) {
+		t.Errorf("%v: %s %v\nwant %v with %q", report.Verdict, got, err, verdict, text)
+	}
+}
+
+func proving(t *testing.T, runner Runner) func(Proof) (Report, error) {
+	return func(p Proof) (Report, error) { return runner.Prove(t.Context(), p) }
+}
+
+func TestARecordLastsAsLongAsItsSources(t *testing.T) {
+	wantVerdict(t, specs.Open("testdata"), Proof.Recorded, spec.Valid, "")
+	wantVerdict(t, edited(t, "Counter.tla", "count < Limit", "TRUE"), Proof.Recorded, spec.Undecided, "TLAPS has to be run")
+	wantVerdict(t, edited(t, "results/StepProof.json", `"valid"`, `"invalid"`), Proof.Recorded, spec.Invalid, "it uses StepProof")
+}
+
+func TestWhatTLAPSWouldTakeOnTrustIsRefused(t *testing.T) {
+	for _, test := range []struct{ file, old, replacement, want string }{
+		{"CounterProof.tla", "BY <1>2, Z3 DEF Bounded", "OMITTED", "CounterProof.tla:6: OMITTED is taken on trust"},
+		{"Counter.tla", "VARIABLE", "AXIOM FALSE\nVARIABLE", "Counter.tla:5: AXIOM"},
+		{"Counter.tla", "====", "THEOREM Cheat == FALSE\n====", "Counter.tla:8: this THEOREM is never proved"},
+		{"StepProof.tla", "LEMMA", "ASSUME Cheat == FALSE\nLEMMA", "StepProof.tla:3: an ASSUME belongs in the spec"},
+	} {
+		// These never get as far as TLAPS.
+		wantVerdict(t, edited(t, test.file, test.old, test.replacement), proving(t, Runner{}), spec.Invalid, test.want)
+	}
+}
+
+func TestTLAPSProvesOnlyWhatIsTrueAndComplete(t *testing.T) {
+	prove := proving(t, realTLAPS(t))
+	wantVerdict(t, edited(t, "Counter.tla", "count < Limit", "Limit > count"), prove, spec.Valid, "")
+	wantVerdict(t, edited(t, "Counter.tla", "count < Limit", "TRUE"), prove, spec.Invalid, "StepProof.tla:4: PROVE")
+	wantVerdict(t, edited(t, "CounterProof.tla", " BY <1>2, Z3 DEF Bounded", ""), prove, spec.Invalid, "CounterProof.tla:6: this step has no proof")
+	if _, err := Judge(edited(t, "Counter.tla", "count + 1", "cuont + 1"), "CounterProof", prove); err == nil || !strings.Contains(err.Error(), "cuont") {
+		t.Errorf("got %v, want the parser's complaint", err)
+	}
+}
+
+const summary = "---- summary of module \"M\" ----\n  obligations_count = 2\n====\n"
+
+func obligation(id, status string) string {
+	return "@!!BEGIN\n@!!type:obligation\n@!!id:" + id + "\n@!!loc:8:1:8:3\n@!!status:" + status + "\n@!!obl:\nPROVE 1 = 5\n@!!END\n"
+}
+
+func problemOf(text string) string {
+	out := newOutput(nil)
+	out.read(strings.NewReader(text), "M")
+	return out.problem("M")
+}
+
+func TestOnlyAProofOfEveryObligationIsAPass(t *testing.T) {
+	first := summary + obligation("1", "trivial")
+	for text, want := range map[string]string{
+		first + obligation("2", "proved"):                             "",
+		first + obligation("2", "failed") + obligation("2", "proved"): "",
+		first + obligation("2", "failed"):                             "1 of 2 obligations were not proved",
+		first + obligation("2", "to be proved"):                       "1 of 2 obligations were not proved",
+		first + obligation("1", "proved"):                             "1 of 2 obligations were not proved",
+		"":                                                            "the module proves nothing",
+	} {
+		if got := problemOf(text); got != want {
+			t.Errorf("got %q, want %q, for:\n%s", got, want, text)
+		}
+	}
+}
+
+func FuzzOutput(f *testing.F) {
+	f.Add(summary + obligation("1", "proved") + obligation("2", "failed"))
+	f.Fuzz(func(t *testing.T, text string) {
+		if problemOf(text) == "" && !strings.Contains(text, "@!!status:") {
+			t.Error("a pass with no obligation")
+		}
+	})
+}
