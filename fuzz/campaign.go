@@ -123,14 +123,19 @@ func (c Campaign) Run(ctx context.Context, target Target) (Result, error) {
 // shrinkFailure returns a failure shrunk. After an error it returns it as it was found, and
 // so it does for a hang, since each candidate that hangs would leave a goroutine behind.
 func shrinkFailure(ctx context.Context, target Target, found Report) (Report, error) {
-	if found.Broke(Hang) {
+	if found.Broke(Hang) || found.Replays.Tried > 0 && found.Replays.Failed == 0 {
 		return found, nil
 	}
-	shrunk, err := Shrink(ctx, target, found.Schedule)
-	if err != nil {
+	switch shrunk, err := Shrink(ctx, target, found.Schedule); {
+	case errors.Is(err, errNeverReplays):
+		found.Replays.Tried += shrunk.Replays.Tried
+		found.Replays.FirstDifference = cmp.Or(found.Replays.FirstDifference, shrunk.Replays.FirstDifference, "(not known)")
+		return found, nil
+	case err != nil:
 		return found, err
+	default:
+		return shrunk, nil
 	}
-	return shrunk, nil
 }
 
 // Nodes allocate a lot and keep almost nothing, so the garbage collector would run hundreds

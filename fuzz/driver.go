@@ -53,7 +53,7 @@ func (c *drivenCluster) build() {
 	r := c.run
 	c.AddNode(clockName, true)
 	r.nodes[clockNode].hidden = true
-	c.owesListing = c.owesListing[:0]
+	c.owesListing, r.stacks = c.owesListing[:0], ""
 	c.driver.Build()
 	r.AtEnd(func() {
 		for _, node := range c.owesListing {
@@ -111,6 +111,7 @@ func (c *drivenCluster) Send(from, to, message int, delivery driver.Delivery) {
 func (c *drivenCluster) Survives(next host.Effect) bool { return c.run.survives(next) }
 func (c *drivenCluster) HandStepTo(node int)            { c.run.current.node = node }
 func (c *drivenCluster) CountLost(writes int)           { c.run.faults[recordsLost] += int64(writes) }
+func (c *drivenCluster) ShowStacks(stacks string)       { c.run.stacks += stacks }
 func (c *drivenCluster) SetNow(now time.Duration)       { c.run.now = now }
 
 func (c *drivenCluster) Emit(node int, event spec.Event) {

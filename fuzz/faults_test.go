@@ -154,17 +154,11 @@ func TestPanicOfANodeIsAViolationThatNamesItsLine(t *testing.T) {
 }
 
 func TestFaultsOutsideTheProtocolAreErrorsNotViolations(t *testing.T) {
-	runs := 0
 	for want, setup := range map[string]func(*cluster){
 		"panics outside any node": func(*cluster) { panic("typo") },
 		"name of its own":         func(c *cluster) { c.AddSteady("A", stubNode{}); c.AddSteady("A", stubNode{}) },
 		"process died": func(c *cluster) {
 			c.AddSteady("A", stubNode{start: func([]string, effects) { c.Abandon(errors.New("process died")) }})
-		},
-		"not deterministic": func(c *cluster) {
-			if runs++; runs == 1 {
-				c.Violate("luck", "only the first time")
-			}
 		},
 	} {
 		_, err := fuzz.Campaign{Runs: 10, Workers: 1}.Run(t.Context(), system{Setup: setup})

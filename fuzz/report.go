@@ -31,13 +31,16 @@ type Report struct {
 	Nodes   []spec.Node
 	Story   []story.Line
 	// Stack is that of the handler that never returned, if the rule Hang is broken.
+	// For a service, it also has the goroutines that have leaked or are stuck.
 	Stack string
+	// Replays is filled in for a failure that a search has found, and for a run that is not deterministic.
+	Replays Replays
 }
 
 func (r *Run) report(verdict spec.Verdict) Report {
 	report := Report{
 		Verdict: verdict, Violations: r.violations, Schedule: r.schedule(), Steps: r.steps,
-		History: slices.Clone(r.history), Story: r.story,
+		History: slices.Clone(r.history), Story: r.story, Stack: r.stacks,
 	}
 	if verdict == spec.Undecided {
 		report.Reason = "the history has nothing to judge"
@@ -61,7 +64,7 @@ func breaks(violations []spec.Violation, rule spec.Rule) bool {
 // events that prove it.
 func (r Report) String() string {
 	lines := r.Story
-	if extra := len(lines) - storyHead - storyTail; extra > 0 && r.Broke(Settling) {
+	if extra := len(lines) - storyHead - storyTail; extra > 0 && (r.Broke(Settling) || r.Broke("progress")) {
 		gap := story.Line{Text: fmt.Sprintf("%s lines are left out", terminal.Count(extra))}
 		lines = slices.Concat(lines[:storyHead], []story.Line{gap}, lines[storyHead+extra:])
 	}
@@ -82,6 +85,12 @@ func (r Report) String() string {
 	}
 	for line := range strings.Lines(r.Stack) {
 		fmt.Fprintf(&page, "    %s\n", terminal.Text(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")))
+	}
+	if r.Replays.FirstDifference != "" {
+		fmt.Fprintf(&page, "\n%s\n", r.Replays)
+		for line := range strings.SplitSeq(r.Replays.FirstDifference, "\n") {
+			fmt.Fprintf(&page, "  %s\n", terminal.Text(line))
+		}
 	}
 	return page.String()
 }

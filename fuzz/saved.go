@@ -110,6 +110,15 @@ func (s Saved) Replay(target Target) (Report, error) {
 }
 
 func (r *Run) replaySaved(s Saved) (Report, error) {
+	if r.driver != nil && !s.Brief {
+		var saved script = s.Input
+		if s.Schedule != nil {
+			saved = *s.Schedule
+		}
+		if report, deterministic, err := r.replayDriven(saved); err != nil || !deterministic {
+			return report, err
+		}
+	}
 	if s.Schedule != nil {
 		return r.replay(*s.Schedule)
 	}

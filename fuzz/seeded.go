@@ -2,7 +2,6 @@ package fuzz
 
 import (
 	"math/rand/v2"
-	"slices"
 )
 
 // seededRun is one run of a campaign.
@@ -60,39 +59,4 @@ func (r *Run) scale() int {
 		return 1
 	}
 	return max(r.length, 1)
-}
-
-// recordFailure plays the run that has just failed again, to get its schedule and story.
-func (r *Run) recordFailure() (Report, error) {
-	rule := r.violations[0].Rule
-	r.coverage = nil
-	report, err := r.playRecorded(earlierRun{slices.Clone(r.config.bytes), r.length, slices.Clone(r.moves)})
-	if err == nil && !report.Broke(rule) {
-		err = r.nondeterministic()
-	}
-	return report, err
-}
-
-// earlierRun makes the moves of an earlier run again. It is its own scheduler.
-type earlierRun struct {
-	config []byte
-	length int
-	moves  []move
-}
-
-func (e earlierRun) load(r *Run) scheduler {
-	r.config.load(e.config, nil)
-	r.length = e.length
-	return e
-}
-
-func (e earlierRun) next(r *Run) (move, bool) {
-	if len(r.moves) >= len(e.moves) {
-		return move{}, false
-	}
-	m := e.moves[len(r.moves)]
-	if m.hasPacket() && m.packet >= len(r.inFlight) || max(m.node, m.peer) >= len(r.nodes) || !r.legal(&m) {
-		r.Abandon(r.nondeterministic())
-	}
-	return m, true
 }

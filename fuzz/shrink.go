@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -10,8 +11,14 @@ import (
 // broken, and reports the result. No step of that schedule can be dropped, unless
 // ctx ended first or the run is a long one, which gets a limited effort.
 func Shrink(ctx context.Context, target Target, schedule Schedule) (Report, error) {
-	return reportOn(ctx, target, func(r *Run) (Report, error) { return r.shrink(ctx, schedule) })
+	report, err := reportOn(ctx, target, func(r *Run) (Report, error) { return r.shrink(ctx, schedule) })
+	if err == nil && report.Replays.Tried > 0 && report.Replays.Failed == 0 {
+		err = fmt.Errorf("%w: none of %d replays of %s breaks %s", errNeverReplays, report.Replays.Tried, schedule.System, schedule.Rule)
+	}
+	return report, err
 }
+
+var errNeverReplays = errors.New("the schedule does not fail")
 
 type shrinker struct {
 	ctx  context.Context
@@ -22,6 +29,7 @@ type shrinker struct {
 	steps int
 }
 
+// shrink returns a report with Replays.Failed of 0 if the schedule never breaks its rule.
 func (r *Run) shrink(ctx context.Context, schedule Schedule) (Report, error) {
 	s := shrinker{ctx: ctx, run: r, best: schedule}
 	r.recordsSteps = true
@@ -32,25 +40,32 @@ func (r *Run) shrink(ctx context.Context, schedule Schedule) (Report, error) {
 	if s.err != nil {
 		return Report{}, s.err
 	}
-	report, err := r.replay(s.best)
-	if err == nil && !report.Broke(schedule.Rule) || err != nil && len(report.Schedule.Steps) < len(s.best.Steps) {
-		return Report{}, r.nondeterministic()
+	best := replayer{run: r, script: s.best, rule: schedule.Rule}
+	if err := best.measure(); err != nil {
+		return Report{}, err
 	}
+	// Shrinking keeps any candidate that fails once, and so can end at one that seldom does.
+	if best.Failed < best.Tried {
+		unshrunk := replayer{run: r, script: schedule, rule: schedule.Rule}
+		if err := unshrunk.measure(); err != nil {
+			return Report{}, err
+		}
+		if unshrunk.Failed*best.Tried > 2*best.Failed*unshrunk.Tried {
+			best = unshrunk
+		}
+	}
+	report := best.report()
 	report.Schedule.Rule = schedule.Rule
-	return report, err
-}
-
-func (r *Run) nondeterministic() error {
-	return fmt.Errorf("%s is not deterministic: the same schedule went two ways; "+
-		"look for map iteration, clocks, randomness, goroutines, or state that outlives a run", r.system)
+	return report, nil
 }
 
 // longRunBudget is how many steps may be simulated to shrink a run whose length stays
-// above 1. Trying it without each single step takes time quadratic in its size.
+// above 1, or a driver's, whose steps are slow. Trying it without each single step takes
+// time quadratic in its size.
 const longRunBudget = 500_000
 
 func (s *shrinker) stopped() bool {
-	return s.err != nil || s.ctx.Err() != nil || s.best.Length > 1 && s.steps > longRunBudget
+	return s.err != nil || s.ctx.Err() != nil || (s.best.Length > 1 || s.run.driver != nil) && s.steps > longRunBudget
 }
 
 // try adopts a candidate if it still fails, and keeps only the steps that were really taken.

@@ -46,6 +46,8 @@ type watchdog struct {
 	givenUp atomic.Bool
 	// stopAtCall, if not 0, ends the run just before that call.
 	stopAtCall int64
+	// stacks is what a driver has to show of goroutines that have leaked or are stuck.
+	stacks string
 }
 
 func (w *watchdog) beginWatching(s script) {
@@ -171,7 +173,11 @@ func (h *hangError) report(ctx context.Context, target Target) (Report, error) {
 			return h
 		}
 		r.violations = nil
-		r.Violate(Hang, "%s has not returned from %s %s", r.nodes[r.current.node].name, r.currentInput(), h.how)
+		if node := r.nodes[r.current.node]; node.hidden {
+			r.Violate(Hang, "a goroutine that a timer woke has not blocked again %s", h.how)
+		} else {
+			r.Violate(Hang, "%s has not returned from %s %s", node.name, r.currentInput(), h.how)
+		}
 		report := r.report(spec.Invalid)
 		report.Stack = h.stack
 		reports <- report

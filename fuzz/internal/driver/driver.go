@@ -28,6 +28,8 @@ type Driver interface {
 	// Heal announces the healed phase, before the nodes that are down restart.
 	Heal()
 	MessageText(message int) string
+	// Transcript returns the main lines of the story of the run just played, even if it was not told.
+	Transcript() []story.Line
 	// Stacks describes the goroutines of a run that hangs. It is called from outside the run.
 	Stacks() string
 }
@@ -54,6 +56,8 @@ type Simulator interface {
 	Emit(node int, event spec.Event)
 	// Tell adds a line to the story, if one is being told.
 	Tell(line story.Line)
+	// ShowStacks adds the stacks of goroutines to the run's report.
+	ShowStacks(stacks string)
 	// CountLost counts writes that a crash has lost.
 	CountLost(writes int)
 	SetNow(now time.Duration)
