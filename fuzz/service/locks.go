@@ -1,0 +1,163 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep/spec"
+)
+
+// LockClient is how one client uses a service of exclusive locks. After an error,
+// either call may be made again with the same arguments.
+type LockClient interface {
+	// Acquire waits for a lock. False means that txn must give up, as the victim of a deadlock does.
+	Acquire(ctx context.Context, txn, lock string) (granted bool, err error)
+	// Release ends txn, which gives up all that it holds or waits for.
+	Release(ctx context.Context, txn string) error
+}
+
+// AddLockClients adds clients whose transactions take some of the locks in any order, and so
+// deadlock. Two transactions that get all their locks must never hold one at the same time. After
+// healing, every transaction must end, and every lock must be free. Each client calls connect once.
+func (c *Cluster) AddLockClients(locks []string, connect func(ctx context.Context, n *Node) LockClient) {
+	if len(locks) == 0 {
+		panic("a lock service needs at least one lock")
+	}
+	history := &lockHistory{}
+	c.AtEnd(func() { history.check(c) })
+	for i, plan := range drawPlans(c, 2, func() lockPlan { return drawLockPlan(c, locks) }) {
+		c.AddClient(clientName(i), func(ctx context.Context, n *Node) error {
+			l := locker{n, connect(ctx, n), history}
+			for j, txn := range plan {
+				l.run(ctx, fmt.Sprintf("t%d.%d", i+1, j+1), txn)
+			}
+			return nil
+		})
+	}
+	c.AddAudit(auditName, func(ctx context.Context, n *Node) error {
+		l, attempts := locker{n, connect(ctx, n), history}, 0
+		return retry(ctx, n, "a transaction that takes every lock", func() error {
+			if attempts++; !l.run(ctx, fmt.Sprint("audit.", attempts), lockPlan{locks: locks}) {
+				return errors.New("it is refused, although no other is running")
+			}
+			return nil
+		})
+	})
+}
+
+// lockPlan is one transaction.
+type lockPlan struct {
+	locks []string
+	// hold is how long it keeps the locks once it has them all.
+	hold time.Duration
+	// impatient means that it gives up after an error, where others try again.
+	impatient bool
+}
+
+const maxLocksHeld = 3
+
+func drawLockPlan(c *Cluster, locks []string) lockPlan {
+	order := slices.Clone(locks)
+	for i := range min(len(order), maxLocksHeld) {
+		j := i + c.Draw(len(order)-i)
+		order[i], order[j] = order[j], order[i]
+	}
+	return lockPlan{
+		locks:     order[:min(len(order), maxLocksHeld-1+c.Draw(2))],
+		hold:      time.Duration(c.Draw(2)) * 10 * time.Millisecond,
+		impatient: c.Draw(4) == 3,
+	}
+}
+
+// locker runs the transactions of one client, and records them.
+type locker struct {
+	node    *Node
+	client  LockClient
+	history *lockHistory
+}
+
+// run reports whether the transaction got all its locks.
+func (l locker) run(ctx context.Context, txn string, plan lockPlan) (complete bool) {
+	// held belongs to the simulator.
+	var held []holding
+	complete = !slices.ContainsFunc(plan.locks, func(lock string) bool {
+		granted := l.acquire(ctx, txn, lock, plan.impatient)
+		if granted {
+			l.node.Record(func() { held = append(held, holding{txn: txn, lock: lock, from: l.history.tick()}) })
+		}
+		return !granted
+	})
+	if complete {
+		pause(ctx, plan.hold)
+		l.node.Record(func() { l.history.add(held) })
+	}
+	l.node.say(func() string { return fmt.Sprintf("%s releases its locks", txn) })
+	for l.client.Release(ctx, txn) != nil && pause(ctx, pauseBeforeRetry) {
+	}
+	l.node.Record(func() {})
+	return complete
+}
+
+const pauseBeforeRetry = time.Second
+
+func (l locker) acquire(ctx context.Context, txn, lock string, impatient bool) bool {
+	for {
+		l.node.say(func() string { return fmt.Sprintf("%s asks for %s", txn, lock) })
+		granted, err := l.client.Acquire(ctx, txn, lock)
+		switch {
+		case err != nil:
+			l.node.say(func() string { return fmt.Sprintf("%s gets no answer (%v)", txn, err) })
+			if impatient || !pause(ctx, pauseBeforeRetry) {
+				return false
+			}
+		case granted:
+			l.node.say(func() string { return fmt.Sprintf("%s has %s", txn, lock) })
+			return true
+		default:
+			l.node.say(func() string { return fmt.Sprintf("%s is refused %s", txn, lock) })
+			return false
+		}
+	}
+}
+
+// holding is the span in which a client knew that it held a lock.
+type holding struct {
+	txn, lock   string
+	from, until int
+}
+
+// lockHistory has only the transactions that got all their locks. A service may
+// take a victim's locks away before the victim hears of it.
+type lockHistory struct {
+	clock    int
+	holdings []holding
+}
+
+func (h *lockHistory) tick() int {
+	h.clock++
+	return h.clock
+}
+
+// add records the holdings of a transaction that is about to release them.
+func (h *lockHistory) add(held []holding) {
+	for _, one := range held {
+		one.until = h.tick()
+		h.holdings = append(h.holdings, one)
+	}
+}
+
+// check relies on the holdings being in order of their ends.
+func (h *lockHistory) check(c *Cluster) {
+	latest := map[string]holding{}
+	for _, next := range h.holdings {
+		if before := latest[next.lock]; next.from < before.until {
+			c.Violate(spec.MutualExclusion, "%s and %s are both told that they hold %s", before.txn, next.txn, next.lock)
+			return
+		}
+		latest[next.lock] = next
+		c.Judged()
+	}
+}

@@ -1,0 +1,103 @@
+package service
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"sync"
+
+	"github.com/lockstep/lockstep/internal/format/logmap"
+)
+
+// loadedMaps holds a func() (*logmap.Map, error) for each path, so that a map is read once.
+var loadedMaps sync.Map
+
+// MapLogs turns the nodes' log lines into events for the protocol rules, by the
+// same file as `lockstep check --map`. See [Node.Logger] and [Node.LogWriter].
+func (c *Cluster) MapLogs(path string) {
+	load, _ := loadedMaps.LoadOrStore(path, sync.OnceValues(func() (*logmap.Map, error) { return logmap.Load(path) }))
+	rules, err := load.(func() (*logmap.Map, error))()
+	if err != nil {
+		c.Abandon(err)
+	}
+	c.world.logMap = rules
+	c.Checker().StartsLate = !rules.HasBegins()
+	c.AtEnd(func() {
+		if !c.world.mappedALine && !c.world.failed {
+			c.Abandon(fmt.Errorf("no rule of %s matches anything that a whole run has logged", path))
+		}
+	})
+}
+
+// Logger returns a logger that writes JSON lines of every level to [Node.LogWriter].
+func (n *Node) Logger() *slog.Logger {
+	if n.world.logMap == nil && !n.world.telling {
+		return slog.New(slog.DiscardHandler)
+	}
+	return slog.New(slog.NewJSONHandler(n.LogWriter(), &slog.HandlerOptions{Level: slog.LevelDebug}))
+}
+
+// LogWriter takes the place of standard error. Its lines are events if [Cluster.MapLogs]
+// says so, and otherwise appear in the story of a failure.
+func (n *Node) LogWriter() io.Writer { return logWriter{n} }
+
+type logWriter struct{ node *Node }
+
+func (l logWriter) Write(p []byte) (int, error) {
+	n := l.node
+	n.mutex.Lock()
+	text := append(n.partialLine, p...) //nolint:gocritic // The rest goes back into partialLine below.
+	whole := bytes.LastIndexByte(text, '\n') + 1
+	n.partialLine = text[whole:len(text):len(text)]
+	n.mutex.Unlock()
+	for line := range bytes.Lines(text[:whole]) {
+		n.logLine(line)
+	}
+	return len(p), nil
+}
+
+func (n *Node) logLine(line []byte) {
+	w := n.world
+	if w.logMap != nil {
+		events, err := w.logMap.Events(n.machine.name, line)
+		if err != nil || len(events) > 0 {
+			n.record(effect{call: func() {
+				if w.mappedALine = true; err != nil {
+					w.cluster.Abandon(fmt.Errorf("%s logs %s: %w", n.machine.name, bytes.TrimSpace(line), err))
+				}
+				for _, event := range events {
+					w.emit(n.machine, event)
+				}
+			}})
+			return
+		}
+	}
+	if w.telling {
+		n.remark("logs " + readable(line))
+	}
+}
+
+// readable shortens a JSON record to its message and attributes.
+func readable(line []byte) string {
+	decoder := json.NewDecoder(bytes.NewReader(line))
+	if open, _ := decoder.Token(); open != json.Delim('{') || !json.Valid(line) {
+		return string(bytes.TrimSpace(line))
+	}
+	var words []string
+	for decoder.More() {
+		key, _ := decoder.Token() // The line is valid.
+		var value json.RawMessage
+		_ = decoder.Decode(&value)
+		switch key {
+		case slog.TimeKey, slog.LevelKey:
+		case slog.MessageKey:
+			words = append(words, string(value))
+		default:
+			words = append(words, fmt.Sprintf("%s=%s", key, value))
+		}
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,138 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/spf13/afero"
+
+	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/fuzz/internal/driver"
+	"github.com/lockstep/lockstep/fuzz/service/internal/disk"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// Node is one process, from its start to its crash, and its way to the network, the disk
+// and the history. After the crash it reaches none of them. Its methods are safe for concurrent use.
+type Node struct {
+	world   *world
+	machine *machine
+	ctx     context.Context
+	cancel  context.CancelFunc
+	fs      *disk.FS
+	// callsSinceCrash counts the uses of the network after the process has died.
+	callsSinceCrash atomic.Int64
+	// channels holds the exchanges and connections of the process. Only the simulator uses it.
+	channels []channel
+
+	mutex   sync.Mutex
+	effects []effect
+	// acted means that effects holds more than remarks for the story.
+	acted     bool
+	dead      bool
+	handler   http.Handler
+	listeners map[string]*listener
+	// partialLine is the end of the log, after its last newline.
+	partialLine []byte
+}
+
+func startNode(w *world, m *machine) *Node {
+	n := &Node{world: w, machine: m}
+	n.ctx, n.cancel = context.WithCancel(context.Background())
+	n.fs = m.disk.Mount(diskObserver{n})
+	go func() {
+		defer n.recoverPanic()
+		err := m.main(n.ctx, n)
+		n.record(effect{call: func() { w.mainReturned(m, err) }})
+	}()
+	return n
+}
+
+// Name returns the name that the node was added under.
+func (n *Node) Name() string { return string(n.machine.name) }
+
+// FS returns the node's disk, which is empty at its first start. In production,
+// pass afero.NewOsFs() in its place. To sync a folder, open it and call Sync.
+func (n *Node) FS() afero.Fs { return n.fs }
+
+// Emit adds an event to the history, for the protocol rules. Its Node defaults to this node.
+func (n *Node) Emit(event spec.Event) {
+	n.record(effect{call: func() { n.world.emit(n.machine, event) }})
+}
+
+// Record has the simulator call note at the end of this step, unless the node crashes
+// first. All such calls come one at a time, so they may use the [Cluster] and share
+// state. A workload records its calls and their results this way.
+func (n *Node) Record(note func()) {
+	n.record(effect{call: func() {
+		if n.machine.role != roleServer {
+			n.world.progressed()
+		}
+		note()
+	}})
+}
+
+// stop ends the process's context, and discards all that it does from now on.
+func (n *Node) stop() {
+	n.mutex.Lock()
+	n.dead, n.effects = true, nil
+	n.mutex.Unlock()
+	n.cancel()
+}
+
+// maxCallsSinceCrash is far more than a process needs to shut down.
+const maxCallsSinceCrash = 1000
+
+// deadError is what the network returns to a process that has died. A goroutine that
+// retries regardless would spin for ever, so in the end it is stopped.
+func (n *Node) deadError() error {
+	if n.callsSinceCrash.Add(1) > maxCallsSinceCrash {
+		runtime.Goexit()
+	}
+	return net.ErrClosed
+}
+
+// recoverPanic is deferred by the goroutines that run a node's main and its handlers.
+func (n *Node) recoverPanic() {
+	if value := recover(); value != nil {
+		n.panicked(value)
+	}
+}
+
+func (n *Node) panicked(value any) {
+	what := fmt.Sprintf("%s panics: %v%s", n.machine.name, value, driver.PanicSite())
+	n.record(effect{call: func() {
+		n.world.failed = true
+		n.world.cluster.Violate(fuzz.Panic, "%s", what)
+	}})
+}
+
+// diskObserver keeps the methods that the disk calls out of Node's API.
+type diskObserver struct{ node *Node }
+
+func (o diskObserver) Record(op disk.Op) { o.node.record(effect{op: &op}) }
+
+func (o diskObserver) Fails() bool {
+	n := o.node
+	return n.ctx.Err() == nil && !n.world.healed.Load() && n.machine.untilDiskError.Add(-1) == 0
+}
+
+func (o diskObserver) BeforeSync() {
+	n := o.node
+	if !n.world.cluster.SlowSyncs {
+		// A real sync is slow, so a goroutine that was started just before it runs first.
+		runtime.Gosched()
+		return
+	}
+	done := make(chan struct{})
+	n.record(effect{call: func() { n.world.notify(n.machine, n.machine, "the disk is ready", func() { close(done) }) }})
+	select {
+	case <-done:
+	case <-n.ctx.Done():
+	}
+}

@@ -1,0 +1,124 @@
+package service
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lockstep/lockstep/fuzz/workload"
+	"github.com/lockstep/lockstep/model/story"
+)
+
+// progress decides when a run is over. A service's tickers never stop, so the
+// simulator can't wait for it to come to rest.
+type progress struct {
+	quiet    time.Duration
+	patience int
+	// healedAt is the step at which the healed phase began.
+	healedAt int
+	// lastProgress is when a client last did something.
+	lastProgress time.Time
+	// idleWaits counts the timeout steps of the faulty phase after the clients have returned.
+	idleWaits int
+	failed    bool
+}
+
+// maxIdleWaits lets background work meet faults, and then keeps tickers from filling the faulty phase.
+const maxIdleWaits = 4
+
+func (w *world) Heal() {
+	w.healed.Store(true)
+	w.healedAt, w.lastProgress = w.cluster.Steps(), time.Now()
+	w.sim.SetClock(true)
+}
+
+// renewPatience leaves the simulator's limit on steps to catch only messages that go round without a pause.
+func (w *world) renewPatience() { w.cluster.Patience = w.patience + w.cluster.Steps() - w.healedAt }
+
+func (w *world) progressed() {
+	w.lastProgress = time.Now()
+	w.renewPatience()
+}
+
+func (w *world) timePassed() {
+	w.renewPatience()
+	if !w.healed.Load() && w.firstBusy(roleClient) == nil {
+		w.idleWaits++
+		w.sim.SetClock(w.idleWaits < maxIdleWaits)
+	}
+}
+
+func (w *world) firstBusy(role role) *machine {
+	for _, m := range w.machines {
+		if m.role == role && !m.returned {
+			return m
+		}
+	}
+	return nil
+}
+
+// endStep starts the next audit or ends the run, if it is time.
+func (w *world) endStep() {
+	if !w.healed.Load() {
+		return
+	}
+	busy := w.firstBusy(roleClient)
+	for busy == nil && !w.failed {
+		if busy = w.firstBusy(roleAudit); busy == nil || busy.node != nil {
+			break
+		}
+		if w.restarting() {
+			return
+		}
+		w.progressed()
+		w.boot(busy)
+		busy = nil
+	}
+	waited := time.Since(w.lastProgress)
+	switch {
+	case w.failed:
+	case busy != nil && waited > w.cluster.ProgressTimeout:
+		w.stalled(fmt.Sprintf("%s has waited for %v since the faults were healed", busy.name, w.cluster.ProgressTimeout))
+		if w.telling {
+			w.sim.ShowStacks(currentBubble().goroutines().inService().String())
+		}
+	case busy != nil || w.restarting() || waited < w.quiet:
+		return
+	case waited < w.cluster.ProgressTimeout && w.sim.Unsettled():
+		return
+	}
+	w.sim.Stop()
+}
+
+// restarting reports whether the healed phase has yet to restart a server that crashed.
+func (w *world) restarting() bool {
+	return slices.ContainsFunc(w.machines, func(m *machine) bool { return m.role == roleServer && m.node == nil && m.restartAt.IsZero() })
+}
+
+// stalled fails the run for lack of progress, and names the servers that can't start.
+func (w *world) stalled(why string) {
+	reasons := []string{why}
+	for _, m := range w.machines {
+		if !m.restartAt.IsZero() {
+			reasons = append(reasons, fmt.Sprintf("%s exits with: %v", m.name, m.lastExit))
+		}
+	}
+	w.failed = true
+	w.cluster.Violate(workload.Progress, "%s", strings.Join(reasons, "; "))
+}
+
+// mainReturned is the effect of the return of a node's main.
+func (w *world) mainReturned(m *machine, err error) {
+	switch {
+	case m.role != roleServer:
+		m.returned = true
+		w.progressed()
+		if err != nil {
+			w.tell(story.Note, m, lazy(func() string { return "fails: " + err.Error() }))
+			w.stalled(fmt.Sprintf("%s fails: %v", m.name, err))
+		}
+	case err != nil:
+		w.exit(m, err)
+	}
+}

@@ -1,0 +1,341 @@
+package service
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing/synctest"
+	"time"
+
+	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/fuzz/internal/driver"
+	"github.com/lockstep/lockstep/fuzz/service/internal/disk"
+	"github.com/lockstep/lockstep/internal/format/logmap"
+	"github.com/lockstep/lockstep/model/story"
+	"github.com/lockstep/lockstep/spec"
+)
+
+// world is one run. A step wakes some goroutines, waits until all are blocked again,
+// and then performs the effects that they have recorded. Only the simulator's
+// goroutine changes the world.
+type world struct {
+	cluster  *Cluster
+	sim      driver.Simulator
+	began    time.Time
+	machines []*machine
+	// messages is indexed by the numbers that the simulator knows them by.
+	messages   []envelope
+	transcript []entry
+	// channels counts the HTTP exchanges and the connections so far.
+	channels int
+	// activity is signalled when a node records an effect.
+	activity chan struct{}
+	healed   atomic.Bool
+	telling  bool
+	// consulted wakes the clients that wait for the simulator.
+	consulted []chan struct{}
+	// logMap is nil unless log lines are events.
+	logMap      *logmap.Map
+	mappedALine bool
+
+	weather
+	progress
+}
+
+// weather is how one run's faults behave. The zero value is the simplest.
+type weather struct {
+	// stride is the least time that a timeout step of the faulty phase lets pass. Without
+	// it, a long timeout would seldom run out in a service that also has a fast ticker.
+	stride time.Duration
+	// cutsOff makes half of a lost message arrive.
+	cutsOff bool
+	// splitsWrites makes the bytes of a stream arrive in parts.
+	splitsWrites bool
+	damageSeed   uint64
+	// failingServer and failingOp pick the write or sync that fails, if failingOp is not 0.
+	failingServer, failingOp int
+}
+
+var strides = []time.Duration{0, 0, 0, 0, 100 * time.Millisecond, time.Second, 3 * time.Second, 10 * time.Second}
+
+func drawWeather(r *fuzz.Run) weather {
+	w := weather{
+		stride:        strides[r.Draw(len(strides))],
+		cutsOff:       r.Draw(4) == 3,
+		splitsWrites:  r.Draw(8) == 7,
+		damageSeed:    uint64(r.Draw(256)),
+		failingServer: r.Draw(256),
+	}
+	// Half of the runs have no disk error.
+	if op := r.Draw(64); op < 32 {
+		w.failingOp = op
+	}
+	return w
+}
+
+type role uint8
+
+const (
+	roleServer role = iota
+	roleClient
+	roleAudit
+)
+
+// machine is what outlives the crashes of a node.
+type machine struct {
+	name spec.Node
+	// number is the simulator's.
+	number int
+	role   role
+	main   Main
+	disk   disk.Disk
+	// untilDiskError counts down the writes and syncs. The one that takes it to 0 fails.
+	untilDiskError atomic.Int64
+	crashes        uint64
+	// node is the running process, or nil.
+	node *Node
+	// restartAt, unless it is zero, is when a process that has exited with lastExit starts again.
+	restartAt time.Time
+	lastExit  error
+	// returned means that a client or audit is done.
+	returned bool
+}
+
+func newWorld(r *fuzz.Run, sim driver.Simulator) *world {
+	w := &world{sim: sim, began: time.Now(), activity: make(chan struct{}, 1), telling: r.RecordsStory(), weather: drawWeather(r)}
+	w.cluster = &Cluster{Run: r, ProgressTimeout: defaultProgressTimeout, world: w}
+	return w
+}
+
+func (w *world) add(name spec.Node, role role, main Main) {
+	w.machines = append(w.machines, &machine{name: name, number: w.sim.AddNode(name, role != roleServer), role: role, main: main})
+}
+
+func (w *world) finishSetup() {
+	c := w.cluster
+	// The simulator's own use of Quiet needs timers that it can see.
+	w.quiet, w.patience, c.Quiet = c.Quiet, c.Patience, 0
+	servers := slices.DeleteFunc(slices.Clone(w.machines), func(m *machine) bool { return m.role != roleServer })
+	if c.DiskErrors && len(servers) > 0 {
+		servers[w.failingServer%len(servers)].untilDiskError.Store(int64(w.failingOp))
+	}
+	w.sim.SetClock(true)
+}
+
+func (w *world) machine(number int) *machine { return w.machines[number-w.machines[0].number] }
+
+// resolve returns the machine that a host name means to from, or nil.
+func (w *world) resolve(from *machine, host string) *machine {
+	for _, m := range w.machines {
+		if string(m.name) == host {
+			return m
+		}
+	}
+	if slices.Contains([]string{"", "localhost", "127.0.0.1", "::1"}, host) {
+		return from
+	}
+	return nil
+}
+
+// message is a message in flight.
+type message interface {
+	// arrive may wake goroutines, and lose must not.
+	arrive()
+	lose()
+	String() string
+}
+
+type envelope struct {
+	from, to *machine
+	message
+}
+
+func (w *world) send(from, to *machine, m message, delivery driver.Delivery) {
+	w.messages = append(w.messages, envelope{from, to, m})
+	w.sim.Send(from.number, to.number, len(w.messages)-1, delivery)
+}
+
+// notice is how one end of an exchange or connection learns that the other is gone.
+// It can be late but is never lost, since TCP's keep-alive would notice in the end.
+type notice struct {
+	text   string
+	effect func()
+}
+
+func (n notice) arrive()        { n.effect() }
+func (n notice) lose()          {}
+func (n notice) String() string { return n.text }
+
+func (w *world) notify(from, to *machine, text string, effect func()) {
+	w.send(from, to, notice{text, effect}, driver.ExactlyOnce)
+}
+
+func (w *world) Start(number int) {
+	if m := w.machine(number); m.role != roleAudit {
+		if m.crashes > 0 {
+			w.transcribe(story.Restart, m, nil, noText)
+		}
+		w.boot(m)
+		w.endStep()
+	}
+}
+
+func (w *world) boot(m *machine) {
+	m.restartAt = time.Time{}
+	m.node = startNode(w, m)
+	w.letRun()
+	w.performAll(m)
+}
+
+func (w *world) Receive(message int) {
+	e := w.messages[message]
+	w.transcribe(story.Deliver, e.to, e.from, e.message)
+	e.arrive()
+	w.letRun()
+	w.performAll(e.to)
+	w.endStep()
+}
+
+func (w *world) Lose(message int) {
+	e := w.messages[message]
+	w.transcribe(story.Lose, e.to, e.from, e.message)
+	e.lose()
+}
+
+func (w *world) MessageText(message int) string { return w.messages[message].String() }
+
+// minStep is the least time that a step takes. It keeps timers that are set in different
+// steps from running out at the same instant, where Go would pick their order at random.
+const minStep = 1009 * time.Nanosecond
+
+// letRun returns when every goroutine is blocked, and the clock has caught up with the simulator's.
+func (w *world) letRun() {
+	time.Sleep(max(w.cluster.Now()-time.Since(w.began), 0) + minStep)
+	synctest.Wait()
+	w.sim.SetNow(time.Since(w.began))
+}
+
+// longestWait is how much time one timeout step lets pass if no node does anything.
+const longestWait = 10 * time.Second
+
+func (w *world) PassTime() {
+	began := time.Now()
+	w.sim.SetNow(began.Sub(w.began))
+	deadline := began.Add(longestWait)
+	for _, m := range w.machines {
+		if !m.restartAt.IsZero() && m.restartAt.Before(deadline) {
+			deadline = m.restartAt
+		}
+	}
+	for since := began; ; since = time.Now() {
+		woken := w.sleepUntilActivity(deadline)
+		if woken == nil {
+			w.restartExited()
+			break
+		}
+		w.sim.HandStepTo(woken.number)
+		waited := time.Since(since)
+		w.tell(story.Timeout, woken, lazy(func() string { return "after " + waited.Round(time.Millisecond).String() }))
+		w.performAll(woken)
+		if w.cluster.Halted() || w.healed.Load() || time.Since(began) >= w.stride {
+			break
+		}
+	}
+	w.timePassed()
+	w.endStep()
+}
+
+// sleepUntilActivity returns the first machine to record an effect, or nil at the deadline.
+func (w *world) sleepUntilActivity(deadline time.Time) *machine {
+	select {
+	case <-w.activity:
+	default:
+	}
+	timer := time.NewTimer(time.Until(deadline))
+	defer timer.Stop()
+	select {
+	case <-w.activity:
+	case <-timer.C:
+	}
+	w.letRun()
+	for _, m := range w.machines {
+		if m.node != nil && m.node.hasActed() {
+			return m
+		}
+	}
+	return nil
+}
+
+// restartDelay is how long a supervisor takes to restart a process that has exited.
+const restartDelay = time.Second
+
+// exit ends a process whose main has failed. Its machine stays up, so the disk loses nothing.
+func (w *world) exit(m *machine, err error) {
+	m.restartAt, m.lastExit = time.Now().Add(restartDelay), err
+	w.cluster.Count("service: process exited")
+	w.tell(story.Crash, m, lazy(func() string { return "as its main returns: " + err.Error() }))
+	w.kill(m)
+}
+
+func (w *world) restartExited() {
+	for _, m := range w.machines {
+		if !m.restartAt.IsZero() && !m.restartAt.After(time.Now()) {
+			w.sim.HandStepTo(m.number)
+			w.tell(story.Restart, m, noText)
+			w.boot(m)
+			return
+		}
+	}
+}
+
+func (w *world) Unforced(number int) int {
+	if w.machine(number).disk.Dirty() {
+		return int(disk.Scatter)
+	}
+	return 0
+}
+
+func (w *world) Crash(number, keep int) {
+	m := w.machine(number)
+	m.crashes++
+	m.restartAt = time.Time{}
+	losses := m.disk.Crash(disk.Damage(keep), rand.New(rand.NewPCG(w.damageSeed, m.crashes)))
+	w.sim.CountLost(len(losses))
+	cached := m.disk.Dirty()
+	w.tell(story.Crash, m, lazy(func() string {
+		if cached {
+			return "but its unsynced data stays in the page cache"
+		}
+		var parts []string
+		for _, loss := range losses {
+			parts = append(parts, "losing "+loss.String())
+		}
+		return strings.Join(parts, ", ")
+	}))
+	w.kill(m)
+}
+
+// kill cuts a process off from the world, and has its peers find out.
+func (w *world) kill(m *machine) {
+	n := m.node
+	if n == nil {
+		return
+	}
+	m.node = nil
+	w.sim.Emit(m.number, spec.Event{Kind: spec.EventCrash})
+	n.stop()
+	for _, open := range n.channels {
+		open.orphan()
+	}
+	synctest.Wait()
+}
+
+func (w *world) shutDown() {
+	for _, m := range w.machines {
+		if m.node != nil {
+			m.node.stop()
+		}
+	}
+	time.Sleep(shutdownGrace)
+}
