@@ -181,7 +181,12 @@ func (c *checker) findOrder(level history.Level, a *attempt, budget int) (order 
 // search looks for an order with snapshots, or a serial one.
 func (c *checker) search(level history.Level, a *attempt, budget int) (history.Order, solve.Outcome) {
 	if a.solver == nil {
-		view := c.graph().View(depend.Mildest(level))
+		newView := c.graph().ClockedView
+		if c.OfLists {
+			// The reads order all but the last few appends to a key, so the search needs no guide.
+			newView = c.graph().View
+		}
+		view := newView(depend.Mildest(level))
 		events, acyclic := view.Sort()
 		if !acyclic {
 			return history.Order{}, solve.Refuted
@@ -232,6 +237,9 @@ func (c *checker) forbiddenFindings(level history.Level) []infer.Finding {
 // explain returns the anomalies that make a level invalid, the worst first.
 func (c *checker) explain(level Level) []infer.Finding {
 	definition := level.definition()
+	if c.Untimed {
+		definition.Precedence = min(definition.Precedence, history.Session)
+	}
 	findings := c.forbiddenFindings(definition)
 	if definition.Visibility == history.Uncommitted {
 		if !c.Retried() {

@@ -198,11 +198,8 @@ func analyze(ctx context.Context, parsed *jepsen.History, options ReadOptions) (
 
 func (l *loader) addTxn(index int, op *jepsen.Op, indexes []int64) {
 	txn := history.Txn{
-		Process: int(op.Process), CallLine: op.CallLine, ReturnLine: op.ReturnLine, Index: int32(index),
+		Call: int64(op.Call), Return: int64(op.Return), Process: int(op.Process), CallLine: op.CallLine, ReturnLine: op.ReturnLine, Index: int32(index),
 		Status: [...]history.Status{jepsen.Info: history.Info, jepsen.OK: history.OK, jepsen.Fail: history.Fail}[op.Outcome],
-	}
-	if !l.Untimed {
-		txn.Call, txn.Return = int64(op.Call), int64(op.Return)
 	}
 	if indexes != nil {
 		l.Indexes = append(l.Indexes, [2]int64{indexes[op.Call-1], indexes[max(op.Call, op.Return)-1]})

@@ -1,6 +1,10 @@
 package depend
 
-import "github.com/lockstep/lockstep/isolation/internal/history"
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/isolation/internal/history"
+)
 
 // Class sorts cycles by their edges, from the worst anomaly to the mildest.
 type Class uint8
@@ -41,6 +45,8 @@ type View struct {
 	graph *Graph
 	// split is 1 if each node is two events, and otherwise 0.
 	split int32
+	// clocked says that the view has the instants, but no edges from them to transactions.
+	clocked bool
 }
 
 // Start returns the event at which a transaction reads.
@@ -54,16 +60,40 @@ func (v *View) node(event int32) int32 { return event >> v.split }
 func (v *View) isTxn(event int32) bool { return v.node(event) < v.graph.txns }
 
 // View returns the view for an anomaly.
-func (g *Graph) View(anomaly Anomaly) *View {
+func (g *Graph) View(anomaly Anomaly) *View { return g.view(anomaly, false) }
+
+// ClockedView is View, with instants even if the anomaly has no real-time edges. They
+// then precede no transaction, so they add no cycle, but a search can use them as a guide.
+func (g *Graph) ClockedView(anomaly Anomaly) *View {
+	return g.view(anomaly, anomaly.Precedence < history.Realtime)
+}
+
+// InstantBefore returns the event of the last instant before a transaction's call,
+// or of the one that is slack instants earlier. It is -1 if there is none, or if the view is not clocked.
+func (v *View) InstantBefore(txn, slack int32) int32 {
+	passed, _ := slices.BinarySearch(v.graph.nextCall, txn+1)
+	if !v.clocked || int32(passed) <= slack {
+		return -1
+	}
+	return v.Commit(v.graph.firstInstant + int32(passed) - 1 - slack)
+}
+
+// Clocked reports whether the view has instants only as a guide.
+func (v *View) Clocked() bool { return v.clocked }
+
+// Txn returns the transaction of an event, or false if it is a hub's or an instant's.
+func (v *View) Txn(event int32) (int32, bool) { return v.node(event), v.isTxn(event) }
+
+func (g *Graph) view(anomaly Anomaly, clocked bool) *View {
 	var wanted [1 << kindBits]bool
 	wanted[WW], wanted[WR] = true, anomaly.Class >= G1c
 	wanted[RW], wanted[Fanout] = anomaly.Class >= GSingle, anomaly.Class >= GSingle
 	wanted[Process], wanted[Realtime] = anomaly.Precedence >= history.Session, anomaly.Precedence >= history.Realtime
 	nodes := g.firstInstant
-	if wanted[Realtime] {
+	if wanted[Realtime] || clocked {
 		nodes = g.Size()
 	}
-	v := &View{graph: g}
+	v := &View{graph: g, clocked: clocked}
 	if anomaly == (Anomaly{G2Item, history.Realtime}) {
 		v.adjacency = g.adjacency
 		return v
@@ -74,6 +104,9 @@ func (g *Graph) View(anomaly Anomaly) *View {
 	v.offsets = make([]int32, 1, nodes<<v.split+1)
 	v.edges = make([]Edge, 0, g.offsets[nodes]+g.txns*v.split)
 	for node := range nodes {
+		if node == g.firstInstant {
+			wanted[Realtime] = true
+		}
 		if v.split == 1 {
 			v.addSplit(node, &wanted)
 			continue
@@ -123,8 +156,8 @@ func (v *View) Sort() ([]int32, bool) {
 	const unseen, open, done = 0, 1, 2
 	state, order := make([]uint8, v.Size()), make([]int32, 0, v.Size())
 	var stack []frame
-	for _, txn := range v.graph.byReturn {
-		if root := v.Commit(txn); state[root] == unseen {
+	for node := range v.roots {
+		if root := v.Commit(node); state[root] == unseen {
 			state[root], stack = open, append(stack, frame{root, v.offsets[root]})
 		}
 		for len(stack) > 0 {
@@ -144,6 +177,17 @@ func (v *View) Sort() ([]int32, bool) {
 		}
 	}
 	return order, true
+}
+
+// roots yields the view's instants, each of which follows the transactions that
+// have returned by then, and then all the committed transactions.
+func (v *View) roots(yield func(node int32) bool) {
+	for instant := v.graph.firstInstant; instant < v.node(v.Size()); instant++ {
+		if !yield(instant) {
+			return
+		}
+	}
+	slices.Values(v.graph.byReturn)(yield)
 }
 
 // Order turns sorted events into commits and snapshots.

@@ -51,7 +51,7 @@ type List struct {
 type History struct {
 	// OfLists says that every key holds a list. Otherwise every key is a register.
 	OfLists bool
-	// Untimed says that real-time order is unknown. Every Call and Return is then 0.
+	// Untimed says that real-time order is unknown. Call and Return are then only places in the file.
 	Untimed bool
 	Txns    []Txn
 	Ops     []Op

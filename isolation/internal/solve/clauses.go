@@ -23,6 +23,22 @@ type proof struct {
 	premises []*proof
 }
 
+// walks returns the walks that a proof rests on.
+func (p *proof) walks() (walks [][]arc) {
+	seen := map[*proof]bool{p: true}
+	for queue := []*proof{p}; len(queue) > 0; queue = queue[1:] {
+		if queue[0].walk != nil {
+			walks = append(walks, queue[0].walk)
+		}
+		for _, premise := range queue[0].premises {
+			if !seen[premise] {
+				seen[premise], queue = true, append(queue, premise)
+			}
+		}
+	}
+	return walks
+}
+
 type variable struct {
 	chains [2]int32
 	// value is the literal that holds, or noLiteral.

@@ -25,6 +25,9 @@ type order struct {
 	assumed       []arc
 	newest, older []int32
 
+	// floor holds, by event, an instant that the guide keeps before it, or -1.
+	floor []int32
+
 	// mark holds, for each event, the latest walk that reached it.
 	mark           []int64
 	walk           int64
@@ -35,6 +38,7 @@ type order struct {
 
 func newOrder(view *depend.View, events []int32) order {
 	o := order{view: view, events: events, position: make([]int32, view.Size()), newest: make([]int32, view.Size()), mark: make([]int64, view.Size())}
+	o.floor = slices.Repeat([]int32{-1}, int(view.Size()))
 	for i, event := range events {
 		o.position[event] = int32(i)
 	}
@@ -75,6 +79,9 @@ func (o *order) moveBefore(sources []int32, target int32) ([]int32, bool) {
 		o.work += len(edges) + 1
 		for _, e := range edges {
 			reach(e.From())
+		}
+		if floor := o.floor[o.moved[i]]; floor >= 0 {
+			reach(floor)
 		}
 		for a := o.newest[o.moved[i]]; a > 0; a = o.older[a-1] {
 			reach(o.assumed[a-1].from)
@@ -140,6 +147,9 @@ func (o *order) cheapestPath(start int32, ends []int32) []arc {
 		o.work += 2 * (len(edges) + 1)
 		for _, e := range edges {
 			reach(visit{arc{e.From(), event, e.Kind(), noLiteral}, i})
+		}
+		if floor := o.floor[event]; floor >= 0 {
+			costlier = append(costlier, visit{arc{floor, event, depend.Realtime, noLiteral}, i})
 		}
 		for a := o.newest[event]; a > 0; a = o.older[a-1] {
 			costlier = append(costlier, visit{o.assumed[a-1], i})

@@ -39,6 +39,8 @@ type Solver struct {
 	order
 	chains
 	clauses
+	// slack holds how many instants before its call each writer may commit.
+	slack map[int32]int32
 	// refutation is set once every order of the writes is known to close a cycle.
 	refutation *proof
 	conflicts  int
@@ -48,6 +50,7 @@ type Solver struct {
 func New(view *depend.View, events []int32, all []Chain) *Solver {
 	s := &Solver{order: newOrder(view, events), clauses: clauses{variableOf: map[[2]int32]int32{}}}
 	s.chains = newChains(&s.order, all)
+	s.startGuide()
 	return s
 }
 
@@ -69,7 +72,9 @@ func (s *Solver) Run(ctx context.Context, budget int) Outcome {
 		for conflict := s.propagate(); conflict != nil; conflict = s.propagate() {
 			s.conflicts++
 			if len(s.decisions) == 0 {
-				s.refutation = s.withFacts(conflict, noVariable)
+				if refutation := s.withFacts(conflict, noVariable); !s.relax(refutation) {
+					s.refutation = refutation
+				}
 				break
 			}
 			s.learn(conflict)
@@ -84,16 +89,8 @@ func (s *Solver) Events() []int32 { return s.events }
 // Refutation returns cycles, one of which is closed by any order of the writes.
 func (s *Solver) Refutation() []depend.Cycle {
 	var cycles []depend.Cycle
-	seen := map[*proof]bool{s.refutation: true}
-	for queue := []*proof{s.refutation}; len(queue) > 0; queue = queue[1:] {
-		if walk := queue[0].walk; walk != nil {
-			cycles = append(cycles, s.view.Cycle(s.steps(walk)))
-		}
-		for _, premise := range queue[0].premises {
-			if !seen[premise] {
-				seen[premise], queue = true, append(queue, premise)
-			}
-		}
+	for _, walk := range s.refutation.walks() {
+		cycles = append(cycles, s.view.Cycle(s.steps(walk)))
 	}
 	return cycles
 }
