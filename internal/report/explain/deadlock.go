@@ -5,6 +5,7 @@ package explain
 import (
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/format/sqltext"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -33,6 +34,9 @@ type Deadlock struct {
 	// Avoided marks a cycle that PostgreSQL undid by reordering a queue.
 	Avoided bool
 	Diagnosis
+	// Shape is equal for deadlocks with the same tables, indexes, modes and statements,
+	// whatever their rows and literals.
+	Shape string
 	// Notes say what the report leaves out.
 	Notes []string
 
@@ -40,6 +44,8 @@ type Deadlock struct {
 	gaveUp bool
 	// context is what PostgreSQL's victim was doing.
 	context string
+	// statementsHidden means that PostgreSQL did not record the statements.
+	statementsHidden bool
 }
 
 // Transaction is one party to a deadlock.
@@ -47,29 +53,38 @@ type Transaction struct {
 	// ID is InnoDB's transaction id, or PostgreSQL's process id.
 	ID         string `json:"id"`
 	Connection string `json:"connection,omitzero"`
-	Statement  string `json:"statement,omitzero"`
+	// Statement is on one line. Template is the same without its literals and comments.
+	Statement string `json:"statement,omitzero"`
+	Template  string `json:"template,omitzero"`
 	// Holds is what blocks the transaction before it on the cycle.
 	Holds *Lock `json:"holds"`
 	Wants *Lock `json:"wants"`
 	// WaitsFor is the ID of the next on the cycle.
 	WaitsFor string `json:"waits_for,omitzero"`
 
-	scanning             bool
+	statements []statement
+	// scanning means that InnoDB was fetching rows for it.
+	scanning bool
+	// These count its lock structures, locked rows and undo records.
 	structs, rows, undos int
-	// own are the locks that the report lists as this transaction's, and rivals
-	// those that it lists as being in its way.
-	own, rivals []*Lock
+	// own are the locks that the report lists as this transaction's, and conflicting
+	// those that it lists as blocking it.
+	own, conflicting []*Lock
 }
 
 // Kind is what a lock covers.
 type Kind string
 
-// The kinds of lock. Object is anything of PostgreSQL's but a row or a table.
+// The kinds of lock. A Predicate covers a region of a spatial index. A UniqueKey is one
+// that PostgreSQL is inserting, and Object is any of its locks that is not on a row or a
+// table.
 const (
 	Row             Kind = "row"
 	Gap             Kind = "gap"
 	NextKey         Kind = "next-key"
 	InsertIntention Kind = "insert-intention"
+	Predicate       Kind = "predicate"
+	UniqueKey       Kind = "unique-key"
 	Table           Kind = "table"
 	Object          Kind = "object"
 )
@@ -80,23 +95,26 @@ type Lock struct {
 	Mode  string `json:"mode,omitzero"`
 	Table string `json:"table,omitzero"`
 	Index string `json:"index,omitzero"`
-	// Key tells the row, or names an Object.
+	// Key identifies the row, or names an Object.
 	Key string `json:"key,omitzero"`
 	// Queued means that it is only asked for, ahead of the waiter.
 	Queued bool `json:"queued,omitzero"`
-	// Inferred means that the report does not show it, but can't be true without it.
+	// Inferred means that the report does not show this lock, but implies it.
 	Inferred bool `json:"inferred,omitzero"`
 
 	owner, page string
 	// records are the heap numbers on the page, if the report lists them.
 	records []string
+	// fields are those of the first record.
+	fields []field
+	// isTupleLock marks the lock that PostgreSQL gives to the first in line for a row.
+	isTupleLock bool
+	// insertsIntoRegion marks the insert intention among Predicate locks.
+	insertsIntoRegion bool
 }
 
-// supremum is the key of the pseudo-record that ends each page of an index.
-const supremum = "supremum"
-
-// samePlace reports whether two locks are on one table or record, as far as the
-// report tells records apart.
+// samePlace reports whether two locks are on the same table or record, as far as the
+// report shows.
 func (l *Lock) samePlace(other *Lock) bool {
 	if l.Table != other.Table || l.page != other.page {
 		return false
@@ -136,6 +154,40 @@ func (l *Lock) specMode() spec.Mode {
 		return nextKeyModes[l.Mode]
 	default:
 		return plainModes[l.Mode]
+	}
+}
+
+// analyze adds everything that is inferred from the report as a whole.
+func (d *Deadlock) analyze() {
+	dialect := sqltext.MySQL
+	if d.Engine == Postgres {
+		dialect = sqltext.Postgres
+	}
+	for _, t := range d.Transactions {
+		t.statements = parseStatements(t.Statement, dialect)
+		t.Statement, t.Template = dialect.OneLine(t.Statement), templateOf(t.statements)
+	}
+	if d.Engine == Postgres {
+		d.applyContext()
+	} else {
+		d.setKeys()
+	}
+	d.Diagnosis = diagnose(d)
+	d.Shape = shapeOf(d)
+}
+
+// setKeys spells the key that each transaction wants, which is also the one that its blocker holds.
+func (d *Deadlock) setKeys() {
+	for i, t := range d.Transactions {
+		if t.Wants == nil {
+			continue
+		}
+		t.Wants.setKey(d)
+		if blocker := d.blockerOf(i); blocker != nil {
+			if blocker.Holds.Key = t.Wants.Key; t.Wants.Kind == Predicate {
+				blocker.Holds.Kind = Predicate
+			}
+		}
 	}
 }
 

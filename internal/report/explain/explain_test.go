@@ -2,11 +2,11 @@ package explain
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode"
@@ -18,7 +18,7 @@ import (
 func readAll(t testing.TB, text string) []*Deadlock {
 	t.Helper()
 	var all []*Deadlock
-	for d, err := range Read(strings.NewReader(text)) {
+	for d, err := range NewReader(strings.NewReader(text)).Deadlocks() {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -39,7 +39,7 @@ func load(t testing.TB, path string) string {
 // captures lists the logs and statuses that hold one deadlock each.
 func captures(t testing.TB) []string {
 	paths, _ := filepath.Glob("testdata/*/*.txt")
-	paths = slices.DeleteFunc(paths, func(p string) bool { return strings.Contains(p, "statements") || strings.Contains(p, "soft_edge") })
+	paths = slices.DeleteFunc(paths, regexp.MustCompile("statements|soft_edge|misread").MatchString)
 	if len(paths) != 47 {
 		t.Fatalf("%d captures", len(paths))
 	}
@@ -118,6 +118,15 @@ func TestPastingChangesNothing(t *testing.T) {
 	margin := func(prefix string) func(string) string {
 		return func(text string) string { return prefix + strings.ReplaceAll(text, "\n", "\n"+prefix) }
 	}
+	wrapLines := func(wrap func(string) string) func(string) string {
+		return func(text string) string {
+			var wrapped strings.Builder
+			for line := range strings.SplitSeq(text, "\n") {
+				wrapped.WriteString(wrap(line) + "\n")
+			}
+			return wrapped.String()
+		}
+	}
 	pastes := map[string]func(string) string{
 		"quoted":   margin("> "),
 		"indented": margin("    "),
@@ -125,6 +134,11 @@ func TestPastingChangesNothing(t *testing.T) {
 		"CRLF":     strings.NewReplacer("\n", "\r\n").Replace,
 		"CR":       strings.NewReplacer("\n", "\r").Replace,
 		"spaced":   strings.NewReplacer("\n", " \n\n").Replace,
+		"Docker": wrapLines(func(line string) string {
+			return `{"log":` + strconv.Quote(line+"\n") + `,"stream":"stderr","time":""}`
+		}),
+		"journald": wrapLines(func(line string) string { return `{"PRIORITY":"6","MESSAGE":` + strconv.Quote(line) + `}` }),
+		"compose":  margin("db-1  | "),
 		"one line": strings.NewReplacer("\n\t", `\n`, "\n", `\n`).Replace,
 		"in a mail": func(text string) string {
 			return "Hello,\nthis TRANSACTION hangs:\n```\n" + text + "```\nAny idea?\n"
@@ -194,7 +208,7 @@ func (e endless) Read(p []byte) (int, error) { return copy(p, e), nil }
 
 func TestLogIsReadAsAStream(t *testing.T) {
 	count := 0
-	for _, err := range Read(endless(load(t, "testdata/mysql-9.6/gap_insert.log.txt"))) {
+	for _, err := range NewReader(endless(load(t, "testdata/mysql-9.6/gap_insert.log.txt"))).Deadlocks() {
 		if count++; count == 100 && err == nil {
 			return
 		}
@@ -203,11 +217,12 @@ func TestLogIsReadAsAStream(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, path := range append(captures(f), "testdata/layouts") {
+	misread, _ := filepath.Glob("testdata/misread/*")
+	for _, path := range slices.Concat(captures(f), misread, []string{"testdata/layouts"}) {
 		f.Add(load(f, path))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for d, err := range Read(strings.NewReader(text)) {
+		for d, err := range NewReader(strings.NewReader(text)).Deadlocks() {
 			if err != nil {
 				return
 			}
@@ -224,14 +239,16 @@ func FuzzRead(f *testing.F) {
 func BenchmarkRead(b *testing.B) {
 	for name, text := range map[string]string{
 		"deadlocks": load(b, "testdata/mysql-8.0/ring3.log.txt"),
+		"postgres":  load(b, "testdata/postgresql-15/opposite_equal.log.txt"),
 		"noise":     "2024-05-06 07:08:09.100 UTC [41] LOG:  duration: 0.412 ms  statement: select * from t where id = 7\n",
 	} {
 		b.Run(name, func(b *testing.B) {
 			log := strings.Repeat(text, 4<<20/len(text))
 			b.SetBytes(int64(len(log)))
 			for b.Loop() {
-				for _, d := range readAll(b, log) {
-					_, _ = io.WriteString(io.Discard, d.Text())
+				var groups Groups
+				for d := range NewReader(strings.NewReader(log)).Deadlocks() {
+					groups.Add(d, name)
 				}
 			}
 		})

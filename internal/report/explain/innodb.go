@@ -5,25 +5,28 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 var (
-	// The stars are optional, since Markdown eats them.
-	headingPattern = regexp.MustCompile(`(?:\*\*\* +|(?:\*\*\* +)?\((\d+)\) +)(TRANSACTION|HOLDS THE LOCK\(S\)|WAITING FOR THIS LOCK TO BE GRANTED|CONFLICTING WITH):$`)
-	victimPattern  = regexp.MustCompile(`WE ROLL BACK TRANSACTION \((\d+)\)[^']*$`)
+	victimPattern = regexp.MustCompile(`^WE ROLL BACK TRANSACTION \((\d+)\)[^']*$`)
 	// An id is decimal, hexadecimal, two numbers (MySQL 5.0), or an address (MariaDB's readers).
-	startPattern  = regexp.MustCompile(`(-?)TRANSACTION ([0-9A-F]+(?: \d+)?|\((?:0x)?[0-9a-f]+\)), ACTIVE`)
-	sizePattern   = regexp.MustCompile(`(\d+) lock struct\(s\), heap size \d+(?:, (\d+) row lock\(s\))?(?:.*undo log entries (\d+))?`)
-	threadPattern = regexp.MustCompile(`(MySQL|MariaDB) thread id (\d+),`)
+	transactionIDPattern = regexp.MustCompile(`^(?:[0-9A-F]+(?: \d+)?|\((?:0x)?[0-9a-f]+\))$`)
+	// timeLinePattern matches the end of the line that dates a report, with or without a thread.
+	timeLinePattern = regexp.MustCompile(`:\d\d:\d\d( (0x)?[0-9a-f]+)?$`)
 )
 
 const (
+	transactionHeading = "TRANSACTION"
 	holdsHeading       = "HOLDS THE LOCK(S)"
+	waitingHeading     = "WAITING FOR THIS LOCK TO BE GRANTED"
 	conflictingHeading = "CONFLICTING WITH"
-	// sourceMark starts the place in its own source that some builds of MySQL 8 add to a log's line.
+	// sourceMark starts the source file and line that some builds of MySQL 8 add to each log line.
 	sourceMark = " (lock0lock.cc:"
 	// maxStrayLines is how much other text may interrupt a report.
 	maxStrayLines = 200
+	// maxLinesToTime is how far below its title a report may have its time.
+	maxLinesToTime = 4
 )
 
 // innodbReader finds InnoDB's reports in a stream of lines.
@@ -33,33 +36,54 @@ type innodbReader struct {
 	// open is a report with headings. Without one, txn belongs to a bare report.
 	open    *innodbReport
 	txn     *Transaction
-	txnLine int
+	txnAt   position
 	heading string
 	locks   lockReader
-	// margin is what stood before the thread's line, which the statement follows.
+	// margin is the text before "MySQL thread id", which the statement's lines have too.
 	margin      string
 	inStatement bool
-	// announced counts the lines on which the time of a report may still come.
-	announced  int
-	time       string
-	strayLines int
+	strayLines  int
+	// linesToTime counts down the lines on which the time of a report may still come.
+	linesToTime int
+	time        string
+	// previous is the last line that was not empty.
+	previous string
+	status   statusState
+	// sawStatus is set by the first line of any SHOW ENGINE INNODB STATUS.
+	sawStatus bool
 }
 
-func (r *innodbReader) read(line string, number int) {
-	line, _, _ = strings.Cut(line, sourceMark)
-	if r.readLandmark(strings.TrimRight(line, " "), number) {
+// statusState is what is known about the SHOW ENGINE INNODB STATUS that is being read.
+type statusState struct {
+	// taken is the time in its first line. inDeadlock is set from the title of its deadlock on.
+	taken      string
+	inDeadlock bool
+	// lastDeadlock and lastTaken are those of the status before.
+	lastDeadlock, lastTaken string
+}
+
+func (r *innodbReader) read(line string, at position) {
+	if strings.HasSuffix(line, ")") {
+		line, _, _ = strings.Cut(line, sourceMark)
+		line = strings.TrimRight(line, " ")
+	}
+	isLandmark := r.readLandmark(line, at)
+	if line != "" {
+		r.previous = line
+	}
+	if isLandmark {
 		r.inStatement, r.strayLines = false, 0
 		return
 	}
-	if r.announced > 0 && r.time == "" {
-		r.announced--
+	if r.linesToTime > 0 && r.time == "" {
+		r.linesToTime--
 		r.time = timeIn(line)
 	}
 	if r.txn == nil {
 		return
 	}
-	switch lock, ours := r.locks.read(line); {
-	case ours:
+	switch lock, isPartOfLock := r.locks.read(line); {
+	case isPartOfLock:
 		r.inStatement, r.strayLines = false, 0
 		r.addLock(lock)
 	case r.inStatement:
@@ -76,17 +100,21 @@ func (r *innodbReader) read(line string, number int) {
 }
 
 // readLandmark handles the lines that start or end a part of a report.
-func (r *innodbReader) readLandmark(line string, number int) bool {
+func (r *innodbReader) readLandmark(line string, at position) bool {
 	switch {
+	case strings.HasSuffix(line, "INNODB MONITOR OUTPUT"):
+		r.end()
+		r.status.taken, r.sawStatus = timeIn(line), true
+		return true
 	case strings.HasSuffix(line, "LATEST DETECTED DEADLOCK"), strings.Contains(line, "deadlock detected, dumping"):
 		r.end()
-		r.time, r.announced = timeIn(line), 4
+		r.time, r.linesToTime, r.status.inDeadlock = timeIn(line), maxLinesToTime, strings.HasSuffix(line, "DEADLOCK")
+		return true
+	case strings.HasSuffix(line, ":") && r.readHeading(line, at):
 		return true
 	case strings.Contains(line, "TOO DEEP OR LONG SEARCH IN THE LOCK TABLE"):
-		r.begin(line, number)
+		r.begin(line, at)
 		r.open.gaveUp = true
-		return true
-	case strings.HasSuffix(line, ":") && r.readHeading(line, number):
 		return true
 	case !strings.Contains(line, "TRANSACTION"):
 		return false
@@ -94,61 +122,93 @@ func (r *innodbReader) readLandmark(line string, number int) bool {
 		r.end()
 		return true
 	}
-	if m := victimPattern.FindStringSubmatch(line); m != nil && r.open != nil {
-		r.open.ended, r.open.victim = true, atoi(m[1])
-		r.end()
-		return true
+	if start := strings.Index(line, "WE ROLL BACK"); start >= 0 && r.open != nil {
+		if m := victimPattern.FindStringSubmatch(line[start:]); m != nil {
+			r.open.ended, r.open.victim = true, atoi(m[1])
+			r.end()
+			return true
+		}
 	}
-	m := startPattern.FindStringSubmatch(line)
+	return r.readTransactionStart(line, at)
+}
+
+// readTransactionStart reads "TRANSACTION 1345, ACTIVE 0 sec inserting".
+func (r *innodbReader) readTransactionStart(line string, at position) bool {
+	before, rest, _ := strings.Cut(line, "TRANSACTION ")
+	id, _, isActive := strings.Cut(rest, ", ACTIVE")
 	switch {
-	case m == nil:
+	case !isActive || !transactionIDPattern.MatchString(id):
 		return false
-	case m[1] != "": // "---TRANSACTION" is the list of all that are open.
+	case strings.HasSuffix(before, "-"): // "---TRANSACTION" is from the list of all that are open.
 		r.end()
 		return true
 	case r.open == nil || r.txn == nil || r.txn.ID != "":
 		r.endReport()
-		r.txn, r.txnLine = &Transaction{}, number
+		r.txn, r.txnAt = &Transaction{}, at
 	}
-	r.txn.ID, r.txn.scanning = strings.Trim(m[2], "()"), strings.Contains(line, "fetching rows")
+	r.txn.ID, r.txn.scanning = strings.Trim(id, "()"), strings.Contains(rest, "fetching rows")
 	return true
 }
 
-func (r *innodbReader) readHeading(line string, number int) bool {
-	m := headingPattern.FindStringSubmatch(line)
-	if m == nil {
+// cutHeading reads a line such as "*** (2) HOLDS THE LOCK(S):". Either the stars or the
+// number may be missing: Markdown eats the stars, and MariaDB numbers only some headings.
+func cutHeading(line string) (heading string, number int, found bool) {
+	for _, heading := range []string{transactionHeading, holdsHeading, waitingHeading, conflictingHeading} {
+		before, hasHeading := strings.CutSuffix(line[:len(line)-len(":")], heading)
+		if !hasHeading || !strings.HasSuffix(before, " ") {
+			continue
+		}
+		before = strings.TrimRight(before, " ")
+		if inside, isClosed := strings.CutSuffix(before, ")"); isClosed {
+			number = atoi(inside[strings.LastIndexByte(inside, '(')+1:])
+		}
+		return heading, number, number > 0 || strings.HasSuffix(before, "***")
+	}
+	return "", 0, false
+}
+
+func (r *innodbReader) readHeading(line string, at position) bool {
+	heading, number, found := cutHeading(line)
+	if !found {
 		return false
 	}
-	if m[2] == "TRANSACTION" {
-		if r.open == nil || m[1] != "" && atoi(m[1]) != r.open.skipped+len(r.open.Transactions)+1 {
-			r.begin(line, number)
-			r.open.skipped = max(atoi(m[1])-1, 0)
+	if heading == transactionHeading {
+		if r.open == nil || number > 0 && number != r.open.skipped+len(r.open.Transactions)+1 {
+			r.begin(line, at)
+			r.open.skipped = max(number-1, 0)
 		}
 		r.txn, r.locks = &Transaction{}, lockReader{}
 		r.open.Transactions = append(r.open.Transactions, r.txn)
 	}
-	r.heading = m[2]
+	r.heading = heading
 	return true
 }
 
+// readDetail reads a transaction's size, or its connection, after which comes its statement.
 func (r *innodbReader) readDetail(line string) bool {
-	if m := sizePattern.FindStringSubmatch(line); m != nil {
-		r.txn.structs, r.txn.rows, r.txn.undos = atoi(m[1]), atoi(m[2]), atoi(m[3])
+	if before, rest, isSize := strings.Cut(line, " lock struct(s), heap size "); isSize {
+		r.txn.structs = lastNumber(before)
+		if rows, _, found := strings.Cut(rest, " row lock(s)"); found {
+			r.txn.rows = lastNumber(rows)
+		}
+		_, undos, _ := strings.Cut(rest, "undo log entries ")
+		r.txn.undos = atoi(leadingDigits(undos))
 		return true
 	}
-	at := threadPattern.FindStringSubmatchIndex(line)
-	if at == nil || r.txn.Connection != "" {
-		return false
+	for _, opening := range []string{"MySQL thread id ", "MariaDB thread id "} {
+		if margin, rest, found := strings.Cut(line, opening); found && r.txn.Connection == "" && leadingDigits(rest) != "" {
+			r.txn.Connection, r.margin, r.inStatement = leadingDigits(rest), margin, true
+			return true
+		}
 	}
-	r.txn.Connection, r.margin, r.inStatement = line[at[4]:at[5]], line[:at[0]], true
-	return true
+	return false
 }
 
 func (r *innodbReader) addLock(lock *Lock) {
 	switch {
 	case lock == nil:
 	case r.heading == conflictingHeading:
-		r.txn.rivals = append(r.txn.rivals, lock)
+		r.txn.conflicting = append(r.txn.conflicting, lock)
 	case r.heading == holdsHeading, r.heading == "" && !lock.Queued:
 		r.txn.own = append(r.txn.own, lock)
 	default:
@@ -160,32 +220,71 @@ func (r *innodbReader) addLock(lock *Lock) {
 	}
 }
 
-func (r *innodbReader) begin(line string, number int) {
-	time := cmp.Or(r.time, timeIn(line))
+func (r *innodbReader) begin(line string, at position) {
+	reported := r.time
+	if reported == "" {
+		reported = timeIn(line)
+	}
+	if reported == "" && timeLinePattern.MatchString(r.previous) { // The title was left out of the paste.
+		reported = timeIn(r.previous)
+	}
+	isStatus := r.status.inDeadlock
 	r.end()
-	r.open = newInnodbReport(number)
-	r.open.Time = time
+	r.open = newInnodbReport(at)
+	r.open.Time, r.open.isStatus = cmp.Or(reported, at.time), isStatus
 }
 
 // endReport ends a report with headings, or one transaction of a bare one.
 func (r *innodbReader) endReport() {
 	switch {
+	case r.open != nil && r.open.isStatus:
+		r.open.finish(r.foundInStatus)
 	case r.open != nil:
 		r.open.finish(r.found)
 	case r.txn != nil && r.txn.Wants != nil:
-		r.bare.add(r.txn, r.txnLine, r.found)
+		r.bare.add(r.txn, r.txnAt, r.found)
 	}
 	r.open, r.txn, r.heading, r.locks = nil, nil, "", lockReader{}
+}
+
+// foundInStatus says how old the deadlock is. A status goes on showing the latest one
+// until there is another, so one that a later status repeats is not counted again.
+func (r *innodbReader) foundInStatus(d *Deadlock) {
+	s := &r.status
+	identity, taken := d.Time+" "+d.Transactions[0].ID, s.taken
+	isRepeat := identity == s.lastDeadlock && taken != s.lastTaken
+	if s.lastDeadlock, s.lastTaken, s.taken = identity, taken, ""; isRepeat {
+		return
+	}
+	note := "A status shows only the latest deadlock, however old it is. "
+	if then, now := parseTime(d.Time), parseTime(taken); !then.IsZero() && !now.Before(then) {
+		note = "This deadlock was " + ageWords(now.Sub(then)) + " old when the status was taken, which shows only the latest. "
+	}
+	d.Notes = append(d.Notes, note+otherLocksNote)
+	r.found(d)
+}
+
+func ageWords(age time.Duration) string {
+	const day = 24 * time.Hour
+	if age >= 2*day {
+		return strconv.Itoa(int(age/day)) + " days"
+	}
+	return age.String()
 }
 
 func (r *innodbReader) end() {
 	r.endReport()
 	r.bare.flush(r.found)
-	r.time, r.announced, r.inStatement = "", 0, false
+	r.time, r.linesToTime, r.inStatement, r.status.inDeadlock = "", 0, false, false
 }
 
 // atoi gives 0 for a number that the report leaves out.
 func atoi(digits string) int {
+	if digits == "" {
+		return 0
+	}
 	n, _ := strconv.Atoi(digits)
 	return n
 }
+
+func lastNumber(text string) int { return atoi(text[strings.LastIndexAny(text, " \t")+1:]) }

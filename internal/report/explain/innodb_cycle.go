@@ -10,15 +10,18 @@ import (
 // so that each waits for the next.
 type innodbReport struct {
 	Deadlock
-	// ended says that the last line was there, which gives the victim's number.
+	// ended means that the report's last line was there, which gives the victim's
+	// number.
 	ended  bool
 	victim int
 	// skipped counts the transactions cut off at the start.
 	skipped int
+	// isStatus marks the deadlock of a SHOW ENGINE INNODB STATUS.
+	isStatus bool
 }
 
-func newInnodbReport(line int) *innodbReport {
-	return &innodbReport{Deadlock: Deadlock{Line: line, Engine: InnoDB}}
+func newInnodbReport(at position) *innodbReport {
+	return &innodbReport{Deadlock: Deadlock{Line: at.line, Time: at.time, Engine: InnoDB}}
 }
 
 // finish works out the cycle and the victim, and hands the deadlock on.
@@ -55,7 +58,7 @@ func (r *innodbReport) finish(found func(*Deadlock)) {
 	found(&r.Deadlock)
 }
 
-// isOlderLayout tells the layout of MySQL before 8.0.18 and MariaDB before 10.6.
+// isOlderLayout recognises the layout of MySQL before 8.0.18 and MariaDB before 10.6.
 func (r *innodbReport) isOlderLayout() bool {
 	t := r.Transactions
 	return len(t) == 2 && t[0].Wants != nil && len(t[0].own) == 0 && t[1].Wants != nil && len(t[1].own) > 0
@@ -65,14 +68,16 @@ func (r *innodbReport) showsLastWait() bool {
 	if len(r.Transactions) < 2 {
 		return false
 	}
-	// A wait that lacks the record which the lock has was cut short: it may be for another.
+	// If the lock names its record and the wait does not, the wait was cut off, and may
+	// be for another record.
 	lock := shownLock(r.last(), r.Transactions[0])
 	return lock != nil && (len(lock.records) == 0 || len(r.last().Wants.records) > 0)
 }
 
 func (r *innodbReport) last() *Transaction { return r.Transactions[len(r.Transactions)-1] }
 
-// shownLock is the blocker's lock in the waiter's way, if the report lists it.
+// shownLock returns the blocker's lock that the waiter waits for, if the report lists
+// it.
 func shownLock(waiter, blocker *Transaction) *Lock {
 	// MariaDB knows a transaction that has written nothing by its address, but
 	// gives its locks the id 0.
@@ -80,7 +85,7 @@ func shownLock(waiter, blocker *Transaction) *Lock {
 	if strings.HasPrefix(owner, "0x") {
 		owner = "0"
 	}
-	for i, lock := range slices.Concat(blocker.own, waiter.rivals) {
+	for i, lock := range slices.Concat(blocker.own, waiter.conflicting) {
 		if (i < len(blocker.own) || lock.owner == owner) && lock.blocks(waiter.Wants) {
 			return lock
 		}
@@ -94,12 +99,13 @@ func blockingLock(waiter, blocker *Transaction) *Lock {
 	if wanted == nil {
 		return nil
 	}
-	lock := Lock{Table: wanted.Table, Index: wanted.Index, Key: wanted.Key, page: wanted.page, records: wanted.records}
+	lock := Lock{Table: wanted.Table, Index: wanted.Index, page: wanted.page, records: wanted.records}
 	shown, asked := shownLock(waiter, blocker), blocker.Wants
 	switch {
 	case shown != nil:
 		lock.Kind, lock.Mode, lock.Queued = shown.Kind, shown.Mode, shown.Queued
-	// Without heap numbers, only a blocker with no other row lock must be in this queue.
+	// Without heap numbers, the blocker is surely in this queue only if it has no other
+	// row lock.
 	case asked != nil && asked.blocks(wanted) && (len(asked.records) > 0 && len(wanted.records) > 0 || blocker.rows == 1):
 		lock.Kind, lock.Mode, lock.Queued, lock.Inferred = asked.Kind, asked.Mode, true, true
 	case wanted.Kind == InsertIntention:
@@ -112,9 +118,10 @@ func blockingLock(waiter, blocker *Transaction) *Lock {
 	return &lock
 }
 
-// findVictim falls back on InnoDB's rule: the lightest goes, by undo records
-// plus lock structures, and of equals the one that closed the cycle. That is the
-// second in every layout but MariaDB's.
+// findVictim takes the victim that the report names. Otherwise it applies InnoDB's rule:
+// the transaction with the fewest undo records plus lock structures is rolled back, and
+// in a tie the one that closed the cycle. That one is listed second in every layout but
+// MariaDB's.
 func (r *innodbReport) findVictim() {
 	txns := r.Transactions
 	if at := r.victim - r.skipped - 1; 0 <= at && at < len(txns) {
@@ -146,12 +153,12 @@ type bareReports struct {
 	closed, growing *innodbReport
 }
 
-func (b *bareReports) add(t *Transaction, line int, found func(*Deadlock)) {
+func (b *bareReports) add(t *Transaction, at position, found func(*Deadlock)) {
 	if b.growing != nil && shownLock(b.growing.last(), t) == nil {
 		b.flush(found)
 	}
 	if b.growing == nil {
-		b.growing = newInnodbReport(line)
+		b.growing = newInnodbReport(at)
 	}
 	b.growing.Transactions = append(b.growing.Transactions, t)
 	if b.growing.showsLastWait() {

@@ -1,24 +1,16 @@
 package explain
 
 import (
-	"encoding/hex"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-var (
-	lockPattern = regexp.MustCompile(`^(?:RECORD LOCKS space id (\d+ page no \d+) n bits \d+ index (.+) of|TABLE LOCK) table (.+) ` +
-		`trx id ([0-9A-F]+(?: \d+)?) lock[ _]mode (AUTO-INC|I?[SX])\b(.*)`)
-	fieldPattern = regexp.MustCompile(`\b\d+: (?:len \d+; hex ([0-9a-f]*)|SQL NULL)`)
-	unquoter     = strings.NewReplacer("`", "", `"`, "")
-)
-
 const (
 	// maxWrappedLines is how many lines a mail program may have made of a lock's one.
 	maxWrappedLines = 4
-	maxKeyFields    = 18
+	// maxKeyFields is the most columns that an index has, plus the two hidden ones after them.
+	maxKeyFields = 18
 )
 
 // lockReader reads the lines that describe one lock after another.
@@ -27,28 +19,23 @@ type lockReader struct {
 	// text is the lock's first line, and wrapped how many more may belong to it.
 	text    string
 	wrapped int
-	fields  []string
 }
 
 // read reports whether a line is part of a lock, and returns the lock once, as
 // soon as it is known. Later lines fill it in.
-func (r *lockReader) read(line string) (found *Lock, ours bool) {
+func (r *lockReader) read(line string) (found *Lock, isPartOfLock bool) {
+	if r.lock != nil && (strings.Contains(line, "; hex") || strings.Contains(line, ": SQL ")) {
+		if len(r.lock.records) == 1 {
+			r.lock.readFields(line)
+		}
+		return nil, true
+	}
 	if at := max(strings.Index(line, "RECORD LOCKS space id"), strings.Index(line, "TABLE LOCK table")); at >= 0 {
 		*r = lockReader{text: line[at:], wrapped: maxWrappedLines}
 		return r.parse(), true
 	}
 	if _, rest, isRecord := strings.Cut(line, "Record lock, heap no "); isRecord && r.lock != nil {
-		heapNo, _, _ := strings.Cut(rest, " ")
-		r.lock.records, r.wrapped = append(r.lock.records, heapNo), 0
-		return nil, true
-	}
-	if r.lock != nil && (strings.Contains(line, "; hex ") || strings.Contains(line, ": SQL NULL")) {
-		if len(r.lock.records) == 1 && len(r.fields) < maxKeyFields {
-			for _, m := range fieldPattern.FindAllStringSubmatch(line, maxKeyFields) {
-				r.fields = append(r.fields, m[1])
-			}
-			r.lock.Key = keyOf(r.fields)
-		}
+		r.lock.records, r.wrapped = append(r.lock.records, leadingDigits(rest)), 0
 		return nil, true
 	}
 	if rest := strings.TrimLeft(line, "> \t"); r.wrapped > 0 && (r.lock == nil || continuesMode(rest)) {
@@ -64,62 +51,94 @@ func continuesMode(line string) bool {
 	return slices.Contains([]string{"locks", "rec", "but", "not", "gap", "before", "insert", "intention", "waiting"}, first)
 }
 
+// parse returns the lock the first time that the text is complete enough to describe one.
 func (r *lockReader) parse() (found *Lock) {
-	m := lockPattern.FindStringSubmatch(strings.Join(strings.Fields(r.text), " "))
-	if m == nil {
+	text := r.text
+	if strings.Contains(text, "  ") || strings.Contains(text, "\t") {
+		text = strings.Join(strings.Fields(text), " ")
+	}
+	lock, isComplete := parseLock(text)
+	if !isComplete {
 		return nil
 	}
 	if r.lock == nil {
 		r.lock = new(Lock)
 		found = r.lock
 	}
-	*r.lock = Lock{
-		page: m[1], Index: unquoter.Replace(m[2]), Table: unquoter.Replace(m[3]), owner: m[4], Mode: m[5],
-		Kind: NextKey, Queued: strings.Contains(m[6], "waiting"),
-	}
-	switch {
-	case m[1] == "":
-		r.lock.Kind = Table
-	case strings.Contains(m[6], "insert intention"):
-		r.lock.Kind = InsertIntention
-	case strings.Contains(m[6], "gap before rec"):
-		r.lock.Kind = Gap
-	case strings.Contains(m[6], "but not gap"):
-		r.lock.Kind = Row
-	}
+	*r.lock = lock
 	return found
 }
 
-// keyOf spells a record's key, given its fields in hexadecimal. In a clustered
-// index the key ends where the 6-byte transaction id and 7-byte undo pointer start.
-func keyOf(fields []string) string {
-	var values []string
-	for i, field := range fields {
-		if i > 0 && i+1 < len(fields) && len(field) == 2*6 && len(fields[i+1]) == 2*7 {
-			break
-		}
-		values = append(values, valueOf(field))
+var innodbModes = []string{"X", "S", "IX", "IS", autoIncMode}
+
+// parseLock reads one of these:
+//
+//	RECORD LOCKS space id 4 page no 3 n bits 72 index PRIMARY of table `db`.`t` trx id 70 lock_mode X locks rec but not gap waiting
+//	TABLE LOCK table `db`.`t` trx id 70 lock mode IX
+func parseLock(text string) (lock Lock, isComplete bool) {
+	place, rest, _ := strings.Cut(text, " trx id ")
+	owner, rest, hasMode := strings.Cut(rest, " lock")
+	if !hasMode || !strings.HasPrefix(rest, "_mode ") && !strings.HasPrefix(rest, " mode ") {
+		return lock, false
 	}
-	if key := strings.Join(values, ", "); key != strconv.Quote(supremum) {
-		return key
+	mode, details, _ := strings.Cut(rest[len("_mode "):], " ")
+	lock = Lock{owner: owner, Mode: mode, Queued: strings.Contains(details, "waiting")}
+	if table, isTable := strings.CutPrefix(place, "TABLE LOCK table "); isTable {
+		lock.Kind, lock.Table = Table, unquote(table)
+		return lock, slices.Contains(innodbModes, mode)
 	}
-	return supremum
+	page, rest, _ := strings.Cut(strings.TrimPrefix(place, "RECORD LOCKS space id "), " n bits ")
+	_, rest, _ = strings.Cut(rest, " index ")
+	index, table, hasTable := strings.Cut(rest, " of table ")
+	lock.page, lock.Index, lock.Table = page, unquote(index), unquote(table)
+	switch {
+	case strings.Contains(details, "insert intention"):
+		lock.Kind = InsertIntention
+	case strings.Contains(details, "gap before rec"):
+		lock.Kind = Gap
+	case strings.Contains(details, "but not gap"):
+		lock.Kind = Row
+	default:
+		lock.Kind = NextKey
+	}
+	return lock, hasTable && slices.Contains(innodbModes, mode)
 }
 
-// valueOf guesses, since a report has no column types. InnoDB stores integers
-// big-endian, and signed ones with the top bit flipped.
-func valueOf(field string) string {
-	raw, _ := hex.DecodeString(field)
-	size := len(raw)
-	switch {
-	case size == 0:
-		return "NULL"
-	case (size <= 4 || size == 8) && (raw[0] == 0x80 || raw[0] == 0):
-		n, _ := strconv.ParseUint("0"+field[2:], 16, 64)
-		return strconv.FormatUint(n, 10)
-	case !slices.ContainsFunc(raw, func(c byte) bool { return c < ' ' || c > '~' }):
-		return strconv.Quote(strings.TrimRight(string(raw), " "))
-	default:
-		return "0x" + field
+var unquoter = strings.NewReplacer("`", "", `"`, "")
+
+func unquote(name string) string { return unquoter.Replace(name) }
+
+// field is one column of an index record.
+type field struct {
+	hex    string
+	isNull bool
+	// isCut means that InnoDB printed only the first bytes.
+	isCut bool
+}
+
+// readFields adds the fields on a line. Older servers put all on one line, and Aurora
+// has a layout of its own:
+//
+//	0: len 4; hex 80000001; asc     ;;
+//	0: len 30; hex 7465...; asc te...; (total 34 bytes);
+//	0: len=4; bufptr=0x2ad14a50e633; hex= 62657461; asc beta;;
+//	1: SQL NULL;
+func (l *Lock) readFields(line string) {
+	for len(l.fields) < maxKeyFields {
+		label := strconv.Itoa(len(l.fields)) + ": "
+		at := strings.Index(line, label+"len")
+		if null := strings.Index(line, label+"SQL "); null >= 0 && (at < 0 || null < at) {
+			l.fields, line = append(l.fields, field{isNull: true}), line[null+len(label):]
+			continue
+		}
+		if at < 0 {
+			return
+		}
+		_, rest, _ := strings.Cut(line[at:], "; hex")
+		digits, rest, _ := strings.Cut(strings.TrimLeft(rest, "= "), ";")
+		// The same bytes follow as text, which may hold anything. A whole field ends in ";;".
+		ending, _, _ := strings.Cut(rest[min(len(rest), len(" asc ")+len(digits)/2):], ";;")
+		isCut := strings.Contains(ending, "(total ") || strings.Contains(ending, "(truncated)") || strings.HasSuffix(rest, " bytes);") && !strings.Contains(rest, ";;")
+		l.fields, line = append(l.fields, field{hex: digits, isCut: isCut}), rest
 	}
 }

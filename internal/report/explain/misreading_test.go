@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -52,5 +53,112 @@ func TestNextEntryOfAStructuredLogIsNoContext(t *testing.T) {
 		if all := readAll(t, log); len(all) != 1 || all[0].Pattern != OppositeOrder {
 			t.Errorf("%s\nis read as %v", log, texts(all))
 		}
+	}
+}
+
+// explanation is the text of a file's only deadlock, or the advice for a file without one, on one line.
+func explanation(t *testing.T, text string) string {
+	t.Helper()
+	reader := NewReader(strings.NewReader(text))
+	var all []string
+	for d, err := range reader.Deadlocks() {
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, d.Text())
+	}
+	switch len(all) {
+	case 0:
+		return reader.Advice()
+	case 1:
+		return strings.Join(strings.Fields(all[0]), " ")
+	default:
+		t.Fatalf("read %v", all)
+		return ""
+	}
+}
+
+// expectPhrases checks that a text has each phrase, but none of those that start with "!".
+func expectPhrases(t *testing.T, name, text string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if words, isForbidden := strings.CutPrefix(phrase, "!"); strings.Contains(text, words) == isForbidden {
+			t.Errorf("%s: want %q in: %s", name, phrase, text)
+		}
+	}
+}
+
+func TestReportsThatAreEasyToMisread(t *testing.T) {
+	right := map[string][]string{
+		"pg-upgrade.log":               {"Pattern lock-upgrade", "Take the strongest lock first"},
+		"pg-advisory.log":              {"keeps its session's advisory locks", "Unlock before a retry", "pg_advisory_xact_lock", "!Retry it"},
+		"pg-index-concurrently.log":    {"older snapshot", "Poll with pg_try_advisory_lock"},
+		"pg-begin-batch.log":           {"Pattern batch"},
+		"pg-unique-insert.log":         {"opposite-order", "unique key in index u_pkey", "!of u_pkey", "!FOR UPDATE"},
+		"pg-comments.log":              {"runs /* charge the customer */ UPDATE acc SET b = b - 1 /* fee */ WHERE id = 2", "Pattern opposite-order"},
+		"pg-quotes.csv":                {`runs update "a" set`, "(0,1) of a "},
+		"pg-no-statements.log":         {"runs unknown", "Pattern unknown", "track_activities", "!command string"},
+		"my-upsert-read-committed.log": {"upsert-gap", "!ON DUPLICATE", "!READ COMMITTED"},
+		"my-upsert-three.log":          {"upsert-same-key", "!ON DUPLICATE", "!READ COMMITTED"},
+		"my-docker-json.txt":           {"Pattern foreign-key", "runs insert into kid(p) values (1) holds"},
+		"my-client-error.txt":          {"1213", "SHOW ENGINE INNODB STATUS", "innodb_print_all_deadlocks"},
+		"my-long-key.txt":              {`01/"... cut short by InnoDB; record 2`, `01/"... cut short by InnoDB; record 3`, "was 1s old", "GET_LOCK"},
+		"my-negative-key.txt":          {"row (-1)", "row (1094861636)"},
+		"my-spatial.txt":               {"holds a predicate lock on a region of spatial index p", "!row (", "!gap"},
+		"my-aurora.txt":                {`row ("alfa")`, `row ("beta")`},
+		"my-5.1.txt":                   {"time 2012-03-04 09:10:11"},
+	}
+	paths, _ := filepath.Glob("testdata/misread/*")
+	if len(paths) != len(right) {
+		t.Fatalf("%d files for %d answers", len(paths), len(right))
+	}
+	for name, phrases := range right {
+		expectPhrases(t, name, explanation(t, load(t, "testdata/misread/"+name)), phrases...)
+	}
+}
+
+func TestVariationsOfThoseReports(t *testing.T) {
+	for name, c := range map[string]struct {
+		file string
+		// replace has pairs of old and new text.
+		replace, want []string
+	}{
+		"parameters hide the row": {"pg-upgrade.log", []string{"id=1", "id=$1"}, []string{"Pattern opposite-order", "does not show the parameters"}},
+		"an upgrade in other words": {
+			"pg-upgrade.log", []string{"20955: update par set n=n+1 where id=1", `20955: BEGIN; SELECT * FROM public."par" WHERE par.id = '1' FOR UPDATE`},
+			[]string{"lock-upgrade"},
+		},
+		"one key in two tables":        {"pg-upgrade.log", []string{"20955: update par", "20955: update kid"}, []string{"Pattern opposite-order"}},
+		"a range is no single row":     {"pg-upgrade.log", []string{"id=1", "id>=1"}, []string{"Pattern opposite-order"}},
+		"transaction advisory locks":   {"pg-advisory.log", []string{"advisory_lock", "advisory_xact_lock"}, []string{"advisory-order", "Retry it", "!use pg_advisory_xact"}},
+		"a batch behind SET and WITH":  {"pg-begin-batch.log", []string{"begin; ", "START TRANSACTION; SET LOCAL x = 1; WITH a AS (SELECT 1) "}, []string{"Pattern batch"}},
+		"a batch in a comment is none": {"pg-begin-batch.log", []string{"where id < 900", "-- where id < 900\n\twhere id = 9"}, []string{"Pattern opposite-order"}},
+		"ON CONFLICT names the table": {
+			"pg-unique-insert.log", []string{",1)", ",1) on conflict do nothing", `"u_pkey"`, `"u"`}, []string{"a unique key of u ", "!in index"},
+		},
+		"an unsigned key":       {"my-negative-key.txt", []string{"id=1094861636", "id=3242345284"}, []string{"row (3242345284)"}},
+		"a very negative key":   {"my-negative-key.txt", []string{"id=-1", "id=-2000000000", "7fffffff", "08ca6c00"}, []string{"row (-2000000000)"}},
+		"a number like text":    {"my-negative-key.txt", []string{"c1424344", "41424344"}, []string{"row (1094861636)"}},
+		"keys without literals": {"my-negative-key.txt", []string{"id=-1", "id=?", "id=1094861636", "id=?"}, []string{"row (-1)", "row (1094861636)"}},
+		"a doubtful key":        {"my-negative-key.txt", []string{"7fffffff", "1bffffff"}, []string{"row (0x1bffffff)"}},
+		"the least bigint": {
+			"my-negative-key.txt", []string{"id=-1", "id=-9223372036854775808", "7fffffff", "0000000000000000"}, []string{"row (-9223372036854775808)"},
+		},
+		"a key in UTF-8":  {"my-aurora.txt", []string{"616c6661", "c3a974c3a9"}, []string{`row ("été")`}},
+		"an old deadlock": {"my-long-key.txt", []string{"2027-01-04 21:33:26", "2027-03-05 21:33:26"}, []string{"was 60 days old"}},
+		"a status without one": {
+			"my-long-key.txt", []string{"TRANSACTION", "", "DEADLOCK", ""}, []string{"shows no deadlock", "metadata locks"},
+		},
+		"a timeout": {"my-client-error.txt", []string{"Deadlock found when trying to get lock", "Lock wait timeout exceeded"}, []string{"db inspect"}},
+	} {
+		text := load(t, "testdata/misread/"+c.file)
+		expectPhrases(t, name, explanation(t, strings.NewReplacer(c.replace...).Replace(text)), c.want...)
+	}
+}
+
+func TestLaterStatusDoesNotRepeatItsDeadlock(t *testing.T) {
+	status := load(t, "testdata/misread/my-long-key.txt")
+	if all := readAll(t, status+strings.Replace(status, "21:33:26", "21:33:41", 1)); len(all) != 1 {
+		t.Errorf("read %v", texts(all))
 	}
 }

@@ -22,7 +22,9 @@ const (
 
 // Diagnosis is inferred from the locks and each transaction's last statement.
 type Diagnosis struct {
-	Pattern     Pattern
+	Pattern Pattern
+	// Name tells apart the diagnoses that share a Pattern.
+	Name        string
 	Cause, Cure string
 }
 
@@ -43,36 +45,64 @@ func diagnose(d *Deadlock) Diagnosis {
 
 func diagnoseInnoDB(d *Deadlock) Diagnosis {
 	first := d.Transactions[0]
-	wantsGap := func(t *Transaction) bool { return t.Wants.Kind == InsertIntention }
-	// Without heap numbers, a page is all that the report tells.
+	// Without heap numbers, the report tells only the page.
 	onePlace := d.all(func(t *Transaction) bool { return t.Wants.samePlace(first.Wants) })
 	oneRecord := onePlace && (len(first.Wants.records) > 0 || d.any(func(t *Transaction) bool { return t.Holds.Queued }))
 	sharing := d.all(func(t *Transaction) bool { return t.Holds.Mode != "X" || t.Holds.Queued }) &&
 		d.any(func(t *Transaction) bool { return t.Holds.Mode == "S" })
+	sameKey := onePlace && d.all((*Transaction).inserts) && mayInsertSameKey(first, d.Transactions[1])
+	upsertWantsGap := d.any(func(t *Transaction) bool { return t.wants(InsertIntention) && t.upserts() })
 	switch {
-	case d.any(func(t *Transaction) bool { return t.Wants.Mode == "AUTO-INC" }):
+	case d.any(func(t *Transaction) bool { return t.Wants.Mode == autoIncMode }):
 		return autoIncrement
-	case d.any(func(t *Transaction) bool { return t.Wants.Kind == Table }):
+	case d.anyWants(Table):
 		return wholeObjects
+	case d.anyWants(Predicate):
+		return spatialInsert
 	case d.any((*Transaction).checksForeignKey):
 		return foreignKey
-	case onePlace && sharing && d.all((*Transaction).inserts) && mayInsertSameKey(first, d.Transactions[1]):
+	case sameKey && upsertWantsGap:
+		return upsertSameKey
+	case sameKey && sharing:
 		return duplicateKey
-	case d.all(wantsGap) && sharing:
+	case upsertWantsGap:
+		return upsertGap
+	case sharing && d.all(func(t *Transaction) bool { return t.wants(InsertIntention) }):
 		return sharedGap
-	case d.any(wantsGap):
+	case d.anyWants(InsertIntention):
 		return gapInsert
 	case oneRecord:
 		return upgrade
 	case d.hasBatch():
-		return batch
+		return d.batchDiagnosis()
+	case d.any((*Transaction).insertsOwnValues):
+		return insertOrder
 	case d.any(func(t *Transaction) bool {
 		return t.Wants.Table == first.Wants.Table && t.Wants.Index != first.Wants.Index
 	}):
 		return twoIndexes
 	default:
-		return oppositeOrder
+		return d.orderDiagnosis()
 	}
+}
+
+// insertsOwnValues leaves out INSERT ... SELECT, which may wait for a row that it reads.
+func (t *Transaction) insertsOwnValues() bool { return t.inserts() && !t.says("select") }
+
+// batchDiagnosis does not recommend chunks to a batch that has them.
+func (d *Deadlock) batchDiagnosis() Diagnosis {
+	if d.any(func(t *Transaction) bool { return t.says("limit") && (t.scanning || t.coversRange()) }) {
+		return chunkedBatch
+	}
+	return batch
+}
+
+// orderDiagnosis does not recommend ORDER BY to statements that have it.
+func (d *Deadlock) orderDiagnosis() Diagnosis {
+	if d.any(func(t *Transaction) bool { return t.anyStatement(statement.sortsItsLocks) }) {
+		return partlySorted
+	}
+	return oppositeOrder
 }
 
 // hasBatch looks for a scan with several times the row locks of the smallest
@@ -86,20 +116,88 @@ func (d *Deadlock) hasBatch() bool {
 
 func diagnosePostgres(d *Deadlock) Diagnosis {
 	first := d.Transactions[0]
+	wantsAdvisory := d.any(func(t *Transaction) bool { return t.Wants.isAdvisory() })
+	awaitsTransactionEnd := d.any(func(t *Transaction) bool { return t.Wants.isTransactionEnd() })
 	switch {
-	case d.all(func(t *Transaction) bool { return t.Wants.Kind == Table && t.Wants.Table == first.Wants.Table }):
+	case awaitsTransactionEnd && wantsAdvisory:
+		return indexBuildAndAdvisoryLock
+	case awaitsTransactionEnd:
+		return indexBuild
+	case wantsAdvisory && d.all(func(t *Transaction) bool { return t.Wants.Key == first.Wants.Key }):
+		return advisoryUpgrade
+	case wantsAdvisory && d.all(func(t *Transaction) bool { return !t.Wants.isAdvisory() || t.takesTransactionAdvisoryLock() }):
+		return advisoryOrder
+	case wantsAdvisory:
+		return sessionAdvisoryLock
+	case d.all(func(t *Transaction) bool { return t.wants(Table) && t.Wants.Table == first.Wants.Table }):
 		return tableUpgrade
-	case d.any(func(t *Transaction) bool { return t.Wants.Kind != Row }):
+	case d.anyWants(Table) || d.anyWants(Object):
 		return wholeObjects
+	default:
+		return diagnosePostgresRows(d)
+	}
+}
+
+func (t *Transaction) takesTransactionAdvisoryLock() bool {
+	return t.says("pg_advisory_xact_lock") || t.says("pg_advisory_xact_lock_shared")
+}
+
+func diagnosePostgresRows(d *Deadlock) Diagnosis {
+	switch {
 	case strings.Contains(d.context, "FOR KEY SHARE OF"):
 		return postgresForeignKey
+	case d.anyWants(UniqueKey):
+		return insertOrder
+	case d.statementsHidden:
+		return statementsNotTracked
 	case d.any(func(t *Transaction) bool { return t.Statement == "" }):
 		return rowsWithoutStatements
+	case d.isPostgresUpgrade():
+		return upgrade
 	case d.any((*Transaction).coversRange) && !d.all((*Transaction).coversRange):
-		return batch
-	default:
-		return oppositeOrder
+		return d.batchDiagnosis()
+	case d.all((*Transaction).insertsOwnValues):
+		return insertOrder
+	case d.any((*Transaction).insertsOwnValues):
+		return insertAgainstChange
 	}
+	first := d.Transactions[0]
+	if d.all(func(t *Transaction) bool {
+		return t.Template == first.Template && t.anyStatement(statement.hasParameters)
+	}) {
+		d.Notes = append(d.Notes, "The log does not show the parameters. If the statements name the same row, this is a lock upgrade: "+
+			"take the strongest lock on it first.")
+	}
+	return d.orderDiagnosis()
+}
+
+// isPostgresUpgrade reports whether all wait for one row, which they must then have locked already.
+func (d *Deadlock) isPostgresUpgrade() bool {
+	// One process waits for the row's holder, and that holder has queued up behind it.
+	if len(d.Transactions) == 2 && d.any(func(t *Transaction) bool { return t.Wants.isTupleLock }) {
+		return true
+	}
+	rowOf := func(t *Transaction) string {
+		if len(t.statements) == 0 {
+			return ""
+		}
+		return t.statements[len(t.statements)-1].singleRow()
+	}
+	row := rowOf(d.Transactions[0])
+	if row == "" || d.any(func(t *Transaction) bool { return rowOf(t) != row }) {
+		return false
+	}
+	if !strings.Contains(row, " id = ") {
+		d.Notes = append(d.Notes, "The statements have the same condition, which is taken to pick one row. If it picks several, "+
+			"they may have been locked in different orders: lock them all first, sorted by primary key.")
+	}
+	return true
+}
+
+func (t *Transaction) wants(kind Kind) bool { return t.Wants.Kind == kind }
+
+func (d *Deadlock) anyWants(kind Kind) bool {
+	return d.any(func(t *Transaction) bool { return t.wants(kind) })
 }
 
 func (d *Deadlock) any(test func(*Transaction) bool) bool {

@@ -1,73 +1,264 @@
 package explain
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lockstep/lockstep/internal/format/sqltext"
 )
 
-// These look at the shape of a statement. They are no SQL parser, so what they
-// find is only ever evidence for an inference.
-var (
-	commentPattern = regexp.MustCompile(`/\*.*?\*/`)
-	stringPattern  = regexp.MustCompile(`'(?:[^'\\]|\\.)*'`)
-	valuesPattern  = regexp.MustCompile(`(?i)\bvalues?\s*\((.*?)\)`)
-	wordPattern    = regexp.MustCompile(`[\pL\pN_$]+`)
-	// equalityPattern takes a list of up to ten values for an equality too.
-	equalityPattern = regexp.MustCompile(`[^<>!]=|\bin\s*\((?:[\d\s$?'-]+,){0,9}[\d\s$?'-]+\)`)
-)
-
-// longStatement is a length at which the server may have cut off a WHERE. PostgreSQL keeps 1,023 bytes.
-const longStatement = 500
-
-// shape is the statement in lower case, without comments and strings.
-func (t *Transaction) shape() string {
-	return strings.ToLower(commentPattern.ReplaceAllString(stringPattern.ReplaceAllString(t.Statement, "''"), " "))
+// statement is one SQL statement as a list of tokens. There is no parser here, so
+// whatever its methods find is only evidence for an inference.
+type statement struct {
+	// words has keywords and names in lower case and without quotes, symbols, and
+	// a placeholder for each literal or parameter. Comments are left out.
+	words []string
+	// values has what each placeholder stands for, as it was written.
+	values []string
+	// mayBeCut marks a statement so long that the server may have dropped its end.
+	mayBeCut bool
 }
 
-func (t *Transaction) verb() string { return wordPattern.FindString(t.shape()) }
+const (
+	placeholder = "?"
+	// longStatement is a length at which the server may have cut off a WHERE. PostgreSQL keeps 1,023 bytes.
+	longStatement = 500
+	// maxKeyList is the longest IN list that counts as naming its rows, and not as a range.
+	maxKeyList = 10
+)
 
-func (t *Transaction) inserts() bool { return t.verb() == "insert" || t.verb() == "replace" }
+// controlVerbs start the statements that lock nothing, which clients often send along with one that does.
+var controlVerbs = []string{"begin", "start", "commit", "end", "rollback", "savepoint", "release", "set", "xa"}
+
+// parseStatements splits a text at its semicolons, and leaves out transaction control.
+func parseStatements(text string, dialect sqltext.Dialect) (statements []statement) {
+	current := statement{words: make([]string, 0, len(text)/3)}
+	flush := func() {
+		if len(current.words) > 0 && !slices.Contains(controlVerbs, current.words[0]) {
+			statements = append(statements, current)
+		}
+		current = statement{}
+	}
+	for token := range dialect.Tokens(text) {
+		switch token.Kind {
+		case sqltext.Word:
+			current.addWord(token.Text)
+		case sqltext.Literal, sqltext.Parameter:
+			current.addValue(token.Text)
+		case sqltext.Symbol:
+			if token.Text == ";" {
+				flush()
+			} else {
+				current.words = append(current.words, token.Text)
+			}
+		}
+	}
+	current.mayBeCut = len(text) >= longStatement
+	flush()
+	return statements
+}
+
+func (s *statement) addWord(text string) {
+	word := strings.ToLower(strings.Trim(text, "`\""))
+	if word == placeholder || word == "" { // A quoted name can be anything.
+		word = text
+	}
+	s.words = append(s.words, word)
+}
+
+// addValue takes a minus for the value's sign where it can't be a subtraction.
+func (s *statement) addValue(text string) {
+	if n := len(s.words); n >= 2 && s.words[n-1] == "-" && slices.Contains([]string{"=", "<", ">", "(", "[", ",", "between", "and"}, s.words[n-2]) {
+		s.words, text = s.words[:n-1], "-"+text
+	}
+	s.words, s.values = append(s.words, placeholder), append(s.values, text)
+}
+
+// index finds a phrase, or returns -1.
+func (s statement) index(phrase ...string) int {
+	for i := 0; i+len(phrase) <= len(s.words); i++ {
+		if s.words[i] == phrase[0] && slices.Equal(s.words[i:i+len(phrase)], phrase) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (s statement) has(phrase ...string) bool { return s.index(phrase...) >= 0 }
+
+// verbIndex skips a WITH clause, unless that is where the statement writes.
+func (s statement) verbIndex() int {
+	if s.words[0] != "with" {
+		return 0
+	}
+	for i, word := range s.words[1:] {
+		if before := s.words[i]; (before == "(" || before == ")") && (word == "insert" || word == "update" || word == "delete") {
+			return i + 1
+		}
+	}
+	return max(s.index("select"), 0)
+}
+
+func (s statement) verb() string { return s.words[s.verbIndex()] }
+
+func (s statement) inserts() bool { return s.verb() == "insert" || s.verb() == "replace" }
+func (s statement) changes() bool { return s.verb() == "update" || s.verb() == "delete" }
+
+func (s statement) upserts() bool {
+	return s.verb() == "replace" || s.inserts() && (s.has("on", "duplicate", "key") || s.has("on", "conflict"))
+}
+
+func (s statement) sortsItsLocks() bool {
+	return s.has("order", "by") && (s.has("for", "update") || s.has("for", "no", "key", "update") || s.changes())
+}
+
+// condition returns the part between WHERE and the clauses that follow it.
+func (s statement) condition() statement {
+	start := s.index("where")
+	if start < 0 {
+		return statement{}
+	}
+	words := s.words[start+1:]
+	if end := slices.IndexFunc(words, func(word string) bool { return word == "for" || word == "returning" || word == "lock" }); end >= 0 {
+		words = words[:end]
+	}
+	first := countPlaceholders(s.words[:start])
+	return statement{words: words, values: s.values[first : first+countPlaceholders(words)]}
+}
+
+func countPlaceholders(words []string) (count int) {
+	for _, word := range words {
+		if word == placeholder {
+			count++
+		}
+	}
+	return count
+}
+
+// namesItsRows reports whether a condition has an equality, or a short list of values.
+func (s statement) namesItsRows() bool {
+	for i := 1; i < len(s.words); i++ {
+		if s.words[i] == "=" && !strings.Contains("<>!", s.words[i-1]) {
+			return true
+		}
+		if s.words[i-1] == "in" && s.words[i] == "(" {
+			list := s.words[i+1:]
+			if end := slices.Index(list, ")"); end > 0 && end < 2*maxKeyList && 2*countPlaceholders(list[:end]) > end {
+				return true
+			}
+		}
+	}
+	return false
+}
 
 // coversRange reports whether the statement picks its rows by no equality at all.
-func (t *Transaction) coversRange() bool {
-	_, condition, _ := strings.Cut(t.shape(), "where")
-	verb := t.verb()
-	writes := verb == "update" || verb == "delete"
-	if condition == "" {
-		return writes && len(t.Statement) < longStatement
+func (s statement) coversRange() bool {
+	condition := s.condition()
+	if len(condition.words) == 0 {
+		return s.changes() && !s.mayBeCut
 	}
-	return (writes || verb == "select") && !equalityPattern.MatchString(condition)
+	return (s.changes() || s.verb() == "select") && !condition.namesItsRows()
+}
+
+func (s statement) hasParameters() bool {
+	return slices.ContainsFunc(s.values, func(value string) bool { return value == "?" || len(value) > 1 && value[0] == '$' && isDigit(value[1]) })
+}
+
+// table is the one that an UPDATE, DELETE or SELECT names first, without its schema.
+func (s statement) table() string {
+	at := s.verbIndex() + 1
+	if s.verb() != "update" {
+		at = s.index("from") + 1
+	}
+	for ; at > 0 && at < len(s.words); at++ {
+		if s.words[at] != "only" && s.words[at] != "." && (at+1 == len(s.words) || s.words[at+1] != ".") {
+			return s.words[at]
+		}
+	}
+	return ""
+}
+
+// singleRow describes the row that the statement picks, such as "accounts id = 7", if
+// its condition is nothing but equalities with literals. Otherwise it is empty.
+func (s statement) singleRow() string {
+	condition := s.condition()
+	if s.inserts() || len(condition.values) == 0 || condition.hasParameters() {
+		return ""
+	}
+	row, values := []string{s.table()}, condition.values
+	words := condition.words
+	for len(words) > 0 {
+		for len(words) > 2 && words[1] == "." { // The column is qualified by its table.
+			words = words[2:]
+		}
+		if len(words) < 3 || words[1] != "=" || words[2] != placeholder || len(words) > 3 && words[3] != "and" {
+			return ""
+		}
+		row, values, words = append(row, words[0], "=", strings.Trim(values[0], "'")), values[1:], words[min(4, len(words)):]
+	}
+	return strings.Join(row, " ")
+}
+
+// firstRow returns the values of the first row that an INSERT lists.
+func (s statement) firstRow() []string {
+	start := max(s.index("values", "("), s.index("value", "("))
+	if start < 0 {
+		return nil
+	}
+	row := s.words[start:]
+	if end := slices.Index(row, ")"); end >= 0 {
+		row = row[:end]
+	}
+	first := countPlaceholders(s.words[:start])
+	return s.values[first : first+countPlaceholders(row)]
+}
+
+// anyStatement tests each of the statements that a transaction sent at once, since a
+// report does not say which of them waits.
+func (t *Transaction) anyStatement(test func(statement) bool) bool {
+	return slices.ContainsFunc(t.statements, test)
+}
+
+func (t *Transaction) inserts() bool     { return t.anyStatement(statement.inserts) }
+func (t *Transaction) upserts() bool     { return t.anyStatement(statement.upserts) }
+func (t *Transaction) coversRange() bool { return t.anyStatement(statement.coversRange) }
+
+func (t *Transaction) says(phrase ...string) bool {
+	return t.anyStatement(func(s statement) bool { return s.has(phrase...) })
 }
 
 // checksForeignKey reports whether a write wants a shared lock in a table that it
 // does not name.
 func (t *Transaction) checksForeignKey() bool {
-	if t.Wants.Mode != "S" || !t.inserts() && t.verb() != "update" && t.verb() != "delete" {
+	if t.Wants.Mode != "S" {
 		return false
 	}
-	table, _, _ := strings.Cut(strings.ToLower(t.Wants.Table), " ")
+	table := strings.ToLower(withoutPartition(t.Wants.Table))
 	table = table[strings.LastIndexAny(table, "./")+1:]
-	tables := t.shape()
-	if slices.Contains(wordPattern.FindAllString(tables, -1), "select") {
-		return false
-	}
-	if t.inserts() { // A column is often named as the table that it refers to.
-		tables, _, _ = strings.Cut(tables, "(")
-	}
-	return !slices.Contains(wordPattern.FindAllString(tables, -1), wordPattern.FindString(table))
+	return t.anyStatement(func(s statement) bool {
+		names := s.words
+		if end := s.index("("); s.inserts() && end >= 0 { // A column is often named after the table that it refers to.
+			names = names[:end]
+		}
+		return (s.inserts() || s.changes()) && !s.has("select") && !slices.Contains(names, table)
+	})
+}
+
+// withoutPartition drops the comment in which InnoDB names a table's partition.
+func withoutPartition(table string) string {
+	table, _, _ = strings.Cut(table, " /*")
+	return table
 }
 
 // mayInsertSameKey compares the first rows of two inserts: in the first column
 // for a primary key, and in any for another index.
 func mayInsertSameKey(a, b *Transaction) bool {
-	left, right := valuesPattern.FindStringSubmatch(a.Statement), valuesPattern.FindStringSubmatch(b.Statement)
-	if left == nil || right == nil {
+	if len(a.statements) == 0 || len(b.statements) == 0 {
 		return false
 	}
-	ours, theirs := strings.Split(left[1], ","), strings.Split(right[1], ",")
+	ours, theirs := a.statements[0].firstRow(), b.statements[0].firstRow()
 	for i := range min(len(ours), len(theirs)) {
-		if strings.TrimSpace(ours[i]) == strings.TrimSpace(theirs[i]) && (i == 0 || a.Wants.Index != "PRIMARY") {
+		if ours[i] == theirs[i] && (i == 0 || a.Wants.Index != "PRIMARY") {
 			return true
 		}
 	}

@@ -2,61 +2,45 @@ package explain
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/mattn/go-runewidth"
-
-	"github.com/lockstep/lockstep/internal/base/terminal"
-)
-
-const (
-	textWidth      = 100
-	statementWidth = 400
+	"github.com/lockstep/lockstep/internal/report/layout"
 )
 
 // Text explains the deadlock in plain words. It is safe to print.
 func (d *Deadlock) Text() string {
-	var page strings.Builder
-	say := func(format string, args ...any) { page.WriteString(terminal.Text(fmt.Sprintf(format, args...)) + "\n") }
-	paragraph := func(label, text string) {
-		for _, line := range wrap(text, textWidth-11) {
-			say("  %-8s %s", label, line)
-			label = ""
-		}
-	}
-	what := "deadlock"
+	var text layout.Text
+	what := " deadlock"
 	if d.Avoided {
-		what = "avoided a deadlock"
+		what = " avoided a deadlock"
 	}
-	say("%s %s, time %s", d.Engine, what, cmp.Or(d.Time, unknown))
+	text.Line(string(d.Engine), what, ", time ", cmp.Or(d.Time, unknown))
 	for _, t := range d.Transactions {
-		say("")
-		say("  %s: %s", d.label(t), d.identify(t))
-		say("    runs   %s", cmp.Or(runewidth.Truncate(strings.Join(strings.Fields(t.Statement), " "), statementWidth, "..."), unknown))
-		say("    holds  %s", t.Holds.words())
-		say("    wants  %s", t.Wants.words())
+		text.Line()
+		text.Line("  ", d.label(t), ": ", d.identify(t))
+		text.Line("    runs   ", layout.Shorten(cmp.Or(t.Statement, unknown)))
+		text.Line("    holds  ", t.Holds.words())
+		text.Line("    wants  ", t.Wants.words())
 	}
-	say("")
+	text.Line()
 	if d.Closed {
-		for _, line := range d.drawing() {
-			say("  %s", line)
-		}
-		say("")
+		text.Cycle(d.steps())
+		text.Line()
 	}
-	paragraph("Victim", d.victimWords())
-	paragraph("Pattern", d.patternWords())
-	paragraph("Cause", d.Cause)
-	paragraph("Cure", d.Cure)
+	text.Paragraph("Victim", d.victimWords())
+	text.Paragraph("Pattern", d.patternWords())
+	text.Paragraph("Cause", d.Cause)
+	text.Paragraph("Cure", d.Cure)
 	for _, note := range d.Notes {
-		paragraph("Note", note)
+		text.Paragraph("Note", note)
 	}
-	return page.String()
+	return text.String()
 }
 
 func (d *Deadlock) label(t *Transaction) string {
-	return fmt.Sprint("T", slices.Index(d.Transactions, t)+1)
+	return "T" + strconv.Itoa(slices.Index(d.Transactions, t)+1)
 }
 
 func (d *Deadlock) identify(t *Transaction) string {
@@ -66,9 +50,7 @@ func (d *Deadlock) identify(t *Transaction) string {
 	return "transaction " + t.ID + ", connection " + cmp.Or(t.Connection, unknown)
 }
 
-func (d *Deadlock) drawing() []string {
-	var lines []string
-	margin := "┌─> "
+func (d *Deadlock) steps() (steps []layout.Step) {
 	for i, t := range d.Transactions {
 		blocker, reason := d.blockerOf(i), ""
 		if held := blocker.Holds; held != nil {
@@ -80,11 +62,9 @@ func (d *Deadlock) drawing() []string {
 				reason += " (inferred)"
 			}
 		}
-		lines = append(lines, margin+d.label(t), "│   │ waits for "+d.label(blocker)+reason, "│   v")
-		margin = "│   "
+		steps = append(steps, layout.Step{Title: d.label(t), Details: []string{"waits for " + d.label(blocker) + reason}})
 	}
-	lines[len(lines)-1] = "└───┘"
-	return lines
+	return steps
 }
 
 func (d *Deadlock) victimWords() string {
@@ -95,21 +75,33 @@ func (d *Deadlock) victimWords() string {
 		return "unknown: the report does not say"
 	}
 	victim := d.label(d.Victim) + " (" + d.identify(d.Victim) + ")"
-	if d.VictimInferred {
+	switch {
+	case d.VictimInferred:
 		return victim + ", inferred: the report does not say, but InnoDB rolls back the lightest, and of equals the last to wait."
+	case d.Victim.Holds.isAdvisory() && d.Diagnosis != advisoryOrder:
+		return victim + " got the error, but keeps its session's advisory locks. It must release them before a retry."
+	default:
+		return victim + " was rolled back. Retry it from its start."
 	}
-	return victim + " was rolled back. Retry it from its start."
+}
+
+// patternName gives the diagnosis too, where that says more than the pattern.
+func (d *Deadlock) patternName() string {
+	switch {
+	case d.Pattern == Other:
+		return d.Name
+	case d.Pattern == Unknown || d.Name == string(d.Pattern):
+		return string(d.Pattern)
+	default:
+		return string(d.Pattern) + ", " + d.Name
+	}
 }
 
 func (d *Deadlock) patternWords() string {
-	switch d.Pattern {
-	case Unknown:
-		return unknown
-	case Other:
-		return "none of the five"
-	default:
-		return string(d.Pattern) + " (inferred from the locks and statements)"
+	if d.Pattern == Unknown || d.Avoided || d.gaveUp {
+		return d.patternName()
 	}
+	return d.patternName() + " (inferred from the locks and statements)"
 }
 
 var modeWords = map[string]string{
@@ -123,8 +115,10 @@ func (l *Lock) words() string {
 	}
 	words := cmp.Or(modeWords[l.Mode], l.Mode) + " on " + l.place()
 	switch {
-	case l.Kind == InsertIntention:
+	case l.Kind == InsertIntention || l.insertsIntoRegion:
 		words = "to insert into " + l.place()
+	case l.Kind == Predicate:
+		words = "a predicate lock on " + l.place()
 	case l.Queued:
 		words = "a place in the queue, for " + words
 	}
@@ -151,8 +145,14 @@ func (l *Lock) place() string {
 	switch {
 	case l.Kind == Object:
 		return l.Key
+	case l.Kind == Table && strings.HasPrefix(l.Table, "relation "): // PostgreSQL gives only its number.
+		return "table or index " + strings.TrimPrefix(l.Table, "relation ")
 	case l.Kind == Table:
-		return "table " + strings.TrimPrefix(l.Table, "relation ")
+		return "table " + l.Table
+	case l.Kind == Predicate:
+		return "a region" + strings.Replace(of, " in index ", " of spatial index ", 1)
+	case l.Kind == UniqueKey:
+		return "a unique key" + of
 	case l.Key == supremum:
 		return "the gap after the last row of a page" + of
 	case l.Kind == Gap, l.Kind == InsertIntention:
@@ -162,18 +162,6 @@ func (l *Lock) place() string {
 	default:
 		return row + of
 	}
-}
-
-func wrap(text string, width int) []string {
-	var lines []string
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }
 
 // Summary is a deadlock as a line of JSON has it.
@@ -187,6 +175,8 @@ type Summary struct {
 	Victim         string   `json:"victim"`
 	VictimInferred bool     `json:"victim_inferred"`
 	Pattern        Pattern  `json:"pattern"`
+	Diagnosis      string   `json:"diagnosis"`
+	Shape          string   `json:"shape"`
 	Cause          string   `json:"cause"`
 	Cure           string   `json:"cure"`
 	Notes          []string `json:"notes,omitzero"`
@@ -200,6 +190,7 @@ func (d *Deadlock) Summary(file string) Summary {
 	}
 	return Summary{
 		File: file, Line: d.Line, Engine: d.Engine, Time: cmp.Or(d.Time, unknown), Transactions: d.Transactions,
-		Victim: victim, VictimInferred: d.VictimInferred, Pattern: d.Pattern, Cause: d.Cause, Cure: d.Cure, Notes: d.Notes,
+		Victim: victim, VictimInferred: d.VictimInferred, Pattern: d.Pattern, Diagnosis: d.Name, Shape: d.Shape,
+		Cause: d.Cause, Cure: d.Cure, Notes: d.Notes,
 	}
 }
