@@ -154,13 +154,13 @@ func microOps(parsed *jepsen.History, op *jepsen.Op, buffer []jepsen.MicroOp) ([
 type loader struct {
 	*history.History
 	initOf func(register jepsen.Value) jepsen.Token
-	// A key is the IDs of an object and a name.
-	keys numbering[[2]jepsen.Token]
+	// A key is the ID of an object, above that of a name.
+	keys numbering[uint64]
 }
 
 func analyze(ctx context.Context, parsed *jepsen.History, options ReadOptions) (*infer.Analysis, error) {
 	h := &history.History{OfLists: options.Workload == ListAppend, Untimed: parsed.OnlyCompletions, Txns: make([]history.Txn, 0, len(parsed.Ops))}
-	l := loader{History: h, keys: numbering[[2]jepsen.Token]{numbers: map[[2]jepsen.Token]uint32{}}}
+	l := loader{History: h, keys: numbering[uint64]{numbers: map[uint64]uint32{}}}
 	var err error
 	if l.initOf, err = parsed.Inits(options.Init); err != nil {
 		return nil, err
@@ -188,10 +188,11 @@ func analyze(ctx context.Context, parsed *jepsen.History, options ReadOptions) (
 	text, keys := parsed.Texts(), l.keys.things
 	h.ValueText = func(value history.Value) string { return jepsen.Brief(text(jepsen.Token(value))) }
 	h.KeyText = func(key int32) string {
-		if object, name := keys[key][0], keys[key][1]; object != jepsen.NilID {
+		object, name := jepsen.Token(keys[key]>>32), jepsen.Token(keys[key])
+		if object != jepsen.NilID {
 			return jepsen.Brief(text(object) + "/" + text(name))
 		}
-		return jepsen.Brief(text(keys[key][1]))
+		return jepsen.Brief(text(name))
 	}
 	return infer.Analyze(ctx, h)
 }
@@ -208,7 +209,7 @@ func (l *loader) addTxn(index int, op *jepsen.Op, indexes []int64) {
 }
 
 func (l *loader) addOp(op *jepsen.Op, step jepsen.MicroOp) error {
-	key := int32(l.keys.number([2]jepsen.Token{step.Object, step.Key.ID()}))
+	key := int32(l.keys.number(uint64(step.Object)<<32 | uint64(step.Key.ID())))
 	if int(key) == l.Keys() {
 		l.AddKey(history.Value(l.initOf(step.Key)))
 	}

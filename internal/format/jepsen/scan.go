@@ -251,6 +251,9 @@ func (s *scanner) collection(kind Kind, closer byte, keep bool, depth int) error
 		s.push(Token(kind))
 	}
 	for count := 0; ; count++ {
+		if keep && kind == List {
+			s.plainItems()
+		}
 		b, err := s.next(depth)
 		atValue := kind == Map && count%2 == 1
 		switch {
@@ -270,6 +273,29 @@ func (s *scanner) collection(kind Kind, closer byte, keep bool, depth int) error
 			return err
 		}
 	}
+}
+
+// plainItems reads on for as long as a list's items are short natural numbers, of
+// which the lists of a list-append history are made. It stops before anything else.
+func (s *scanner) plainItems() {
+	const maxDigits = 8 // so that the number fits in a token
+	text, pos := s.text, s.pos
+	for pos < len(text) {
+		if byteClass[text[pos]] == spaceByte {
+			pos++
+			continue
+		}
+		end, n := pos, Token(0)
+		for ; end < len(text) && text[end]-'0' <= 9; end++ {
+			n = 10*n + Token(text[end]-'0')
+		}
+		if end == pos || end-pos > maxDigits || end == len(text) || byteClass[text[end]] != spaceByte && text[end] != ']' {
+			break
+		}
+		s.push(n<<tagBits | Token(Integer))
+		pos = end
+	}
+	s.pos = pos
 }
 
 func (s *scanner) colon() error {
