@@ -19,9 +19,9 @@ type rival struct {
 }
 
 var (
-	uniformRival = rival{name: "uniform", without: fuzz.AllTechniques}
-	nativeRival  = rival{name: "go test", native: true}
-	lesserRivals = []rival{
+	uniformRival    = rival{name: "uniform", without: fuzz.AllTechniques}
+	nativeRival     = rival{name: "go test", native: true}
+	techniqueRivals = []rival{
 		{name: "-swarm", without: fuzz.Swarm},
 		{name: "-priority", without: fuzz.Priority},
 		{name: "-aim", without: fuzz.Aim},
@@ -30,7 +30,7 @@ var (
 
 // benchmark says how to try each mutant.
 type benchmark struct {
-	workshop
+	builder
 	seeds           int
 	runs, rivalRuns int64
 	rivals          []rival
@@ -45,7 +45,7 @@ type result struct {
 	err    error
 }
 
-// passed reports whether the mutant met its fate on every seed.
+// passed reports whether the mutant was killed on every seed, or on none if it is safe.
 func (r result) passed() bool {
 	if r.safe {
 		return r.err == nil && len(r.own.kills()) == 0
@@ -100,7 +100,7 @@ func (b benchmark) try(ctx context.Context, m mutant, runs int64) result {
 	r := result{mutant: m}
 	built, err := b.build(ctx, m)
 	if err == nil {
-		r.own, err = built.campaigns(ctx, trial.Request{Seeds: b.seeds, Runs: runs})
+		r.own, err = built.campaigns(ctx, b.seeds, trial.Request{Runs: runs})
 	}
 	if err == nil {
 		err = r.own.check()
@@ -112,15 +112,15 @@ func (b benchmark) try(ctx context.Context, m mutant, runs int64) result {
 	return r
 }
 
-// tryRivals counts any failure as a rival's kill, which can only flatter it.
+// tryRivals counts any failure as a rival's kill, which can only favour the rival.
 func (b benchmark) tryRivals(ctx context.Context, built runner) ([]outcomes, error) {
 	all := make([]outcomes, len(b.rivals))
 	for i, rival := range b.rivals {
 		var err error
 		if rival.native {
-			all[i], err = built.sessions(ctx, b.seeds, b.rivalRuns)
+			all[i], err = built.sessions(ctx, b.seeds)
 		} else {
-			all[i], err = built.campaigns(ctx, trial.Request{Seeds: b.seeds, Runs: b.rivalRuns, Without: rival.without, Unshrunk: true})
+			all[i], err = built.campaigns(ctx, b.seeds, trial.Request{Runs: b.rivalRuns, Without: rival.without, Unshrunk: true})
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", rival.name, err)

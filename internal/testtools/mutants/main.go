@@ -35,8 +35,8 @@ func main() {
 	flag.Int64Var(&o.runs, "runs", 100_000, "most runs of a campaign")
 	flag.BoolVar(&o.uniform, "uniform", false, "compare with uniform random scheduling")
 	flag.BoolVar(&o.techniques, "techniques", false, "compare with each search technique left out in turn")
-	flag.BoolVar(&o.native, "native", false, "compare with go test -fuzz")
-	flag.Int64Var(&o.rivalRuns, "cap", 10_000, "most runs of a search that is compared")
+	flag.BoolVar(&o.native, "native", false, "compare the CPU time to a kill with that of go test -fuzz")
+	flag.Int64Var(&o.rivalRuns, "cap", 10_000, "most runs of a weaker campaign that is compared")
 	flag.BoolVar(&o.stories, "story", false, "draw each mutant's shortest failure")
 	flag.StringVar(&o.dir, "keep", "", "keep each mutant's overlay.json and runner in a folder under this `directory`")
 	flag.DurationVar(&o.timeout, "timeout", 20*time.Minute, "time after which a mutant's campaigns count as hung")
@@ -91,7 +91,7 @@ func (o options) chosenRivals() (rivals []rival) {
 		rivals = append(rivals, uniformRival)
 	}
 	if o.techniques {
-		rivals = append(rivals, lesserRivals...)
+		rivals = append(rivals, techniqueRivals...)
 	}
 	if o.native {
 		rivals = append(rivals, nativeRival)

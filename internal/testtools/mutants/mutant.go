@@ -55,11 +55,11 @@ func choose(names []string) ([]mutant, error) {
 		return allMutants, nil
 	}
 	for _, name := range names {
-		if !slices.ContainsFunc(allMutants, func(m mutant) bool { return m.answersTo(name) }) {
+		if !slices.ContainsFunc(allMutants, func(m mutant) bool { return m.matches(name) }) {
 			return nil, fmt.Errorf("no mutant or system is named %q: docs/mutants.md lists them", name)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(allMutants), func(m mutant) bool { return !slices.ContainsFunc(names, m.answersTo) }), nil
+	return slices.DeleteFunc(slices.Clone(allMutants), func(m mutant) bool { return !slices.ContainsFunc(names, m.matches) }), nil
 }
 
-func (m mutant) answersTo(name string) bool { return name == m.name || name == m.system.name }
+func (m mutant) matches(name string) bool { return name == m.name || name == m.system.name }

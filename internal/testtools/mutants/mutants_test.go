@@ -19,7 +19,7 @@ func testBenchmark(t *testing.T) benchmark {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return benchmark{workshop: workshop{root: root, dir: t.TempDir(), timeout: time.Minute}, seeds: 2, runs: 1000, rivalRuns: 1000}
+	return benchmark{builder: builder{root: root, dir: t.TempDir(), timeout: time.Minute}, seeds: 2, runs: 1000, rivalRuns: 1000}
 }
 
 func wantError(t *testing.T, err error, text string) {
@@ -88,7 +88,7 @@ func TestAPlantedFaultIsKilledAndItsSystemIsNot(t *testing.T) {
 	}
 
 	b.timeout = time.Millisecond
-	_, err = runner{b.workshop, unchanged(orQueries)}.campaigns(t.Context(), trial.Request{Seeds: 1, Runs: 1e9})
+	_, err = runner{b.builder, unchanged(orQueries)}.campaigns(t.Context(), 1, trial.Request{Runs: 1e9})
 	wantError(t, err, "a hang is no kill")
 }
 
@@ -127,14 +127,14 @@ func TestAnUnknownNameIsRefused(t *testing.T) {
 
 func TestANativeKillNeedsItsRuleAndItsCount(t *testing.T) {
 	const (
-		counts    = "fuzz: elapsed: 0s, execs: 0 (0/sec)\nfuzz: elapsed: 1s, execs: 363 (285/sec)\n"
-		violation = `        native.go:96: false-deadlock: "T5 is declared deadlocked, and is not"`
+		counts    = "counters of 1,363 runs and 90,000 steps:\n"
+		violation = "\nverdict: invalid\n  false-deadlock: T5 is declared deadlocked, and is not"
 	)
-	if outcome, killed := readKill(counts + violation); !killed || outcome.Runs != 363 || caughtBy(outcome) != spec.FalseDeadlock {
-		t.Errorf("got %+v, %v", outcome, killed)
+	if outcome := readSession(counts + violation); !outcome.Killed || outcome.Runs != 1363 || caughtBy(outcome) != spec.FalseDeadlock {
+		t.Errorf("got %+v", outcome)
 	}
 	for _, half := range []string{counts, violation} {
-		if _, killed := readKill(half); killed {
+		if readSession(half).Killed {
 			t.Errorf("%q is taken for a kill", half)
 		}
 	}

@@ -22,6 +22,8 @@ func (all outcomes) check() error {
 		case !o.Killed:
 		case slices.Contains(o.Broken, fuzz.Panic):
 			err = errors.New("a node panics, which is no kill")
+		case slices.Contains(o.Broken, fuzz.Hang):
+			err = errors.New("a node hangs, which is no kill")
 		case caughtBy(o) == "":
 			err = errors.New("it never settles but breaks no other rule, which is no kill")
 		}
@@ -49,11 +51,27 @@ func (all outcomes) survivals() int { return len(all) - len(all.kills()) }
 
 // meanRuns is the geometric mean. A survivor counts with the runs that it was given.
 func (all outcomes) meanRuns() float64 {
+	return all.geometricMean(func(o trial.Outcome) float64 { return float64(o.Runs) })
+}
+
+// meanCPU is the geometric mean, in seconds.
+func (all outcomes) meanCPU() float64 {
+	return all.geometricMean(func(o trial.Outcome) float64 { return o.CPU.Seconds() })
+}
+
+func (all outcomes) geometricMean(of func(trial.Outcome) float64) float64 {
 	sum := 0.0
 	for _, o := range all {
-		sum += math.Log(float64(o.Runs))
+		sum += math.Log(of(o))
 	}
 	return math.Exp(sum / float64(len(all)))
+}
+
+func (all outcomes) totalCPU() (seconds float64) {
+	for _, o := range all {
+		seconds += o.CPU.Seconds()
+	}
+	return seconds
 }
 
 func (all outcomes) mostRuns() (most int64) {

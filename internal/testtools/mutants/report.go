@@ -56,8 +56,12 @@ func (p report) result(r result) {
 		runs, steps, story = mean(r.own), strconv.Itoa(r.own.shortest().Steps), r.own.shortest().Story
 	}
 	var rivals []string
-	for _, all := range r.rivals {
-		rivals = append(rivals, mean(all))
+	for i, all := range r.rivals {
+		cell := mean(all)
+		if p.rivals[i].native {
+			cell = fmt.Sprintf("%.1fx", all.totalCPU()/r.own.totalCPU())
+		}
+		rivals = append(rivals, cell)
 	}
 	p.row(r.name, r.system.name, runs, terminal.Count(r.own.mostRuns()), steps, rivals, verdict(r))
 	if p.stories && story != "" {
@@ -121,7 +125,19 @@ func (p report) compare(own outcomes, rivals []outcomes) {
 	}
 	fmt.Fprintf(p.out, "geometric mean of runs to a kill: %.1f\n", own.meanRuns())
 	for i, all := range rivals {
+		if p.rivals[i].native {
+			p.compareTimes(own, all)
+			continue
+		}
 		fmt.Fprintf(p.out, "  %-9s %7.1f, %5.2f times as many; %d of %d searches were stopped at %s runs\n",
 			p.rivals[i].name, all.meanRuns(), all.meanRuns()/own.meanRuns(), all.survivals(), len(all), terminal.Count(p.rivalRuns))
 	}
+}
+
+func (p report) compareTimes(campaigns, sessions outcomes) {
+	fmt.Fprintf(p.out, "  go test   %7.1f, %5.2f times as many; %d of %d sessions found nothing in %v\n",
+		sessions.meanRuns(), sessions.meanRuns()/campaigns.meanRuns(), sessions.survivals(), len(sessions), sessionLimit)
+	fmt.Fprintf(p.out, "CPU time to a kill, go test against campaign: geometric mean %.0f ms and %.0f ms, %.2f times; in all %.1f s and %.1f s, %.2f times\n",
+		1000*sessions.meanCPU(), 1000*campaigns.meanCPU(), sessions.meanCPU()/campaigns.meanCPU(),
+		sessions.totalCPU(), campaigns.totalCPU(), sessions.totalCPU()/campaigns.totalCPU())
 }

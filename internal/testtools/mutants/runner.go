@@ -40,8 +40,8 @@ func FuzzMutant(f *testing.F) { fuzz.Native(f, system.%s) }
 `
 )
 
-// workshop builds mutants of the module in root, each in a folder of its own under dir.
-type workshop struct {
+// builder builds mutants of the module in root, each in a folder of its own under dir.
+type builder struct {
 	root, dir string
 	// timeout ends a runner that hangs.
 	timeout time.Duration
@@ -49,13 +49,13 @@ type workshop struct {
 
 // runner is a mutant that has been built.
 type runner struct {
-	workshop
+	builder
 	mutant mutant
 }
 
 func (r runner) path(name string) string { return filepath.Join(r.dir, r.mutant.name, name) }
 
-func (w workshop) build(ctx context.Context, m mutant) (runner, error) {
+func (w builder) build(ctx context.Context, m mutant) (runner, error) {
 	r := runner{w, m}
 	if err := r.writeOverlay(); err != nil {
 		return r, err
@@ -103,28 +103,39 @@ func (r runner) compile(ctx context.Context, binary string, goArgs ...string) er
 }
 
 // execute runs one of the mutant's binaries, and returns its output even if it fails.
-func (r runner) execute(ctx context.Context, dir, binary string, input []byte, args ...string) ([]byte, error) {
+// The CPU time includes that of the processes that it has started.
+func (r runner) execute(ctx context.Context, dir, binary string, input []byte, args ...string) (output []byte, cpu time.Duration, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, r.timeout, fmt.Errorf("is still running after %v, and a hang is no kill", r.timeout))
 	defer cancel()
 	cmd := exec.CommandContext(ctx, r.path(binary), args...)
 	cmd.Dir, cmd.Stdin, cmd.WaitDelay = dir, bytes.NewReader(input), time.Second
-	output, err := cmd.CombinedOutput()
-	switch {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case err != nil:
-		return output, fmt.Errorf("its runner failed: %w\n%s", err, bytes.TrimSpace(output))
+	output, err = cmd.CombinedOutput()
+	if ctx.Err() != nil {
+		return nil, 0, context.Cause(ctx)
 	}
-	return output, nil
+	if state := cmd.ProcessState; state != nil {
+		cpu = state.UserTime() + state.SystemTime()
+	}
+	if err != nil {
+		err = fmt.Errorf("its runner failed: %w\n%s", err, bytes.TrimSpace(output))
+	}
+	return output, cpu, err
 }
 
-func (r runner) campaigns(ctx context.Context, request trial.Request) (outcomes, error) {
-	input, _ := json.Marshal(request) // Numbers always encode.
-	output, err := r.execute(ctx, r.path(""), "runner.exe", input)
-	if err != nil {
-		return nil, err
+// campaigns runs one process for each seed from 1, so that each is timed as a session of `go test -fuzz` is.
+func (r runner) campaigns(ctx context.Context, seeds int, request trial.Request) (outcomes, error) {
+	all := make(outcomes, seeds)
+	for i := range all {
+		request.Seed = uint64(i + 1)
+		input, _ := json.Marshal(request) // Numbers always encode.
+		output, cpu, err := r.execute(ctx, r.path(""), "runner.exe", input)
+		if err == nil {
+			err = json.Unmarshal(output, &all[i])
+		}
+		if err != nil {
+			return nil, err
+		}
+		all[i].CPU = cpu
 	}
-	var all outcomes
-	err = json.Unmarshal(output, &all)
-	return all, err
+	return all, nil
 }

@@ -1,5 +1,5 @@
 // Package trial is the part of the mutant benchmark that is built with each
-// mutant: it runs campaigns on one system, and says how each ended.
+// mutant: it runs a campaign on one system, and says how it ended.
 package trial
 
 import (
@@ -7,14 +7,15 @@ import (
 	"encoding/json"
 	"log"
 	"os"
+	"time"
 
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/spec"
 )
 
-// Request asks for one campaign on each of the seeds 1 to Seeds.
+// Request asks for one campaign.
 type Request struct {
-	Seeds    int
+	Seed     uint64
 	Runs     int64
 	Without  fuzz.Techniques
 	Unshrunk bool
@@ -29,28 +30,26 @@ type Outcome struct {
 	Broken []spec.Rule
 	Steps  int
 	Story  string
+	// CPU is the time of the whole process, shrinking included. The benchmark fills it in.
+	CPU time.Duration
 }
 
-// Main answers the Request on standard input with a list of outcomes, in JSON.
+// Main answers the Request on standard input with an Outcome, in JSON.
 func Main(system fuzz.Target) {
 	log.SetFlags(0)
 	var request Request
 	if err := json.NewDecoder(os.Stdin).Decode(&request); err != nil {
 		log.Fatal(err)
 	}
-	outcomes := make([]Outcome, request.Seeds)
-	for i := range outcomes {
-		campaign := fuzz.Campaign{Seed: uint64(i + 1), Runs: request.Runs, Without: request.Without, Unshrunk: request.Unshrunk, Shards: 1, Workers: 1}
-		result, err := campaign.Run(context.Background(), system)
-		if err != nil {
-			log.Fatal(err)
-		}
-		if result.Verdict == spec.Undecided {
-			log.Fatal("no run had anything to judge")
-		}
-		outcomes[i] = outcomeOf(result)
+	campaign := fuzz.Campaign{Seed: request.Seed, Runs: request.Runs, Without: request.Without, Unshrunk: request.Unshrunk, Shards: 1, Workers: 1}
+	result, err := campaign.Run(context.Background(), system)
+	if err != nil {
+		log.Fatal(err)
 	}
-	if err := json.NewEncoder(os.Stdout).Encode(outcomes); err != nil {
+	if result.Verdict == spec.Undecided {
+		log.Fatal("no run had anything to judge")
+	}
+	if err := json.NewEncoder(os.Stdout).Encode(outcomeOf(result)); err != nil {
 		log.Fatal(err)
 	}
 }
