@@ -26,8 +26,8 @@ func enables[S comparable](changes []edge[S], f *Fairness) bool {
 	return false
 }
 
-// mayRest says whether a behaviour may stay for ever in a state with these changes.
-func (m *Model[S]) mayRest(changes []edge[S]) bool {
+// mayStutter says whether a behaviour may stay for ever in a state with these changes.
+func (m *Model[S]) mayStutter(changes []edge[S]) bool {
 	for i := range changes {
 		for j := range m.Fairness {
 			if m.Fairness[j].Covers(changes[i].step) {
@@ -38,8 +38,8 @@ func (m *Model[S]) mayRest(changes []edge[S]) bool {
 	return true
 }
 
-// neglected returns a fairness condition that the path's loop breaks, if any.
-func (m *Model[S]) neglected(p path[S]) *Fairness {
+// brokenFairness returns a fairness condition that the path's loop breaks, if any.
+func (m *Model[S]) brokenFairness(p path[S]) *Fairness {
 	states, steps := p.states[*p.loop:], p.steps[*p.loop:]
 	var out Successors[S]
 	for i := range m.Fairness {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// lasso builds a shortest path into a trap, and a fair cycle within it. Every
+// lasso builds a shortest path into a fair component, and a fair cycle within it. Every
 // choice follows the order of Init and Next, never that of the ids, so the lasso
 // is the same in every run.
 func (l *liveness[S]) lasso(ctx context.Context) (*path[S], error) {
@@ -20,7 +20,7 @@ func (l *liveness[S]) lasso(ctx context.Context) (*path[S], error) {
 	p.loop = new(len(p.steps))
 	entry := l.idOf(new(p.last()))
 	for err == nil {
-		if f := l.model.neglected(*p); f != nil {
+		if f := l.model.brokenFairness(*p); f != nil {
 			err = r.satisfy(ctx, p, f)
 		} else if p.last() != p.states[*p.loop] {
 			err = r.continueTo(ctx, p, func(at place, _ []edge[S], _ []stateID) bool { return at.state == entry })
@@ -31,8 +31,8 @@ func (l *liveness[S]) lasso(ctx context.Context) (*path[S], error) {
 	return nil, err
 }
 
-// place is a state, and whether a behaviour that has come there is waiting: it
-// has met Whenever, and not Eventually since.
+// place is a state, and whether the behaviour that reached it is waiting: it has passed a
+// Whenever state, and no Eventually state since.
 type place struct {
 	state   stateID
 	waiting bool
@@ -52,7 +52,7 @@ type goal[S comparable] func(at place, changes []edge[S], targets []stateID) boo
 func newRouter[S comparable](l *liveness[S]) (*router[S], error) {
 	const placeSize = 8
 	ids := len(l.marks)
-	if err := l.seen.afford(2 * placeSize * int64(ids)); err != nil {
+	if err := l.seen.checkMemory(2 * placeSize * int64(ids)); err != nil {
 		return nil, err
 	}
 	return &router[S]{l, [2][]place{make([]place, ids), make([]place, ids)}}, nil
@@ -71,8 +71,8 @@ func (r *router[S]) arrive(id stateID, wasWaiting bool) place {
 }
 
 // route returns a shortest path from one of the starts to a goal, which must
-// exist. A trap other than 0 confines the path.
-func (r *router[S]) route(ctx context.Context, starts []place, trap stateID, reached goal[S]) ([]place, error) {
+// exist. A fair component other than 0 confines the path.
+func (r *router[S]) route(ctx context.Context, starts []place, component stateID, reached goal[S]) ([]place, error) {
 	queue := slices.Clone(starts)
 	for _, start := range starts {
 		*r.origin(start) = start
@@ -97,7 +97,7 @@ func (r *router[S]) route(ctx context.Context, starts []place, trap stateID, rea
 			return places, nil
 		}
 		for _, target := range targets {
-			if trap != 0 && r.traps[target] != trap {
+			if component != 0 && r.fairComponents[target] != component {
 				continue
 			}
 			if next := r.arrive(target, at.waiting); r.origin(next).state == 0 {
@@ -114,7 +114,7 @@ func (r *router[S]) stem(ctx context.Context) (*path[S], error) {
 		starts = append(starts, r.arrive(r.idOf(&r.model.Init[i]), false))
 	}
 	places, err := r.route(ctx, starts, 0, func(at place, _ []edge[S], _ []stateID) bool {
-		return at.waiting && r.traps[at.state] != 0
+		return at.waiting && r.fairComponents[at.state] != 0
 	})
 	if err != nil {
 		return nil, err
@@ -130,26 +130,26 @@ func (r *router[S]) travel(p *path[S], places []place) {
 	}
 }
 
-// continueTo extends a path that has entered a trap to a goal in the same trap.
+// continueTo extends a path that has entered a fair component to a goal in the same fair component.
 func (r *router[S]) continueTo(ctx context.Context, p *path[S], reached goal[S]) error {
 	end := r.idOf(new(p.last()))
-	places, err := r.route(ctx, []place{{end, true}}, r.traps[end], reached)
+	places, err := r.route(ctx, []place{{end, true}}, r.fairComponents[end], reached)
 	if err == nil {
 		r.travel(p, places[1:])
 	}
 	return err
 }
 
-// satisfy extends a path to the nearest state or step of its trap that meets f.
+// satisfy extends a path to the nearest state or step of its fair component that meets f.
 func (r *router[S]) satisfy(ctx context.Context, p *path[S], f *Fairness) error {
-	trap := r.traps[r.idOf(new(p.last()))]
+	component := r.fairComponents[r.idOf(new(p.last()))]
 	err := r.continueTo(ctx, p, func(_ place, changes []edge[S], targets []stateID) bool {
-		return meets(f, changes, func(i int) bool { return r.traps[targets[i]] == trap })
+		return meets(f, changes, func(i int) bool { return r.fairComponents[targets[i]] == component })
 	})
 	from := p.last()
 	// There is no such step if f was met by being disabled.
 	r.model.follow(p, func(e edge[S]) bool {
-		return e.to != from && f.Covers(e.step) && r.traps[r.idOf(&e.to)] == trap
+		return e.to != from && f.Covers(e.step) && r.fairComponents[r.idOf(&e.to)] == component
 	})
 	return err
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// liveness looks for a fair behaviour that meets Whenever and from then on never
-// Eventually. Such a behaviour ends in a trap: a strongly connected set of states
-// without Eventually, in which it can stay and be fair.
+// liveness looks for a fair behaviour that reaches a Whenever state and never an
+// Eventually state after it. Such a behaviour ends in a fair component: a strongly
+// connected set of states without Eventually, in which it can stay for ever and be fair.
 //
 // It keeps no edges, which would take several times the memory of the states,
 // but asks the model for them again.
@@ -21,11 +21,12 @@ type liveness[S comparable] struct {
 	// marks holds unvisited, excluded, or a state's height on the stack of open
 	// states.
 	marks []uint32
-	// traps names each state's trap by one of its members, or is 0.
-	traps   []stateID
-	trapped bool
-	// suspects are parts of components, still to be split into components again.
-	suspects [][]stateID
+	// fairComponents gives, for each state in a fair component, the id of one member that
+	// stands for it. For other states it is 0.
+	fairComponents   []stateID
+	hasFairComponent bool
+	// unsplit are parts of components, still to be split into components again.
+	unsplit [][]stateID
 
 	// The stacks of Gabow's path-based algorithm for components.
 	open    []stateID
@@ -44,9 +45,9 @@ type liveness[S comparable] struct {
 // frame is a state on the depth-first path. Its untried successors are
 // pending[from:].
 type frame struct {
-	state   stateID
-	mayRest bool
-	from    int
+	state      stateID
+	mayStutter bool
+	from       int
 }
 
 const (
@@ -60,24 +61,24 @@ func (s *search[S]) checkLiveness(ctx context.Context, result *Result) error {
 	const bytesPerState = 8
 	properties, ids := s.model.Liveness, s.seen.reserved.Load()
 	atOnce := min(len(properties), s.options.Workers)
-	for atOnce > 1 && s.seen.afford(int64(atOnce)*bytesPerState*ids) != nil {
+	for atOnce > 1 && s.seen.checkMemory(int64(atOnce)*bytesPerState*ids) != nil {
 		atOnce--
 	}
-	if err := s.seen.afford(bytesPerState * ids); err != nil {
+	if err := s.seen.checkMemory(bytesPerState * ids); err != nil {
 		return err
 	}
 	checks := make([]*liveness[S], atOnce)
 	for i := range checks {
-		checks[i] = &liveness[S]{search: s, marks: make([]uint32, ids), traps: make([]stateID, ids)}
+		checks[i] = &liveness[S]{search: s, marks: make([]uint32, ids), fairComponents: make([]stateID, ids)}
 	}
 	for first := 0; first < len(properties); first += atOnce {
 		round := checks[:min(atOnce, len(properties)-first)]
-		errs := sideBySide(len(round), func(i int) error { return round[i].findTraps(ctx, properties[first+i]) })
+		errs := inParallel(len(round), func(i int) error { return round[i].findFairComponents(ctx, properties[first+i]) })
 		for i, l := range round {
 			if errs[i] != nil {
 				return errs[i]
 			}
-			if l.trapped {
+			if l.hasFairComponent {
 				return l.report(ctx, result, first+i)
 			}
 			result.setVerdict(Liveness, first+i, spec.Valid)
@@ -95,8 +96,8 @@ func (l *liveness[S]) report(ctx context.Context, result *Result, index int) err
 	return err
 }
 
-// findTraps finds all of them, so that the lasso can lead to the nearest.
-func (l *liveness[S]) findTraps(ctx context.Context, property LeadsTo[S]) error {
+// findFairComponents finds all of them, so that the lasso can lead to the nearest.
+func (l *liveness[S]) findFairComponents(ctx context.Context, property LeadsTo[S]) error {
 	l.property, l.visits = property, 0
 	for id, state := range l.all {
 		l.marks[id] = unvisited
@@ -111,8 +112,8 @@ func (l *liveness[S]) findTraps(ctx context.Context, property LeadsTo[S]) error 
 			}
 		}
 	}
-	for len(l.suspects) > 0 {
-		part := pop(&l.suspects)
+	for len(l.unsplit) > 0 {
+		part := pop(&l.unsplit)
 		for _, id := range part {
 			l.marks[id] = unvisited
 		}
@@ -152,7 +153,7 @@ func (l *liveness[S]) enter(ctx context.Context, id stateID) error {
 	l.marks[id] = uint32(len(l.open))
 	l.roots = append(l.roots, l.marks[id])
 	changes, targets, err := l.successors(ctx, id)
-	l.frames = append(l.frames, frame{id, l.model.mayRest(changes), len(l.pending)})
+	l.frames = append(l.frames, frame{id, l.model.mayStutter(changes), len(l.pending)})
 	for _, target := range targets {
 		if l.marks[target] != excluded {
 			l.pending = append(l.pending, target)
@@ -170,8 +171,8 @@ func (l *liveness[S]) leave(ctx context.Context) (err error) {
 	component := l.open[start:]
 	if len(component) > 1 {
 		err = l.judge(ctx, component)
-	} else if left.mayRest {
-		l.markTrap(component)
+	} else if left.mayStutter {
+		l.markFairComponent(component)
 	}
 	for _, id := range component {
 		l.marks[id] = excluded
@@ -180,9 +181,9 @@ func (l *liveness[S]) leave(ctx context.Context) (err error) {
 	return err
 }
 
-// judge decides whether a tour of a whole component is fair. If it neglects a
-// weak condition, so does every cycle within it. If it neglects only strong
-// ones, a cycle that keeps away from where they are enabled may still be fair.
+// judge decides whether a cycle through every state of a component is fair. If it breaks a
+// weak fairness condition, so does every smaller cycle. If it breaks only strong ones, a
+// cycle that avoids the states in which those are enabled may still be fair.
 func (l *liveness[S]) judge(ctx context.Context, component []stateID) error {
 	unmet := slices.Clone(l.model.Fairness)
 	for i := 0; i < len(component) && len(unmet) > 0; i++ {
@@ -206,9 +207,9 @@ func (l *liveness[S]) judge(ctx context.Context, component []stateID) error {
 		})
 	}
 	if len(rest) == len(component) {
-		l.markTrap(component)
+		l.markFairComponent(component)
 	} else {
-		l.suspects = append(l.suspects, rest)
+		l.unsplit = append(l.unsplit, rest)
 	}
 	return nil
 }
@@ -228,32 +229,33 @@ func meets[S comparable](f *Fairness, changes []edge[S], staysInside func(change
 	return !enabled && !f.Strong
 }
 
-func (l *liveness[S]) markTrap(component []stateID) {
-	l.trapped = true
+func (l *liveness[S]) markFairComponent(component []stateID) {
+	l.hasFairComponent = true
 	for _, id := range component {
-		l.traps[id] = component[0]
+		l.fairComponents[id] = component[0]
 	}
 }
 
-// successors lists the steps that change a state, and where they lead, until it
-// is called again. All long work passes through here, so it minds the limits.
+// successors lists the steps that change a state, and their targets. The slices are reused
+// by the next call. Every long loop calls it, so it also checks the time and memory
+// limits.
 func (l *liveness[S]) successors(ctx context.Context, id stateID) ([]edge[S], []stateID, error) {
 	changes := l.model.changes(l.seen.states.items[id], &l.out)
 	l.lookups, l.targets = l.lookups[:0], l.targets[:0]
 	for i := range changes {
 		l.lookups = append(l.lookups, lookup{edge: uint32(i), hash: l.seen.hash(&changes[i].to)})
 	}
-	l.seen.guess(changes, l.lookups)
-	for i, guess := range l.lookups {
-		if guess.id == 0 {
-			guess.id = l.idOf(&changes[i].to)
+	l.seen.lookUpBatch(changes, l.lookups)
+	for i, result := range l.lookups {
+		if result.id == 0 {
+			result.id = l.idOf(&changes[i].to)
 		}
-		l.targets = append(l.targets, guess.id)
+		l.targets = append(l.targets, result.id)
 	}
 	err := ctx.Err()
 	if l.visits++; err == nil && l.visits%(blocksPerCheck*blockSize) == 1 {
 		l.showProgress(l.property.Name, l.visits)
-		err = l.seen.afford(0)
+		err = l.seen.checkMemory(0)
 	}
 	return changes, l.targets, err
 }

@@ -109,11 +109,12 @@ func (m *Model[S]) judgeLasso(p path[S]) (*Violation, error) {
 	if p.states[loop] != p.last() {
 		return nil, errors.New("the loop does not end in the state where it began")
 	}
-	if neglected := m.neglected(p); neglected != nil {
-		return nil, fmt.Errorf("the loop is not fair: it neglects %s", neglected.Name)
+	if brokenFairness := m.brokenFairness(p); brokenFairness != nil {
+		return nil, fmt.Errorf("the loop is not fair: it neglects %s", brokenFairness.Name)
 	}
 	for _, property := range m.Liveness {
-		// Only the states after the last that meets Eventually can wait in vain.
+		// The property can be broken only by a Whenever state after the last Eventually
+		// state.
 		since := len(p.states)
 		for since > 0 && !property.Eventually(p.states[since-1]) {
 			since--

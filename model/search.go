@@ -13,9 +13,8 @@ import (
 
 const maxWorkers = 1024
 
-// search goes through the graph a level at a time: all the states at one
-// distance from the first. It looks for violations only between levels, so what
-// it reports does not depend on how the workers' turns fell.
+// search is a breadth-first search, one level at a time. It looks for violations only
+// between levels, so its result does not depend on how the workers were scheduled.
 type search[S comparable] struct {
 	model   *Model[S]
 	options Options
@@ -45,7 +44,7 @@ func (s *search[S]) run(ctx context.Context) error {
 	for {
 		start := len(s.spans)
 		for _, w := range s.workers {
-			s.spans = w.handIn(s.spans)
+			s.spans = w.collectAdded(s.spans)
 		}
 		if len(s.spans) == start {
 			return err
@@ -58,7 +57,7 @@ func (s *search[S]) run(ctx context.Context) error {
 	}
 }
 
-// expand shares out a level. A narrow one is not worth waking a goroutine for.
+// expand divides a level among the workers. A small level is done on this goroutine.
 func (s *search[S]) expand(ctx context.Context, level []span) error {
 	width := s.states.Load() - s.expanded.Load()
 	helpers := int(min(int64(s.options.Workers-1), width/blockSize))
@@ -66,11 +65,11 @@ func (s *search[S]) expand(ctx context.Context, level []span) error {
 		s.workers = append(s.workers, newWorker(s))
 	}
 	queue := &queue{spans: level}
-	return gravest(sideBySide(helpers+1, func(i int) error { return s.workers[i].drain(ctx, queue) }))
+	return worstError(inParallel(helpers+1, func(i int) error { return s.workers[i].drain(ctx, queue) }))
 }
 
-// sideBySide runs jobs that call a model's code, the first on this goroutine.
-func sideBySide(jobs int, job func(i int) error) []error {
+// inParallel runs jobs that call a model's code, the first on this goroutine.
+func inParallel(jobs int, job func(i int) error) []error {
 	errs := make([]error, jobs)
 	run := func(i int) {
 		defer catchPanic(&errs[i])
@@ -85,8 +84,8 @@ func sideBySide(jobs int, job func(i int) error) []error {
 	return errs
 }
 
-// gravest picks one of the workers' errors. A panic is not hidden by a limit.
-func gravest(errs []error) (worst error) {
+// worstError picks one of the workers' errors, preferring a panic to a limit.
+func worstError(errs []error) (worst error) {
 	for _, err := range errs {
 		if worst == nil || errors.Is(err, ErrPanicked) {
 			worst = err
@@ -142,11 +141,11 @@ func (s *search[S]) idOf(state *S) stateID {
 	return id
 }
 
-func (s *search[S]) firstBreach() breach {
-	first := noBreach
+func (s *search[S]) firstBreach() safetyFailure {
+	first := noFailure
 	for _, w := range s.workers {
-		if w.breach.rank < first.rank {
-			first = w.breach
+		if w.failure.rank < first.rank {
+			first = w.failure
 		}
 	}
 	return first
@@ -154,9 +153,9 @@ func (s *search[S]) firstBreach() breach {
 
 // report fills in all that the search itself decides: everything but liveness.
 func (s *search[S]) report(r *Result, finished bool) error {
-	m, breach := s.model, s.firstBreach()
+	m, safetyFailure := s.model, s.firstBreach()
 	r.Counts = s.counts()
-	r.Complete = finished && !breach.found()
+	r.Complete = finished && !safetyFailure.found()
 	for i, name := range m.Actions {
 		count := ActionCount{Name: name}
 		for _, w := range s.workers {
@@ -174,12 +173,12 @@ func (s *search[S]) report(r *Result, finished bool) error {
 			r.Properties[rank].Verdict = spec.Valid
 		}
 	}
-	if !breach.found() {
+	if !safetyFailure.found() {
 		return nil
 	}
-	property := &r.Properties[breach.rank]
+	property := &r.Properties[safetyFailure.rank]
 	property.Verdict = spec.Invalid
-	path, err := s.pathTo(breach)
+	path, err := s.pathTo(safetyFailure)
 	if err == nil {
 		r.Violation = &Violation{property.Name, property.Kind, m.trace(path)}
 	}

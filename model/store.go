@@ -26,14 +26,16 @@ const (
 	maxLoad    = 0.7
 	minSlots   = 2 * blockSize
 	maxSlots   = min(1<<32, math.MaxInt&^(bucketSize-1))
-	// blocksPerCheck spaces out the looks at the heap's size.
+	// blocksPerCheck is how many blocks of ids are handed out between two checks of the
+	// memory limit.
 	blocksPerCheck = 32
 )
 
-// store is the exact set of states seen. The states lie in an array in the order
-// of their discovery, which makes it the search's queue as well. An open hash
-// table finds them: a slot is a state's hash above its id, or 0. A slot's place
-// rises with its hash, so the table grows in one sweep that reads no state.
+// store is the exact set of states seen. The states are kept in an array in order of
+// discovery, which doubles as the queue of the search. An open-addressing hash table
+// indexes them: a slot holds a hash in its high bits and an id in its low bits, or 0.
+// Slots are ordered by hash, so the table can be rehashed in one pass without reading any
+// state.
 type store[S comparable] struct {
 	hasher[S]
 	slots   region[uint64]
@@ -69,7 +71,7 @@ func following(i int, slots []uint64) int {
 	return i + 1
 }
 
-// lookup is a question for the store: the id of the state that a step leads to.
+// lookup asks the store for the id of the state that a step leads to.
 type lookup struct {
 	// edge is the step's index in its batch.
 	edge uint32
@@ -77,11 +79,11 @@ type lookup struct {
 	id   stateID
 }
 
-// guess gives each state of a batch its id if that is in its home
-// bucket, as most are, and otherwise 0. A search's time goes to cache misses and
-// to branches that can't be foreseen, so guess makes short passes over the whole
-// batch, in which the misses overlap and little branches.
-func (s *store[S]) guess(edges []edge[S], lookups []lookup) {
+// lookUpBatch finds the ids of the states that are in their home bucket, as most are, and
+// leaves the other ids 0. Cache misses and mispredicted branches dominate the cost of a
+// search, so it makes several short, nearly branch-free passes over the batch, in which
+// the misses overlap.
+func (s *store[S]) lookUpBatch(edges []edge[S], lookups []lookup) {
 	matchHashes(s.slots.items, lookups)
 	states := s.states.items
 	for i := range lookups {
@@ -98,7 +100,7 @@ func matchHashes(slots []uint64, lookups []lookup) {
 	for i := range lookups {
 		l := &lookups[i]
 		bucket := (*[bucketSize]uint64)(slots[home(l.hash, slots):])
-		// Only a slot with this hash is left with nothing but its id.
+		// Removing the hash leaves a bare id only in a slot that has this hash.
 		tag := uint64(l.hash) << 32
 		least := min(
 			atomic.LoadUint64(&bucket[0])^tag, atomic.LoadUint64(&bucket[1])^tag,
@@ -131,8 +133,8 @@ func (s *store[S]) claim(slot *uint64, state *S, hash uint32, id, parent stateID
 	return atomic.CompareAndSwapUint64(slot, 0, uint64(hash)<<32|uint64(id))
 }
 
-// reserve hands out a block of ids. The caller holds growing for reading, and
-// must take the store to have moved.
+// reserve hands out a block of ids. The caller holds growing for reading. The store may
+// grow during the call, so the caller must not keep pointers into it.
 func (s *store[S]) reserve() (span, error) {
 	end := s.reserved.Add(blockSize)
 	block := span{stateID(end - blockSize), stateID(end)}
@@ -148,7 +150,7 @@ func (s *store[S]) reserve() (span, error) {
 		}
 	}
 	if end/blockSize%blocksPerCheck == 0 {
-		return block, s.afford(0)
+		return block, s.checkMemory(0)
 	}
 	return block, nil
 }
@@ -158,8 +160,8 @@ func (s *store[S]) offHeap() int64 {
 	return s.slots.offHeap(len(s.slots.items)) + s.states.offHeap(ids) + s.parents.offHeap(ids)
 }
 
-// afford fails unless so many more bytes are within the limit.
-func (s *store[S]) afford(bytes int64) error {
+// checkMemory fails unless so many more bytes are within the limit.
+func (s *store[S]) checkMemory(bytes int64) error {
 	return s.guard.Check(s.offHeap() + bytes)
 }
 

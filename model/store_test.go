@@ -44,10 +44,10 @@ func TestStatesWithTheSameHashStayApart(t *testing.T) {
 		t.Fatal(err)
 	}
 	for state := 1; state <= count; state++ {
-		guess := []lookup{{hash: hash}}
-		s.guess([]edge[int]{{to: state}}, guess)
-		if id, _ := s.find(&state, hash); id != stateID(state) || guess[0].id != 0 && guess[0].id != id {
-			t.Errorf("state %d: found %d, guessed %d", state, id, guess[0].id)
+		lookUpBatch := []lookup{{hash: hash}}
+		s.lookUpBatch([]edge[int]{{to: state}}, lookUpBatch)
+		if id, _ := s.find(&state, hash); id != stateID(state) || lookUpBatch[0].id != 0 && lookUpBatch[0].id != id {
+			t.Errorf("state %d: found %d, guessed %d", state, id, lookUpBatch[0].id)
 		}
 	}
 }

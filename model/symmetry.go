@@ -26,7 +26,7 @@ func (s *search[S]) auditSymmetry() error {
 		if position++; position%stride != 0 {
 			continue
 		}
-		// Of each state's successors, the first that is no representative.
+		// Each state is checked through its first successor that is not already canonical.
 		for _, e := range m.edges(state, &out) {
 			kept := m.Canonical(e.to)
 			if kept == e.to {

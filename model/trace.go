@@ -87,9 +87,9 @@ func (m *Model[S]) follow(p *path[S], wanted func(edge[S]) bool) bool {
 	return i >= 0
 }
 
-// pathTo retraces the parents of a breach. Under symmetry they are only
+// pathTo retraces the parents of a safetyFailure. Under symmetry they are only
 // representatives, so it takes real steps to states that they stand for.
-func (s *search[S]) pathTo(b breach) (path[S], error) {
+func (s *search[S]) pathTo(b safetyFailure) (path[S], error) {
 	m := s.model
 	var trail []S
 	for id := b.state; id != 0; id = s.seen.parents.items[id] {

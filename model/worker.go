@@ -15,17 +15,17 @@ const batchSize = 256
 // recentBytes bounds the memory of worker.recent, to fit a core's own cache.
 const recentBytes = 64 << 10
 
-// breach is where a safety property failed: in a state, or on a step from it.
-type breach struct {
-	// rank numbers the invariants and then the step invariants. Of the breaches
+// safetyFailure is where a safety property failed: in a state, or on a step from it.
+type safetyFailure struct {
+	// rank numbers the invariants and then the step invariants. Of the failures
 	// in one level, the lowest is reported.
 	rank  int
 	state stateID
 }
 
-var noBreach = breach{rank: math.MaxInt}
+var noFailure = safetyFailure{rank: math.MaxInt}
 
-func (b breach) found() bool { return b.rank != noBreach.rank }
+func (b safetyFailure) found() bool { return b.rank != noFailure.rank }
 
 // worker is one goroutine's share of a search. It reuses all its buffers.
 type worker[S comparable] struct {
@@ -44,11 +44,11 @@ type worker[S comparable] struct {
 	fresh  stateID
 	filled []span
 
-	taken  []int64
-	unmet  []int
-	breach breach
-	added  int64
-	steps  int64
+	taken   []int64
+	unmet   []int
+	failure safetyFailure
+	added   int64
+	steps   int64
 
 	_ [cacheLine]byte
 }
@@ -58,7 +58,7 @@ const cacheLine = 128
 
 func newWorker[S comparable](s *search[S]) *worker[S] {
 	actions := len(s.model.Actions)
-	w := &worker[S]{search: s, breach: noBreach, taken: make([]int64, actions, actions+cacheLine/wordSize)}
+	w := &worker[S]{search: s, failure: noFailure, taken: make([]int64, actions, actions+cacheLine/wordSize)}
 	first := s.representative(s.model.Init[0])
 	w.recent = slices.Repeat([]S{first}, 1<<bits.Len(uint(recentBytes/2/max(unsafe.Sizeof(first), wordSize))))
 	for i := range s.model.Sometimes {
@@ -103,9 +103,9 @@ func (w *worker[S]) expandSpan(ctx context.Context, states span) error {
 			w.out.from = id
 			w.model.Next(w.seen.states.items[id], &w.out)
 		}
-		w.pickChanges()
+		w.dropSelfLoops()
 		w.checkSteps()
-		w.sift()
+		w.dropRecent()
 		if err := w.flush(); err != nil {
 			return err
 		}
@@ -120,10 +120,10 @@ func (w *worker[S]) publishCounts() {
 	w.added, w.steps = 0, 0
 }
 
-// pickChanges counts the batch's steps, and starts a lookup for each that changes
-// its state. Like the passes after it, it writes every item and keeps only some,
-// which needs no branch.
-func (w *worker[S]) pickChanges() {
+// dropSelfLoops counts the batch's steps, and starts a lookup for each one that changes
+// its state. To avoid a branch, this pass and the later ones write every item, and advance
+// the output index only for those that they keep.
+func (w *worker[S]) dropSelfLoops() {
 	edges, seen, states, taken := w.out.edges, w.seen, w.seen.states.items, w.taken
 	lookups, moves := slices.Grow(w.lookups, len(edges))[:len(edges)], 0
 	for i := range edges {
@@ -141,15 +141,15 @@ func (w *worker[S]) checkSteps() {
 		holds := w.model.StepInvariants[i].Holds
 		for _, l := range w.lookups {
 			if e := &edges[l.edge]; !holds(states[e.from], e.to) {
-				w.note(breach{len(w.model.Invariants) + i, e.from})
+				w.note(safetyFailure{len(w.model.Invariants) + i, e.from})
 			}
 		}
 	}
 }
 
-// sift hashes the batch, and drops the states that the worker has just met.
+// dropRecent hashes the batch, and drops the states that the worker has just met.
 // Neighbours in a level share many successors, so that is most of them.
-func (w *worker[S]) sift() {
+func (w *worker[S]) dropRecent() {
 	edges, lookups, recent, seen, kept := w.out.edges, w.lookups, w.recent, w.seen, 0
 	if w.options.Symmetry {
 		for _, l := range lookups {
@@ -179,8 +179,8 @@ func (w *worker[S]) flush() error {
 	edges, lookups := w.out.edges, w.lookups
 	w.out.edges, w.lookups = edges[:0], lookups[:0]
 	w.steps += int64(len(edges))
-	w.seen.guess(edges, lookups)
-	for rest := unanswered(lookups); len(rest) > 0; {
+	w.seen.lookUpBatch(edges, lookups)
+	for rest := withoutFound(lookups); len(rest) > 0; {
 		l := &rest[0]
 		state := &edges[l.edge].to
 		switch id, slot := w.seen.find(state, l.hash); {
@@ -200,8 +200,8 @@ func (w *worker[S]) flush() error {
 	return nil
 }
 
-// unanswered is slices.DeleteFunc without a branch.
-func unanswered(lookups []lookup) []lookup {
+// withoutFound is slices.DeleteFunc without a branch.
+func withoutFound(lookups []lookup) []lookup {
 	kept := 0
 	for _, l := range lookups {
 		lookups[kept] = l
@@ -226,8 +226,8 @@ func (w *worker[S]) closeSpan() {
 	}
 }
 
-// handIn appends the states that the worker has added since it last did.
-func (w *worker[S]) handIn(spans []span) []span {
+// collectAdded appends the states that the worker has added since it last did.
+func (w *worker[S]) collectAdded(spans []span) []span {
 	w.closeSpan()
 	spans = append(spans, w.filled...)
 	w.filled = w.filled[:0]
@@ -237,7 +237,7 @@ func (w *worker[S]) handIn(spans []span) []span {
 func (w *worker[S]) checkState(id stateID, state *S) {
 	for i := range w.model.Invariants {
 		if !w.model.Invariants[i].Holds(*state) {
-			w.note(breach{i, id})
+			w.note(safetyFailure{i, id})
 		}
 	}
 	if len(w.unmet) > 0 {
@@ -245,8 +245,8 @@ func (w *worker[S]) checkState(id stateID, state *S) {
 	}
 }
 
-func (w *worker[S]) note(b breach) {
-	if b.rank < w.breach.rank {
-		w.breach = b
+func (w *worker[S]) note(b safetyFailure) {
+	if b.rank < w.failure.rank {
+		w.failure = b
 	}
 }

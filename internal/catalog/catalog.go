@@ -106,6 +106,7 @@ func (c Catalog) Claims() []Claim { return gather(c, func(p Protocol) []Claim { 
 var simulatorRules = []SimulatedRule{
 	{fuzz.Settling, "the system is still busy, or a client still waits, long after all was healed"},
 	{fuzz.Panic, "a node panics"},
+	{fuzz.Hang, "a handler never returns"},
 }
 
 // SimulatedRules lists what a run can break besides the rules of package spec.

@@ -14,31 +14,31 @@ import (
 type Cluster[M, R any, T comparable, V any] struct {
 	config    Config[M, R, T, V]
 	renamings []Renaming
-	// places is read without the lock. It only grows.
-	places atomic.Pointer[[]*place[M, T, V]]
+	// endpoints is read without the lock. It only grows.
+	endpoints atomic.Pointer[[]*endpoint[M, T, V]]
 
-	// simulated has the places in each state of a simulated run. Such a state may have
+	// simulated has the endpoints in each state of a simulated run. Such a state may have
 	// more nodes than a State has room for, so it holds only its index here.
-	simulated [][]*place[M, T, V]
+	simulated [][]*endpoint[M, T, V]
 
 	// mutex guards the tables below, and all calls of a node's code.
 	mutex       sync.Mutex
-	unstarted   []*local[M, T, V]
-	locals      map[string]*local[M, T, V]
-	letters     map[string]*letter[M]
-	placeIDs    map[string]placeID
+	unstarted   []*nodeState[M, T, V]
+	nodeStates  map[string]*nodeState[M, T, V]
+	messages    map[string]*numberedMessage[M]
+	endpointIDs map[string]endpointID
 	transitions []*transition[M, T, V]
 }
 
 // New returns the cluster that config describes.
 func New[M, R any, T comparable, V any](config Config[M, R, T, V]) *Cluster[M, R, T, V] {
 	c := &Cluster[M, R, T, V]{
-		config: config, locals: map[string]*local[M, T, V]{},
-		letters: map[string]*letter[M]{}, placeIDs: map[string]placeID{},
+		config: config, nodeStates: map[string]*nodeState[M, T, V]{},
+		messages: map[string]*numberedMessage[M]{}, endpointIDs: map[string]endpointID{},
 	}
-	c.places.Store(new([]*place[M, T, V]))
+	c.endpoints.Store(new([]*endpoint[M, T, V]))
 	for node := range config.Nodes {
-		c.unstarted = append(c.unstarted, &local[M, T, V]{node: node})
+		c.unstarted = append(c.unstarted, &nodeState[M, T, V]{node: node})
 	}
 	return c
 }
@@ -81,28 +81,30 @@ func WeakFairness(nodes []spec.Node, names []string, actions ...model.Action) []
 
 // View returns the model's view of a node, by its index. It must not be changed.
 func (c *Cluster[M, R, T, V]) View(state State, node int) *V {
-	return &c.placeOf(state, node).local.view
+	return &c.endpointOf(state, node).nodeState.view
 }
 
 // Unmoved is a quick test that a node and its inbox are the same in two states.
 func (c *Cluster[M, R, T, V]) Unmoved(from, to State, node int) bool {
-	return from.places[node] == to.places[node]
+	return from.endpoints[node] == to.endpoints[node]
 }
 
 // Inbox returns the messages on their way to a node, which must not be changed.
 // On an Ordered network those of one sender stand in order.
 func (c *Cluster[M, R, T, V]) Inbox(state State, node int) []*Envelope[M] {
-	return c.placeOf(state, node).envelopes
+	return c.endpointOf(state, node).envelopes
 }
 
-func (c *Cluster[M, R, T, V]) placeOf(state State, node int) *place[M, T, V] {
+func (c *Cluster[M, R, T, V]) endpointOf(state State, node int) *endpoint[M, T, V] {
 	if c.simulated != nil {
-		return c.simulated[state.places[0]][node]
+		return c.simulated[state.endpoints[0]][node]
 	}
-	return c.place(state.places[node])
+	return c.endpoint(state.endpoints[node])
 }
 
-func (c *Cluster[M, R, T, V]) place(id placeID) *place[M, T, V] { return (*c.places.Load())[id] }
+func (c *Cluster[M, R, T, V]) endpoint(id endpointID) *endpoint[M, T, V] {
+	return (*c.endpoints.Load())[id]
+}
 
 func (c *Cluster[M, R, T, V]) index(name spec.Node) int {
 	node := slices.Index(c.config.Nodes, name)
@@ -115,30 +117,30 @@ func (c *Cluster[M, R, T, V]) index(name spec.Node) int {
 func (c *Cluster[M, R, T, V]) start(prompts []Envelope[M]) State {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	locals := slices.Clone(c.unstarted)
-	inboxes := make([][]*letter[M], len(locals))
+	nodeStates := slices.Clone(c.unstarted)
+	inboxes := make([][]*numberedMessage[M], len(nodeStates))
 	feed := func(node int, input Input[M, T]) {
-		t := c.transition(locals[node], input)
-		locals[node] = t.after
+		t := c.transition(nodeStates[node], input)
+		nodeStates[node] = t.after
 		for _, sent := range t.sends {
 			inboxes[sent.to] = c.insert(inboxes[sent.to], sent)
 		}
 	}
-	for node := range locals {
+	for node := range nodeStates {
 		feed(node, Input[M, T]{Kind: Restart})
 	}
 	for _, prompt := range prompts {
 		feed(c.index(prompt.To), Input[M, T]{Kind: Prompt, From: prompt.From, Message: prompt.Message})
 	}
 	var state State
-	for node, local := range locals {
-		state.places[node] = c.internPlace(local, inboxes[node])
+	for node, nodeState := range nodeStates {
+		state.endpoints[node] = c.internEndpoint(nodeState, inboxes[node])
 	}
 	return state
 }
 
 // next is the explorer's inner loop. It runs no node code, takes no lock and
-// allocates nothing, except where it meets a place for the first time.
+// allocates nothing, except where it meets an endpoint for the first time.
 func (c *Cluster[M, R, T, V]) next(state State, out *model.Successors[State]) {
 	spent := fault(0)
 	if int(state.Crashes) >= c.config.MaxCrashes {
@@ -148,18 +150,18 @@ func (c *Cluster[M, R, T, V]) next(state State, out *model.Successors[State]) {
 		spent |= lossFault
 	}
 	for node := range c.config.Nodes {
-		edges := c.edges(c.place(state.places[node]))
+		edges := c.edges(c.endpoint(state.endpoints[node]))
 		for i := range edges {
 			e := &edges[i]
 			if e.fault&spent != 0 {
 				continue
 			}
 			next := state
-			next.places[node] = e.to
+			next.endpoints[node] = e.to
 			next.Crashes += uint16(e.fault & crashFault)
 			next.Losses += uint16(e.fault / lossFault)
 			for _, sent := range e.sends {
-				next.places[sent.to] = c.post(next.places[sent.to], sent)
+				next.endpoints[sent.to] = c.post(next.endpoints[sent.to], sent)
 			}
 			allowed := true
 			if c.config.Observe != nil {

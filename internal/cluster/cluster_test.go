@@ -27,17 +27,17 @@ func (s *scribe) Recover(log []string, _ effects) { s.heard = strings.Join(log, 
 func (*scribe) Timeout(ref.None, effects)         {}
 
 func (s *scribe) Receive(from spec.Node, text string, out effects) {
-	for letter := range strings.SplitSeq(text, "") {
+	for message := range strings.SplitSeq(text, "") {
 		switch {
 		case from == "":
-			out.Send("b", letter)
+			out.Send("b", message)
 		case len(s.heard) == 3:
-		case letter < "a":
-			s.heard += letter
-			out.Force(letter)
+		case message < "a":
+			s.heard += message
+			out.Force(message)
 		default:
-			s.heard += letter
-			out.Append(letter)
+			s.heard += message
+			out.Append(message)
 		}
 	}
 }

@@ -19,13 +19,14 @@ const MaxNodes = 8
 // State is a state of the whole cluster. It has meaning only for the Cluster
 // that made it.
 type State struct {
-	places [MaxNodes]placeID
-	Ghost  Ghost
+	endpoints [MaxNodes]endpointID
+	Ghost     Ghost
 	// Crashes and Losses count those so far.
 	Crashes, Losses uint16
 }
 
-// Ghost is what a model remembers of the past, out of the nodes' sight.
+// Ghost holds a model's history variables: what it remembers of the past, and the nodes
+// can't see.
 type Ghost uint32
 
 // Network says what may happen to a message.

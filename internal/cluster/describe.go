@@ -7,12 +7,12 @@ import (
 	"github.com/lockstep/lockstep/model/story"
 )
 
-// describe numbers inputs that print alike by their fingerprints, which unlike
-// their ids are the same in every run.
+// describe names a step. Inputs that print alike are numbered in the order of their
+// fingerprints, which, unlike their ids, are the same in every run.
 func (c *Cluster[M, R, T, V]) describe(from State, step model.Step) string {
 	input := c.move(step).Input
 	text, key, rank := input.String(), fingerprint(&input), 1
-	for _, other := range c.edges(c.place(from.places[step.Actor])) {
+	for _, other := range c.edges(c.endpoint(from.endpoints[step.Actor])) {
 		if other.move.Input.String() == text && fingerprint(&other.move.Input) < key {
 			rank++
 		}

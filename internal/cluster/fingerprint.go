@@ -10,9 +10,9 @@ import (
 	"sync"
 )
 
-// fingerprint spells out everything that a value leads to. It is no hash: values
-// that differ in content have different fingerprints. Going by reflection means that
-// no field of a node can be overlooked, which would merge states and hide behaviours.
+// fingerprint serializes a value and everything reachable from it. It is not a hash:
+// values that differ have different fingerprints. It uses reflection so that no field of a
+// node can be overlooked, which would merge states and hide behaviours.
 func fingerprint[V any](value *V) string {
 	w := walker{text: make([]byte, 0, 256)}
 	w.walk(reflect.ValueOf(value).Elem())

@@ -37,24 +37,24 @@ func (m *machine[M, R, T]) apply(input Input[M, T]) {
 	m.torn, m.effects, m.sent, m.events, m.lines = input.Torn, 0, m.sent[:0], m.events[:0], nil
 	switch input.Kind {
 	case Deliver, Prompt:
-		tell(m, story.Deliver, input.From, input.Message)
+		addLine(m, story.Deliver, input.From, input.Message)
 		m.host.Receive(input.From, input.Message)
 	case Timeout:
-		tell(m, story.Timeout, "", input.Timer)
+		addLine(m, story.Timeout, "", input.Timer)
 		m.CancelTimer(input.Timer)
 		m.host.Timeout(input.Timer)
 	case Restart:
-		tell(m, story.Restart, "", "")
+		addLine(m, story.Restart, "", "")
 		m.host.Start()
 	case Lose:
-		tell(m, story.Lose, input.From, input.Message)
+		addLine(m, story.Lose, input.From, input.Message)
 	}
 	if input.Kind == Crash || m.host.Halted() {
 		m.host.Crash(input.Kept)
 	}
 }
 
-func tell[M, R any, T comparable, Subject any](m *machine[M, R, T], kind story.Kind, peer spec.Node, subject Subject) {
+func addLine[M, R any, T comparable, Subject any](m *machine[M, R, T], kind story.Kind, peer spec.Node, subject Subject) {
 	if m.narrating {
 		m.lines = append(m.lines, story.Line{Kind: kind, Node: m.name, Peer: peer, Text: fmt.Sprint(subject)})
 	}
@@ -74,14 +74,14 @@ func (m *machine[M, R, T]) Survives(host.Effect) bool {
 
 func (m *machine[M, R, T]) Logged(record R, forced bool) {
 	if forced {
-		tell(m, story.Force, "", record)
+		addLine(m, story.Force, "", record)
 	} else {
-		tell(m, story.Append, "", record)
+		addLine(m, story.Append, "", record)
 	}
 }
 
 func (m *machine[M, R, T]) Send(to spec.Node, message M) {
-	tell(m, story.Send, to, message)
+	addLine(m, story.Send, to, message)
 	m.sent = append(m.sent, Envelope[M]{From: m.name, To: to, Message: message})
 }
 
@@ -98,15 +98,15 @@ func (m *machine[M, R, T]) CancelTimer(timer T) {
 func (m *machine[M, R, T]) Crashed(lost []R) {
 	m.timers = nil
 	if len(lost) == 0 {
-		tell(m, story.Crash, "", "")
+		addLine(m, story.Crash, "", "")
 	} else {
-		tell(m, story.Crash, "", fmt.Sprint("loses ", lost))
+		addLine(m, story.Crash, "", fmt.Sprint("loses ", lost))
 	}
 }
 
 func (m *machine[M, R, T]) Emit(event spec.Event) {
 	m.events = append(m.events, event)
 	if m.narrating && event.Kind != spec.EventCrash {
-		tell(m, story.Event, "", event.Action())
+		addLine(m, story.Event, "", event.Action())
 	}
 }

@@ -26,8 +26,8 @@ type simulation[M, R any, T comparable, V any] struct {
 	inputs [][]Input[M, T]
 	// fingerprints has that of each node's present state.
 	fingerprints []string
-	// undelivered marks the letters that have been sent since they last arrived.
-	undelivered map[*letter[M]]bool
+	// undelivered marks the messages that have been sent since they last arrived.
+	undelivered map[*numberedMessage[M]]bool
 	state       State
 }
 
@@ -55,20 +55,20 @@ func (c *Cluster[M, R, T, V]) Simulate(random *rand.Rand, odds Odds) iter.Seq2[m
 }
 
 func (c *Cluster[M, R, T, V]) startSimulation(random *rand.Rand) *simulation[M, R, T, V] {
-	s := &simulation[M, R, T, V]{Cluster: c, random: random, inputs: make([][]Input[M, T], len(c.config.Nodes)), undelivered: map[*letter[M]]bool{}}
-	clear(c.letters)
-	places := make([]*place[M, T, V], len(c.config.Nodes))
+	s := &simulation[M, R, T, V]{Cluster: c, random: random, inputs: make([][]Input[M, T], len(c.config.Nodes)), undelivered: map[*numberedMessage[M]]bool{}}
+	clear(c.messages)
+	endpoints := make([]*endpoint[M, T, V], len(c.config.Nodes))
 	for node, name := range c.config.Nodes {
-		s.machines, places[node] = append(s.machines, newMachine(name, c.config.NewNode)), &place[M, T, V]{}
+		s.machines, endpoints[node] = append(s.machines, newMachine(name, c.config.NewNode)), &endpoint[M, T, V]{}
 	}
 	feed := func(node int, input Input[M, T]) {
 		s.machines[node].apply(input)
 		s.inputs[node] = append(s.inputs[node], input)
-		for _, sent := range s.update(places, node) {
+		for _, sent := range s.update(endpoints, node) {
 			s.undelivered[sent] = true
 		}
 	}
-	for node := range places {
+	for node := range endpoints {
 		feed(node, Input[M, T]{Kind: Restart})
 	}
 	if starts := c.config.Starts; starts != nil {
@@ -79,48 +79,48 @@ func (c *Cluster[M, R, T, V]) startSimulation(random *rand.Rand) *simulation[M, 
 	for _, m := range s.machines {
 		s.fingerprints = append(s.fingerprints, m.fingerprint())
 	}
-	c.simulated = [][]*place[M, T, V]{places}
+	c.simulated = [][]*endpoint[M, T, V]{endpoints}
 	return s
 }
 
-// update brings places up to date with the input that a node has just had, and returns what it sent.
-func (s *simulation[M, R, T, V]) update(places []*place[M, T, V], node int) (sent []*letter[M]) {
+// update brings endpoints up to date with the input that a node has just had, and returns what it sent.
+func (s *simulation[M, R, T, V]) update(endpoints []*endpoint[M, T, V], node int) (sent []*numberedMessage[M]) {
 	snapshot := s.machines[node].snapshot()
-	after := &local[M, T, V]{view: s.config.View(snapshot), up: snapshot.Node != nil, timers: slices.Clone(snapshot.Timers)}
-	places[node] = newPlace(after, places[node].inbox)
+	after := &nodeState[M, T, V]{view: s.config.View(snapshot), up: snapshot.Node != nil, timers: slices.Clone(snapshot.Timers)}
+	endpoints[node] = newEndpoint(after, endpoints[node].inbox)
 	for _, envelope := range s.machines[node].sent {
-		if l := s.internLetter(envelope); l != nil {
-			places[l.to], sent = newPlace(places[l.to].local, s.insert(places[l.to].inbox, l)), append(sent, l)
+		if l := s.internMessage(envelope); l != nil {
+			endpoints[l.to], sent = newEndpoint(endpoints[l.to].nodeState, s.insert(endpoints[l.to].inbox, l)), append(sent, l)
 		}
 	}
 	return sent
 }
 
-// choice is an input to a node. It has a letter if it is about a message.
+// choice is an input to a node. Its message is nil unless it is a delivery or a loss.
 type choice[M any, T comparable] struct {
-	node   int
-	input  Input[M, T]
-	letter *letter[M]
+	node    int
+	input   Input[M, T]
+	message *numberedMessage[M]
 }
 
 func (s *simulation[M, R, T, V]) choose(odds Odds) (chosen choice[M, T], ok bool) {
 	var deliveries, repeats, timeouts, crashes, restarts, losses []choice[M, T]
-	for node, p := range s.simulated[s.state.places[0]] {
-		if !p.local.up {
+	for node, p := range s.simulated[s.state.endpoints[0]] {
+		if !p.nodeState.up {
 			restarts = append(restarts, choice[M, T]{node: node, input: Input[M, T]{Kind: Restart}})
 			continue
 		}
 		if int(s.state.Crashes) < s.config.MaxCrashes {
 			crashes = append(crashes, choice[M, T]{node: node, input: Input[M, T]{Kind: Crash}})
 		}
-		for _, timer := range p.local.timers {
+		for _, timer := range p.nodeState.timers {
 			timeouts = append(timeouts, choice[M, T]{node: node, input: Input[M, T]{Kind: Timeout, Timer: timer}})
 		}
 		for _, l := range p.inbox {
 			if s.undelivered[l] {
-				deliveries = append(deliveries, choice[M, T]{node: node, letter: l})
+				deliveries = append(deliveries, choice[M, T]{node: node, message: l})
 			} else {
-				repeats = append(repeats, choice[M, T]{node: node, letter: l})
+				repeats = append(repeats, choice[M, T]{node: node, message: l})
 			}
 		}
 	}
@@ -149,10 +149,10 @@ func (s *simulation[M, R, T, V]) choose(odds Odds) (chosen choice[M, T], ok bool
 
 // complete fills in what a choice leaves open: the form of its message, or the records that outlive its crash.
 func (s *simulation[M, R, T, V]) complete(c choice[M, T]) choice[M, T] {
-	if c.letter != nil {
-		c.input.From, c.input.Message = c.letter.From, c.letter.Message
+	if c.message != nil {
+		c.input.From, c.input.Message = c.message.From, c.message.Message
 		if c.input.Kind == Deliver && s.config.Choices != nil {
-			c.input.Message = pick(s.random, s.config.Choices(c.letter.Message))
+			c.input.Message = pick(s.random, s.config.Choices(c.message.Message))
 		}
 	}
 	if c.input.Kind == Crash {
@@ -169,29 +169,29 @@ func (s *simulation[M, R, T, V]) try(odds Odds) (action model.Action, moved bool
 	if !ok {
 		return 0, false
 	}
-	delete(s.undelivered, c.letter)
-	m, from := s.machines[c.node], s.simulated[s.state.places[0]]
+	delete(s.undelivered, c.message)
+	m, from := s.machines[c.node], s.simulated[s.state.endpoints[0]]
 	m.apply(c.input)
-	places := slices.Clone(from)
-	sent := s.update(places, c.node)
+	endpoints := slices.Clone(from)
+	sent := s.update(endpoints, c.node)
 	next := s.state
-	next.places[0] = placeID(len(s.simulated))
+	next.endpoints[0] = endpointID(len(s.simulated))
 	switch c.input.Kind {
 	case Crash:
 		next.Crashes++
 	case Lose:
 		next.Losses++
-		places[c.node] = newPlace(places[c.node].local, slices.DeleteFunc(slices.Clone(places[c.node].inbox), func(l *letter[M]) bool { return l == c.letter }))
+		endpoints[c.node] = newEndpoint(endpoints[c.node].nodeState, slices.DeleteFunc(slices.Clone(endpoints[c.node].inbox), func(l *numberedMessage[M]) bool { return l == c.message }))
 	}
-	sameInbox := func(a, b *place[M, T, V]) bool { return len(a.inbox) == len(b.inbox) }
+	sameInbox := func(a, b *endpoint[M, T, V]) bool { return len(a.inbox) == len(b.inbox) }
 	fingerprint := m.fingerprint()
-	if fingerprint == s.fingerprints[c.node] && slices.EqualFunc(from, places, sameInbox) {
+	if fingerprint == s.fingerprints[c.node] && slices.EqualFunc(from, endpoints, sameInbox) {
 		s.markUndelivered(sent)
 		return 0, false
 	}
 
-	s.simulated = append(s.simulated, places)
-	move := Move[M, T, V]{Node: c.node, Input: c.input, Before: &from[c.node].local.view, After: &places[c.node].local.view, Events: m.events}
+	s.simulated = append(s.simulated, endpoints)
+	move := Move[M, T, V]{Node: c.node, Input: c.input, Before: &from[c.node].nodeState.view, After: &endpoints[c.node].nodeState.view, Events: m.events}
 	if move.Action, ok = s.config.Label(move.Before, move.After, c.input); ok && s.config.Observe != nil {
 		next.Ghost, ok = s.config.Observe(s.state, next, &move)
 	}
@@ -205,8 +205,8 @@ func (s *simulation[M, R, T, V]) try(odds Odds) (action model.Action, moved bool
 	return move.Action, true
 }
 
-func (s *simulation[M, R, T, V]) markUndelivered(letters []*letter[M]) {
-	for _, l := range letters {
+func (s *simulation[M, R, T, V]) markUndelivered(messages []*numberedMessage[M]) {
+	for _, l := range messages {
 		s.undelivered[l] = true
 	}
 }

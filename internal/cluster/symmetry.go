@@ -60,23 +60,23 @@ func renamings(names []spec.Node, groups [][]spec.Node) []Renaming {
 
 // canonical picks the renaming of a state that has the lowest numbers.
 func (c *Cluster[M, R, T, V]) canonical(state State) State {
-	var images [MaxNodes][]placeID
+	var images [MaxNodes][]endpointID
 	size := len(c.config.Nodes)
 	for node := range size {
-		images[node] = c.placeImages(c.place(state.places[node]))
+		images[node] = c.placeImages(c.endpoint(state.endpoints[node]))
 	}
 	least, renameGhost := state, c.config.Symmetry.Ghost
 	for r := range c.renamings {
 		from, node := &c.renamings[r].from, 0
-		for node < size && images[from[node]][r] == least.places[node] {
+		for node < size && images[from[node]][r] == least.endpoints[node] {
 			node++
 		}
 		tied := node == size
-		if !tied && images[from[node]][r] > least.places[node] {
+		if !tied && images[from[node]][r] > least.endpoints[node] {
 			continue
 		}
 		for ; node < size; node++ {
-			least.places[node] = images[from[node]][r]
+			least.endpoints[node] = images[from[node]][r]
 		}
 		if renameGhost != nil {
 			if ghost := renameGhost(state.Ghost, c.renamings[r]); !tied || ghost < least.Ghost {
@@ -87,31 +87,31 @@ func (c *Cluster[M, R, T, V]) canonical(state State) State {
 	return least
 }
 
-func (c *Cluster[M, R, T, V]) placeImages(p *place[M, T, V]) []placeID {
+func (c *Cluster[M, R, T, V]) placeImages(p *endpoint[M, T, V]) []endpointID {
 	if known := p.images.Load(); known != nil {
 		return *known
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	images := make([]placeID, len(c.renamings))
-	for r, renamed := range c.localImages(p.local) {
-		var inbox []*letter[M]
+	images := make([]endpointID, len(c.renamings))
+	for r, renamed := range c.nodeStateImages(p.nodeState) {
+		var inbox []*numberedMessage[M]
 		for _, waiting := range p.inbox {
 			inbox = c.insert(inbox, c.letterImages(waiting)[r])
 		}
-		images[r] = c.internPlace(renamed, inbox)
+		images[r] = c.internEndpoint(renamed, inbox)
 	}
 	p.images.Store(&images)
 	return images
 }
 
-// localImages renames a node's state by running its twin on renamed inputs, so
+// nodeStateImages renames a node's state by running the node that it is renamed to on renamed inputs, so
 // that a model need not know the node's fields.
-func (c *Cluster[M, R, T, V]) localImages(l *local[M, T, V]) []*local[M, T, V] {
+func (c *Cluster[M, R, T, V]) nodeStateImages(l *nodeState[M, T, V]) []*nodeState[M, T, V] {
 	if l.images != nil {
 		return l.images
 	}
-	l.images = make([]*local[M, T, V], len(c.renamings))
+	l.images = make([]*nodeState[M, T, V], len(c.renamings))
 	for r, renaming := range c.renamings {
 		if l.origin == nil {
 			l.images[r] = c.unstarted[renaming.Index(l.node)]
@@ -124,15 +124,15 @@ func (c *Cluster[M, R, T, V]) localImages(l *local[M, T, V]) []*local[M, T, V] {
 		case input.Kind == Timeout && symmetry.Timer != nil:
 			input.Timer = symmetry.Timer(input.Timer, renaming)
 		}
-		l.images[r] = c.transition(c.localImages(l.origin.before)[r], input).after
+		l.images[r] = c.transition(c.nodeStateImages(l.origin.before)[r], input).after
 	}
 	return l.images
 }
 
-func (c *Cluster[M, R, T, V]) letterImages(l *letter[M]) []*letter[M] {
+func (c *Cluster[M, R, T, V]) letterImages(l *numberedMessage[M]) []*numberedMessage[M] {
 	if l.images == nil {
 		for _, renaming := range c.renamings {
-			l.images = append(l.images, c.internLetter(Envelope[M]{
+			l.images = append(l.images, c.internMessage(Envelope[M]{
 				From: renaming.Node(l.From), To: renaming.Node(l.To), Message: c.config.Symmetry.Message(l.Message, renaming),
 			}))
 		}

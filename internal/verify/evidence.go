@@ -128,7 +128,7 @@ func fuzzed(system string, runs int64, breaks spec.Rule, reaches ...string) Evid
 		if err != nil {
 			return Finding{}, err
 		}
-		result, err := fuzz.Campaign{Seed: 1, Runs: runs}.Run(ctx, target)
+		result, err := fuzz.Campaign{Seed: 1, Runs: runs, Shards: 1}.Run(ctx, target)
 		finding := Finding{Command: fmt.Sprintf("lockstep fuzz %s --runs %d", system, runs), Text: "fuzzer: no run was judged"}
 		missed := slices.IndexFunc(reaches, func(counter string) bool { return result.Counters[counter] == 0 })
 		switch {

@@ -3,7 +3,7 @@ package twophase
 // set has a bit for each node.
 type set interface{ uint16 | uint32 | uint64 }
 
-// state spells each node's phase in two bits. The coordinator's is its decision.
+// state encodes each node's phase in two bits. The coordinator's phase is its decision.
 type state[Set set] struct {
 	// willing is prepared or committed; finished is committed or aborted.
 	willing, finished Set

@@ -69,31 +69,31 @@ func (p protocol[Set]) next(s state[Set], out *model.Successors[state[Set]]) {
 	switch {
 	case s.committed()&p.coordinator != 0:
 		for rest := p.participants; rest != 0; rest &= rest - 1 {
-			out.Add(by(obeyCommit, rest), s.commit(lowest(rest)))
+			out.Add(stepOfLowest(obeyCommit, rest), s.commit(lowest(rest)))
 		}
 	case s.aborted()&p.coordinator != 0:
 		for rest := p.participants; rest != 0; rest &= rest - 1 {
-			out.Add(by(obeyAbort, rest), s.abort(lowest(rest)))
+			out.Add(stepOfLowest(obeyAbort, rest), s.abort(lowest(rest)))
 		}
 	default:
 		for rest := s.votes; rest != 0; rest &= rest - 1 {
-			out.Add(by(countVote, rest), s.count(lowest(rest)))
+			out.Add(stepOfLowest(countVote, rest), s.count(lowest(rest)))
 		}
 		if p.all(s.counted) {
-			out.Add(by(decideCommit, p.coordinator), s.commit(p.coordinator))
+			out.Add(stepOfLowest(decideCommit, p.coordinator), s.commit(p.coordinator))
 		}
-		out.Add(by(decideAbort, p.coordinator), s.abort(p.coordinator))
+		out.Add(stepOfLowest(decideAbort, p.coordinator), s.abort(p.coordinator))
 	}
 	for rest := s.working() & p.participants; rest != 0; rest &= rest - 1 {
-		out.Add(by(prepare, rest), s.prepare(lowest(rest)))
-		out.Add(by(refuse, rest), s.abort(lowest(rest)))
+		out.Add(stepOfLowest(prepare, rest), s.prepare(lowest(rest)))
+		out.Add(stepOfLowest(refuse, rest), s.abort(lowest(rest)))
 	}
 }
 
 func lowest[Set set](nodes Set) Set { return nodes & -nodes }
 
-// by is a step of the lowest of the nodes.
-func by[Set set](action model.Action, nodes Set) model.Step {
+// stepOfLowest is an action taken by the node that has the lowest bit in nodes.
+func stepOfLowest[Set set](action model.Action, nodes Set) model.Step {
 	return model.Step{Action: action, Actor: uint16(bits.TrailingZeros64(uint64(nodes)))}
 }
 
@@ -112,7 +112,7 @@ func (p protocol[Set]) refinesAtomicCommit(from, to state[Set]) bool {
 		mayAbort = ^from.finished
 	}
 	allowed := from.working()&to.prepared() | mayCommit&to.committed() | mayAbort&to.aborted()
-	return moved == lowest(moved)&allowed
+	return moved == lowest(moved) && moved&^allowed == 0
 }
 
 // canonical sorts the participants by everything that the state says of them.
@@ -121,7 +121,8 @@ func (p protocol[Set]) canonical(s state[Set]) state[Set] {
 	var sorted [len(sets)]Set
 	placed := 0
 	for rest := p.participants; rest != 0; {
-		// The participants that are in the most sets, the first set counting most.
+		// Find the participants that sort first: those in the first set if there are any, then
+		// of those the ones in the second set, and so on.
 		alike := rest
 		for _, members := range sets {
 			if alike&members != 0 {

@@ -22,7 +22,7 @@ type Site struct {
 	// replies are the coordinator's, kept until its handler has returned.
 	replies []twopc.Message[Work]
 
-	// out takes the effects of the input in hand, through an adapter for each part.
+	// out takes the effects of the current input, through an adapter for each part.
 	out                            Effects        `explore:"-"`
 	homeOut, locksOut              lockingEffects `explore:"-"`
 	coordinatorOut, participantOut commitEffects  `explore:"-"`

@@ -72,7 +72,7 @@ func (j *job) branches() []twopc.Branch[Work] {
 	return branches
 }
 
-// advance moves each job on that the home or the coordinator has news for.
+// advance continues each job for which the home has an answer or the coordinator a reply.
 func (s *Site) advance() {
 	for answer, ok := s.home.Next(); ok; answer, ok = s.home.Next() {
 		switch j := s.jobs[answer.Txn.Name]; {

@@ -70,8 +70,9 @@ func (d *Detector) mergeReport(site spec.Node, m Report, out locking.Effects) {
 	}
 }
 
-// ask asks also those who have answered. If a site's edge has gone since, its
-// report is what clears a false cycle that may hide a real one.
+// ask sends every question again, even those that have been answered. If a site's edge has
+// gone since, the site answers with a report, which clears a false cycle that might hide a
+// real one.
 func (d *Detector) ask(c check, out locking.Effects) {
 	d.checks = append(d.checks, c)
 	for i, edge := range c.cycle {

@@ -54,8 +54,8 @@ func (r reports) graph() graph {
 	return g
 }
 
-// suspects peels off the transactions for which nothing waits, so that queues
-// and chains cost linear time, and returns the rest, oldest first.
+// suspects repeatedly removes the transactions for which nobody waits, since they are on
+// no cycle, and returns the rest, oldest first. Queues and chains so take linear time.
 func (g graph) suspects() []locking.Txn {
 	waiters := map[locking.Txn]int{}
 	for _, edges := range g {

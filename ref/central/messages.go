@@ -41,7 +41,7 @@ type Report struct {
 // and answers with Confirmed or else with a Report.
 type ConfirmEdge struct {
 	Check Stamp
-	// Part is the asker's own, to be sent back.
+	// Part is chosen by the asker, and is sent back in the answer.
 	Part int
 	Edge locking.Edge
 }
@@ -50,7 +50,7 @@ type ConfirmEdge struct {
 // not been aborted. The answer is Confirmed, or silence.
 type ConfirmWait struct {
 	Check Stamp
-	// Part is the asker's own, to be sent back.
+	// Part is chosen by the asker, and is sent back in the answer.
 	Part int
 	Wait locking.Request
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// Status shows a model a detector. It shares the detector's memory.
+// Status gives a model read access to a detector. It shares the detector's memory.
 type Status struct {
 	Reports map[spec.Node]Report
 	// Begun counts the checks of this epoch, and Checks has those still open.

@@ -2,7 +2,7 @@ package cmh
 
 import "github.com/lockstep/lockstep/ref/locking"
 
-// Status shows a model what a home's agent remembers of one wait. It shares the
+// Status gives a model read access to what a home's agent remembers of one wait. It shares the
 // agent's memory.
 type Status struct {
 	// Round and Passed are those of Validated: how many rounds the wait has

@@ -122,7 +122,8 @@ func (a *homeAgent) startRound(request locking.Request, out locking.Effects) {
 	Probe{a.waits[request].round, Path{request}}.send(out)
 }
 
-// behind returns the wait that keeps a blocker from letting go.
+// behind returns the wait of the blocker's transaction, which keeps it from releasing its
+// lock.
 func behind(home *locking.Home, blocker locking.Request) (locking.Request, bool) {
 	if !home.Wants(blocker) {
 		return locking.Request{}, false // Its release is on the way.

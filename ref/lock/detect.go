@@ -23,7 +23,8 @@ type Options struct {
 // Limits bounds a search by the transactions it reaches and the locks they hold.
 type Limits struct{ Transactions, Locks int }
 
-// LegacyLimits returns the limits in MySQL's manual. They kill the innocent.
+// LegacyLimits returns the limits in MySQL's manual. With them, a transaction that is on
+// no cycle can be a victim.
 func LegacyLimits() Limits { return Limits{Transactions: 200, Locks: 1_000_000} }
 
 // detect breaks every cycle through a transaction's wait. There can be several,

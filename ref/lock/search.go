@@ -52,7 +52,8 @@ func (s *search) followHolders(w *waiter) {
 	if s.sweptHolders[w.queue].has(w.mode) {
 		return
 	}
-	// The start passes over its own lock, which another waiter must still find.
+	// The search skips the lock that start holds itself, but must still find it from
+	// another waiter.
 	if w.txn != s.start {
 		s.sweptHolders[w.queue] |= only(w.mode)
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// smallMap is a map that allocates nothing for a single entry, as most locks have
-// one holder. Equal contents are laid out alike. The zero V means absent.
+// smallMap is a map that allocates nothing for a single entry, as most locks have one
+// holder. Two with the same entries are equal field for field. The zero V means absent.
 type smallMap[K cmp.Ordered, V comparable] struct {
 	key   K
 	value V

@@ -39,7 +39,7 @@ type Step struct {
 const (
 	// Proceed ends a delay or a pause.
 	Proceed TimerKind = "proceed"
-	// GiveUp aborts a transaction that is out of patience.
+	// GiveUp aborts a transaction whose Patience has run out.
 	GiveUp TimerKind = "give up"
 )
 

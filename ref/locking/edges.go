@@ -8,10 +8,10 @@ import (
 // EdgesFrom returns the edges that a detector must follow from the wait of txn
 // at this site, if it has one.
 //
-// A queue of n has n² edges, and a waiter in the middle of it is a bystander
-// whose death would free nobody. So the waiters ahead count only if no holder
-// conflicts: every way through them leads to a holder, which the waiter reaches
-// anyway. Unless that holder is the waiter itself, asking for an upgrade.
+// A queue of n waiters has n² edges, and aborting a waiter in the middle of it would free
+// nobody. So the waiters ahead count only if no holder conflicts: every path through them
+// ends at a holder, to which the waiter has an edge anyway. The exception is an upgrade,
+// where that holder is the waiter itself.
 func (s *Site) EdgesFrom(txn Txn) []Edge {
 	wanted, waits := s.table.Waiting(txn.Name)
 	if !waits {

@@ -27,7 +27,7 @@ type Want struct {
 	Timeout time.Duration
 }
 
-// Result is news of a transaction.
+// Result is what has happened to a transaction or to its request.
 type Result uint8
 
 // After Locked and TimedOut the transaction goes on with all its locks. After
@@ -254,7 +254,8 @@ func (h *Home) timeOut(t *transaction, out Effects) {
 	h.sendRequest(t, out)
 }
 
-// settle ends the home's interest in the latest request.
+// settle stops resending and timing the latest request, and tells the detector that its
+// wait is over.
 func (h *Home) settle(t *transaction, out Effects) {
 	out.CancelTimer(Timer{ResendRequest, t.request})
 	if t.phase == waiting {

@@ -5,7 +5,7 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// ProgramStatus shows a model one program and its home. It shares their memory.
+// ProgramStatus gives a model read access to one program and its home. It shares their memory.
 type ProgramStatus struct {
 	// Txn is the latest attempt, and Request its latest request while it is active.
 	Txn                 Txn
@@ -28,7 +28,7 @@ func (c *Client) Status(program int) ProgramStatus {
 	return status
 }
 
-// SiteStatus shows a model a site. It shares the site's memory.
+// SiteStatus gives a model read access to a site. It shares the site's memory.
 type SiteStatus struct {
 	Table    *lock.Table
 	Branches map[spec.Txn]BranchStatus

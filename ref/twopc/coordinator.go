@@ -17,7 +17,8 @@ type Coordinator[W any] struct {
 	txns   map[spec.Txn]*transaction[W]
 }
 
-// transaction is the commit record in the making, and whom it waits for.
+// transaction is the commit record so far, and the nodes that the coordinator still waits
+// for.
 type transaction[W any] struct {
 	Record[W]
 	// awaited are the nodes that owe a vote, and after a commit an acknowledgement.
@@ -137,7 +138,7 @@ func (c *Coordinator[W]) receiveVote(t *transaction[W], voter spec.Node, m Messa
 	}
 }
 
-// heardFrom strikes a node off the awaited ones, and reports whether it was one.
+// heardFrom removes a node from those awaited, and reports whether it was among them.
 func (t *transaction[W]) heardFrom(node spec.Node) bool {
 	at := slices.Index(t.awaited, node)
 	if at >= 0 {

@@ -161,7 +161,7 @@ func (p *Participant[W]) receiveAbort(id ID, out Effects[W]) {
 	}
 }
 
-// settle enters a last phase, and returns its record for the caller to log.
+// settle enters a final phase, and returns its record for the caller to log.
 func (p *Participant[W]) settle(id ID, phase Phase, out Effects[W]) Record[W] {
 	record := Record[W]{ID: id, Phase: phase}
 	p.enter(record)

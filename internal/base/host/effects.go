@@ -6,7 +6,7 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// effects is the face that a host shows to its node.
+// effects is the ref.Effects that a host gives to its node.
 type effects[M, R any, T comparable] struct{ host *Host[M, R, T] }
 
 func (e effects[M, R, T]) reaches(next Effect) bool {

@@ -148,27 +148,29 @@ func (b bag) value() value.Value {
 	return value.Function(mapping)
 }
 
-// tapped is a site with a count, out of its sight, of what it has sent.
-type tapped[Site node] struct {
+// countingSite wraps a site, and counts the messages that it sends.
+type countingSite[Site node] struct {
 	site Site
 	sent map[message]int
 }
 
-func tap[Site node](site Site) node { return &tapped[Site]{site, map[message]int{}} }
+func newCountingSite[Site node](site Site) node { return &countingSite[Site]{site, map[message]int{}} }
 
-func (t *tapped[Site]) Recover(log []ref.None, out effects) { t.site.Recover(log, out) }
-func (t *tapped[Site]) Timeout(p cmh.Process, out effects)  { t.site.Timeout(p, counting{out, t.sent}) }
-
-func (t *tapped[Site]) Receive(from spec.Node, m message, out effects) {
-	t.site.Receive(from, m, counting{out, t.sent})
+func (t *countingSite[Site]) Recover(log []ref.None, out effects) { t.site.Recover(log, out) }
+func (t *countingSite[Site]) Timeout(p cmh.Process, out effects) {
+	t.site.Timeout(p, countingEffects{out, t.sent})
 }
 
-type counting struct {
+func (t *countingSite[Site]) Receive(from spec.Node, m message, out effects) {
+	t.site.Receive(from, m, countingEffects{out, t.sent})
+}
+
+type countingEffects struct {
 	effects
 	sent map[message]int
 }
 
-func (c counting) Send(to spec.Node, m message) {
+func (c countingEffects) Send(to spec.Node, m message) {
 	if _, own := m.(or.Letter); !own {
 		c.sent[m]++
 	}

@@ -74,7 +74,7 @@ func NewOrModel(options OrModelOptions) (*model.Model[cluster.State], error) {
 func (s *orSystem) config() clusterConfig[orView] {
 	config := clusterConfig[orView]{
 		Nodes: siteNames[:s.Processes], Network: cluster.Ordered, Starts: oneToASite.starts(s.Processes),
-		NewNode: func(spec.Node) node { return tap(or.NewSite(0)) },
+		NewNode: func(spec.Node) node { return newCountingSite(or.NewSite(0)) },
 		View:    s.newView, Label: s.label, Prompts: s.prompts, Observe: s.observe,
 	}
 	if s.Overtaking {
@@ -118,7 +118,8 @@ func (s *orSystem) label(_, _ *orView, in input) (model.Action, bool) {
 	}
 }
 
-// prompts offers them to a blocked process too, which must ignore them.
+// prompts lists what a process may ask of its site. It offers them to a blocked process
+// too, which must ignore them.
 func (s *orSystem) prompts(v *orView) (prompts []message) {
 	for _, others := range subsetsWithout(v.process, s.Processes) {
 		prompts = append(prompts, oneToASite.wait(v.process, others))
@@ -147,7 +148,7 @@ func (s *orSystem) observe(from, _ state, move *cluster.Move[message, cmh.Proces
 }
 
 func (s *orSystem) newView(m machine) orView {
-	t := m.Node.(*tapped[*or.Site])
+	t := m.Node.(*countingSite[*or.Site])
 	self := slices.Index(siteNames[:], m.Name)
 	known := t.site.State(oneToASite.process(self))
 	v := orView{

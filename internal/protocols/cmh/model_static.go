@@ -44,7 +44,7 @@ func NewStaticModel(size ModelSize, losses int) (*model.Model[cluster.State], er
 func staticConfig(size ModelSize, losses int) clusterConfig[staticView] {
 	config := clusterConfig[staticView]{
 		Nodes: siteNames[:size.Processes], Network: cluster.Once, MaxLosses: losses, View: newStaticView,
-		NewNode: func(spec.Node) node { return tap(static.NewSite(0)) },
+		NewNode: func(spec.Node) node { return newCountingSite(static.NewSite(0)) },
 		Label: func(_, _ *staticView, in input) (model.Action, bool) {
 			switch in.Kind {
 			case cluster.Timeout:
@@ -109,7 +109,7 @@ func placements(n int) []placement {
 }
 
 func newStaticView(m machine) staticView {
-	t := m.Node.(*tapped[*static.Site])
+	t := m.Node.(*countingSite[*static.Site])
 	v := staticView{sent: bag{}, withinBound: true}
 	for p, name := range processNames {
 		process := cmh.Process{Name: name, Site: m.Name}

@@ -44,10 +44,10 @@ func returns[Kind message](site node, from spec.Node, m message, out effects) {
 	}
 }
 
-// repeats has the tap count twice what the site has sent.
+// repeats has the wrapper count twice what the site has sent.
 func repeats[Site node](site node, from spec.Node, m message, out effects) {
 	site.Receive(from, m, out)
-	sent := site.(*tapped[Site]).sent
+	sent := site.(*countingSite[Site]).sent
 	for m := range sent {
 		sent[m] = 2
 	}

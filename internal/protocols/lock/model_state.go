@@ -14,8 +14,8 @@ var (
 
 func indexOf(txn spec.Txn) int { return slices.Index(txnNames[:], txn) }
 
-// state is a table's holders and queues, which are all that there is to it, and
-// the victims that its caller has yet to roll back.
+// state is a table's holders and queues, which determine the table, and the victims that
+// its caller has yet to roll back.
 type state [MaxTransactions]transaction
 
 type transaction struct {

@@ -7,7 +7,7 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-var Clash = clash
+var HoldersConflict = holdersConflict
 
 const Quiet = quiet
 

@@ -82,7 +82,7 @@ type ModelOptions struct {
 // Any duration will do: a running timer may fire at any moment.
 const anyTime = time.Second
 
-const theLock spec.Lock = "x"
+const onlyLock spec.Lock = "x"
 
 // lockingModel is a cluster of homes, then sites, then perhaps a central detector.
 type lockingModel struct {
@@ -92,7 +92,7 @@ type lockingModel struct {
 	homes, sites []spec.Node
 	nodes        []spec.Node
 	actions      map[string]model.Action
-	// messages has the value of each *envelope that has been shown.
+	// messages has the value of each *envelope that has been projected.
 	messages sync.Map
 }
 
@@ -139,7 +139,7 @@ func newLockingModel(detector Detector, options ModelOptions, maxTransactions in
 // connect makes the cluster, and returns the names of its actions.
 func (s *lockingModel) connect(newNode func(spec.Node) locking.Node) []string {
 	s.Cluster = cluster.New(cluster.Config[locking.Message, locking.Started, locking.Timer, view]{
-		Nodes: s.nodes, NewNode: newNode, Starts: [][]envelope{s.opening()},
+		Nodes: s.nodes, NewNode: newNode, Starts: [][]envelope{s.firstRequests()},
 		Network: cluster.Repeating, MaxCrashes: s.Crashes, MaxLosses: s.Losses,
 		View: s.newView, Label: s.label, Observe: s.observe, Normalize: dropAcknowledgements,
 	})
@@ -177,7 +177,7 @@ func number(name spec.Node) int { return int(name[1] - '0') }
 // lock, and the first of those waits can be cancelled.
 func (s *lockingModel) program(t int) locking.Program {
 	lock := func(site int, mode spec.Mode) locking.Step {
-		return locking.Step{Want: locking.Want{Site: s.sites[site-1], Lock: theLock, Mode: mode}}
+		return locking.Step{Want: locking.Want{Site: s.sites[site-1], Lock: onlyLock, Mode: mode}}
 	}
 	p := locking.Program{Name: spec.Txn(fmt.Sprint("t", t)), Age: locking.Age(t), Retries: s.Retries, Patience: anyTime}
 	switch n := s.Transactions; {
@@ -199,18 +199,18 @@ func (s *lockingModel) program(t int) locking.Program {
 	return p
 }
 
-// opening delivers each transaction's first request and its grant.
-func (s *lockingModel) opening() []envelope {
-	var opening []envelope
+// firstRequests delivers each transaction's first request and its grant.
+func (s *lockingModel) firstRequests() []envelope {
+	var firstRequests []envelope
 	for i, home := range s.homes {
 		p := s.program(i + 1)
 		want := p.Steps[0].Want
 		request := locking.Request{Txn: locking.Txn{Name: p.Name, Age: p.Age, Home: home}, Number: 1, Site: want.Site}
-		opening = append(opening,
+		firstRequests = append(firstRequests,
 			envelope{From: home, To: want.Site, Message: locking.Acquire{Request: request, Lock: want.Lock, Mode: want.Mode}},
 			envelope{From: want.Site, To: home, Message: locking.Granted{Request: request}})
 	}
-	return opening
+	return firstRequests
 }
 
 // dropAcknowledgements leaves out the messages that only stop a home repeating itself.

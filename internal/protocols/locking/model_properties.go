@@ -8,7 +8,8 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// The ghost. Its lowest bits say who has been on a real cycle in its present wait.
+// The layout of the history variables in a Ghost. The lowest bits mark the transactions
+// that have been on a real cycle during their present wait.
 const (
 	cycled     cluster.Ghost = 1<<maxSimulatedTransactions - 1
 	someVictim cluster.Ghost = 1 << maxSimulatedTransactions
@@ -36,7 +37,7 @@ func (s *lockingModel) observe(from, to state, m *move) (cluster.Ghost, bool) {
 			return ghost, false
 		}
 	}
-	if m.Before.standing != m.After.standing {
+	if m.Before.homeState != m.After.homeState {
 		own := cluster.Ghost(1) << m.Node
 		if len(m.Events) > 0 && m.Events[0].Kind == spec.EventVictim {
 			ghost |= someVictim
@@ -46,7 +47,7 @@ func (s *lockingModel) observe(from, to state, m *move) (cluster.Ghost, bool) {
 		}
 		ghost &^= own
 	}
-	// Only a site that says so in the history can make an edge.
+	// A new edge always comes with an event at a site that has edges.
 	if len(m.Events) > 0 && len(m.After.edges) > 0 {
 		ghost |= s.onCycle(to)
 	}
@@ -62,10 +63,10 @@ func (s *lockingModel) maxRound(at state) int {
 
 // onCycle is the set of waiting transactions that are on a cycle of live edges.
 func (s *lockingModel) onCycle(at state) cluster.Ghost {
-	var homes [maxSimulatedTransactions]standing
+	var homes [maxSimulatedTransactions]homeState
 	var waiting bitgraph.Set
 	for t := range s.homes {
-		homes[t] = s.View(at, t).standing
+		homes[t] = s.View(at, t).homeState
 		if homes[t].waiting {
 			waiting |= bitgraph.Of(t)
 		}
@@ -83,7 +84,7 @@ func (s *lockingModel) onCycle(at state) cluster.Ghost {
 
 func (s *lockingModel) mutualExclusion(at state) bool {
 	for site := range s.sites {
-		if s.View(at, len(s.homes)+site).clash {
+		if s.View(at, len(s.homes)+site).holdersConflict {
 			return false
 		}
 	}

@@ -73,7 +73,7 @@ func TestTerminationFailsIfAVictimKeepsItsLocks(t *testing.T) {
 // No input makes a lock table grant both, so the holders are made up.
 func TestMutualExclusionFailsForAWriterBesideAReader(t *testing.T) {
 	reader, writer := lock.Request{Mode: spec.S}, lock.Request{Mode: spec.X}
-	if !locking.Clash([]lock.Request{reader, writer}) || locking.Clash([]lock.Request{reader, reader}) || locking.Clash([]lock.Request{writer}) {
+	if !locking.HoldersConflict([]lock.Request{reader, writer}) || locking.HoldersConflict([]lock.Request{reader, reader}) || locking.HoldersConflict([]lock.Request{writer}) {
 		t.Fail()
 	}
 }

@@ -19,7 +19,7 @@ func (s *lockingModel) variables(at state) value.State {
 	for node := range s.nodes {
 		nodes = append(nodes, s.View(at, node).value())
 		for _, e := range s.Inbox(at, node) {
-			messages = append(messages, s.shown(e))
+			messages = append(messages, s.cachedMessageValue(e))
 		}
 		if at.Ghost&cycled>>node&1 != 0 {
 			onCycle = append(onCycle, value.Int(node+1))
@@ -45,7 +45,7 @@ func (s *lockingModel) variables(at state) value.State {
 	}
 }
 
-func (s *lockingModel) shown(e *envelope) value.Value {
+func (s *lockingModel) cachedMessageValue(e *envelope) value.Value {
 	known, ok := s.messages.Load(e)
 	if !ok {
 		known, _ = s.messages.LoadOrStore(e, s.messageValue(*e))
@@ -116,11 +116,11 @@ func (s *lockingModel) siteValue(m machine) value.Value {
 	var holders, queue, branches, ended []value.Value
 	if node, up := m.Node.(interface{ Status() locking.SiteStatus }); up {
 		site = node.Status()
-		for _, holder := range site.Table.Holders(theLock) {
-			request := site.Branches[holder.Txn].Held[theLock]
+		for _, holder := range site.Table.Holders(onlyLock) {
+			request := site.Branches[holder.Txn].Held[onlyLock]
 			holders = append(holders, value.Record(Fields{"request": RequestValue(request), "mode": value.String(holder.Mode.String())}))
 		}
-		for _, waiter := range site.Table.Waiters(theLock) {
+		for _, waiter := range site.Table.Waiters(onlyLock) {
 			queue = append(queue, RequestValue(site.Branches[waiter.Txn].Request))
 		}
 	}

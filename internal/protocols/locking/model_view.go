@@ -13,7 +13,7 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// attempt is a locking.Txn in little. Tries count from 1, so zero is none.
+// attempt is a compact locking.Txn. Tries count from 1, so the zero value is no attempt.
 type attempt struct{ txn, epoch, try uint8 }
 
 func attemptOf(txn locking.Txn) attempt {
@@ -24,8 +24,8 @@ func attemptOf(txn locking.Txn) attempt {
 	return attempt{uint8(txn.Age - 1), uint8(txn.Epoch), uint8(try)}
 }
 
-// standing is all that the truth about cycles needs from a home.
-type standing struct {
+// homeState is what is needed from a home to tell which wait-for edges are live.
+type homeState struct {
 	live    attempt
 	request uint8
 	waiting bool
@@ -33,16 +33,16 @@ type standing struct {
 
 // view is what the properties need from one node.
 type view struct {
-	standing
+	homeState
 	role  Role
 	round int
 	// edges are all of a site's, taken from its lock table and not from what it
 	// tells a detector.
 	edges [][2]attempt
 	// settled says that a home has finished, or that a site's lock is free.
-	settled bool
-	clash   bool
-	value   func() value.Value
+	settled         bool
+	holdersConflict bool
+	value           func() value.Value
 }
 
 func (s *lockingModel) newView(m machine) view {
@@ -54,7 +54,7 @@ func (s *lockingModel) newView(m machine) view {
 		status := node.Status(0)
 		v.settled = status.Request.Number == 0
 		if !v.settled {
-			v.standing = standing{attemptOf(status.Txn), uint8(status.Request.Number), status.Waiting}
+			v.homeState = homeState{attemptOf(status.Txn), uint8(status.Request.Number), status.Waiting}
 		}
 		v.round = cmh.StatusOf(status.Agent, status.Request).Round
 	case interface{ Status() locking.SiteStatus }:
@@ -64,11 +64,11 @@ func (s *lockingModel) newView(m machine) view {
 }
 
 func (v *view) readSite(site locking.SiteStatus) {
-	holders := site.Table.Holders(theLock)
-	v.settled, v.clash = len(holders) == 0, clash(holders)
+	holders := site.Table.Holders(onlyLock)
+	v.settled, v.holdersConflict = len(holders) == 0, holdersConflict(holders)
 	of := func(name spec.Txn) attempt { return attemptOf(site.Branches[name].Request.Txn) }
 	ahead := holders
-	for _, waiter := range site.Table.Waiters(theLock) {
+	for _, waiter := range site.Table.Waiters(onlyLock) {
 		for _, other := range ahead {
 			if other.Txn != waiter.Txn && waiter.Mode.Conflicts(other.Mode) {
 				v.edges = append(v.edges, [2]attempt{of(waiter.Txn), of(other.Txn)})
@@ -78,6 +78,6 @@ func (v *view) readSite(site locking.SiteStatus) {
 	}
 }
 
-func clash(holders []lock.Request) bool {
+func holdersConflict(holders []lock.Request) bool {
 	return len(holders) > 1 && slices.ContainsFunc(holders, func(r lock.Request) bool { return r.Mode == spec.X })
 }

@@ -36,8 +36,8 @@ const (
 	coordinatorName spec.Node = "tc"
 )
 
-// theID is what the nodes will call the one transaction.
-var theID = twopc.ID{Txn: "client-1.1", Coordinator: coordinatorName, Serial: twopc.Serial{Epoch: 1, Count: 1}}
+// onlyTransaction is what the nodes will call the one transaction.
+var onlyTransaction = twopc.ID{Txn: "client-1.1", Coordinator: coordinatorName, Serial: twopc.Serial{Epoch: 1, Count: 1}}
 
 // ModelOptions size the 2pc model, as the constants of its spec do.
 type ModelOptions struct {
@@ -145,14 +145,14 @@ func normalize(e envelope) (envelope, bool) {
 	case twopc.Reply:
 		m.Epoch, m.Branches = 0, nil
 	case twopc.Answer:
-		e.From, e.Message = coordinatorName, modelMessage{Kind: meaning(*m), ID: m.ID}
+		e.From, e.Message = coordinatorName, modelMessage{Kind: effectiveKind(*m), ID: m.ID}
 	}
 	return e, e.Message.Kind != twopc.Answer
 }
 
-// meaning is a message's kind, with an answer that settles the matter taken as
+// effectiveKind is a message's kind, with an answer that settles the matter taken as
 // COMMIT or ABORT.
-func meaning(m modelMessage) twopc.MessageKind {
+func effectiveKind(m modelMessage) twopc.MessageKind {
 	if m.Kind == twopc.Answer {
 		switch m.Phase {
 		case twopc.Committed:

@@ -76,7 +76,7 @@ func label(before, _ *view, in input) (model.Action, bool) {
 	case in.Message.Kind == twopc.Vote && before.Phase != twopc.Collecting:
 		return answerInquiry, true
 	default:
-		return deliveryActions[meaning(in.Message)], true
+		return deliveryActions[effectiveKind(in.Message)], true
 	}
 }
 

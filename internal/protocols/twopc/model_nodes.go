@@ -12,7 +12,7 @@ func newNode(name spec.Node, careless bool) modelNode {
 	case coordinatorName:
 		return twopc.NewCoordinator[plannedVote](name, twopc.Timeouts{})
 	}
-	participant := twopc.NewParticipant(name, obedient{}, twopc.Timeouts{})
+	participant := twopc.NewParticipant(name, scriptedResource{}, twopc.Timeouts{})
 	if careless {
 		return carelessPeer{participant}
 	}
@@ -44,17 +44,17 @@ func (p plannedVote) String() string {
 	return "will say " + spec.Vote(p).String()
 }
 
-// obedient is a resource with no data, which votes as its work says.
-type obedient struct{}
+// scriptedResource is a resource with no data, which votes as its work says.
+type scriptedResource struct{}
 
-func (obedient) Prepare(_ spec.Txn, work plannedVote) (spec.Vote, plannedVote) {
+func (scriptedResource) Prepare(_ spec.Txn, work plannedVote) (spec.Vote, plannedVote) {
 	return spec.Vote(work), 0
 }
 
-func (obedient) Commit(spec.Txn, plannedVote)  {}
-func (obedient) Abort(spec.Txn)                {}
-func (obedient) Redo(plannedVote)              {}
-func (obedient) Restore(spec.Txn, plannedVote) {}
+func (scriptedResource) Commit(spec.Txn, plannedVote)  {}
+func (scriptedResource) Abort(spec.Txn)                {}
+func (scriptedResource) Redo(plannedVote)              {}
+func (scriptedResource) Restore(spec.Txn, plannedVote) {}
 
 // wrapper is a node that plants a fault in another.
 type wrapper interface{ unwrap() modelNode }

@@ -102,7 +102,7 @@ func (s commitModel) durability(at state) bool {
 		return true
 	}
 	for p := firstParticipant; p < len(s.nodes); p++ {
-		if slices.ContainsFunc(s.Inbox(at, p), func(e *envelope) bool { return meaning(e.Message) == twopc.Commit }) {
+		if slices.ContainsFunc(s.Inbox(at, p), func(e *envelope) bool { return effectiveKind(e.Message) == twopc.Commit }) {
 			return false
 		}
 	}

@@ -32,6 +32,6 @@ func newStrawmanNode(name spec.Node) modelNode {
 	case coordinatorName:
 		return strawman.NewCoordinator[plannedVote](name)
 	default:
-		return strawman.NewParticipant(name, obedient{})
+		return strawman.NewParticipant(name, scriptedResource{})
 	}
 }

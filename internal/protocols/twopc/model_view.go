@@ -58,11 +58,11 @@ func newView(machine cluster.Machine[modelMessage, modelRecord, twopc.Timer]) vi
 	case promptedClient:
 		v.outcome = node.Result().Outcome
 	case *twopc.Coordinator[plannedVote]:
-		v.Status, v.begun = node.Status(theID.Txn), node.Serial().Count > 0
+		v.Status, v.begun = node.Status(onlyTransaction.Txn), node.Serial().Count > 0
 	case *twopc.Participant[plannedVote]:
-		v.Phase = node.Phase(theID)
+		v.Phase = node.Phase(onlyTransaction)
 	case *strawman.Participant[plannedVote]:
-		v.Phase = node.Phase(theID.Txn)
+		v.Phase = node.Phase(onlyTransaction.Txn)
 	}
 	return v
 }

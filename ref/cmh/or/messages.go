@@ -34,8 +34,8 @@ type Query struct {
 	From, To  cmh.Process
 }
 
-// Reply answers that From is stuck, unless one that it has no news of is not.
-// There is no other answer: a running process stays silent.
+// Reply says that From is blocked, and so is everyone it queried. There is no negative
+// answer: a running process stays silent.
 type Reply Query
 
 func (m Letter) String() string { return fmt.Sprintf("LETTER (%v, %v)", m.From, m.To) }

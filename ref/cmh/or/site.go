@@ -110,8 +110,8 @@ func (p *State) post(m Post, out Effects) {
 	}
 }
 
-// receiveLetter wakes the process at once. Were it to wait its turn, the queries
-// and replies behind it in the channel would find the process still blocked.
+// receiveLetter wakes the process at once. If the wake-up were deferred, the queries and
+// replies behind the letter in the channel would still find the process blocked.
 func (p *State) receiveLetter(m Letter, out Effects) {
 	if !slices.Contains(p.WaitsFor, m.From) {
 		p.Unread[m.From]++

@@ -85,7 +85,8 @@ func (e *Engine) insertRow(s *session, x *index, key, next int) {
 	x.insert(key, s)
 	s.undo = append(s.undo, change{x, key, true})
 	e.locks.Acquire(s.name, x.recordLock(key), spec.X, e.out)
-	// The row splits a gap. Had another locked it, this insert would have waited.
+	// The new row splits a gap. No other transaction has locked the gap, or this insert
+	// would have waited.
 	if e.locks.Holds(s.name, x.recordLock(next), spec.Gap) {
 		e.locks.Acquire(s.name, x.recordLock(key), spec.Gap, e.out)
 		e.weighInheritance(s, x, next, key)

@@ -9,8 +9,9 @@ import (
 type session struct {
 	name spec.Txn
 	undo []change
-	// structures counts its lock structures, but for that of a wait. One holds
-	// any number of locks of one kind, so kinds are those that it has one for.
+	// structures counts the transaction's lock structures, not counting that of a wait.
+	// One structure holds any number of locks of one kind, and kinds lists the kinds that
+	// already have one.
 	structures int
 	kinds      map[kind]bool
 	// gaps tells S from X on the gaps that it has locked. They are the same to the
@@ -22,7 +23,7 @@ type session struct {
 	cursor int
 	// savepoint is the length of undo when the statement began.
 	savepoint int
-	// request is the latest that it made, and wanted the kind of it.
+	// request is the latest lock request, and wanted is its kind.
 	request lock.Request
 	wanted  kind
 	waiting bool

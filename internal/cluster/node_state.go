@@ -7,28 +7,28 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// local is one state of one node, with its disk and timers. The node itself is
+// nodeState is one state of one node, with its disk and timers. The node itself is
 // not kept: the inputs that first led here rebuild it.
-type local[M any, T comparable, V any] struct {
+type nodeState[M any, T comparable, V any] struct {
 	id, node int
 	origin   *transition[M, T, V]
 	view     V
 	up       bool
 	timers   []T
-	// transitions is keyed by an input's fingerprint, and deliveries by letter.
+	// transitions is keyed by an input's fingerprint, and deliveries by message.
 	transitions map[string]*transition[M, T, V]
-	deliveries  map[*letter[M]][]*transition[M, T, V]
+	deliveries  map[*numberedMessage[M]][]*transition[M, T, V]
 	// own are the transitions that need no message.
 	own    []*transition[M, T, V]
-	images []*local[M, T, V]
+	images []*nodeState[M, T, V]
 }
 
 // transition is the remembered result of running a node's code on one input.
 type transition[M any, T comparable, V any] struct {
 	Move[M, T, V]
 	id            uint32
-	before, after *local[M, T, V]
-	sends         []*letter[M]
+	before, after *nodeState[M, T, V]
+	sends         []*numberedMessage[M]
 	// effects counts those that a crash can prevent.
 	effects int
 	// idle says that the node neither changed nor sent anything.
@@ -40,7 +40,7 @@ func (t *transition[M, T, V]) step() model.Step {
 }
 
 // transition runs a node's code, unless it has had this input in this state.
-func (c *Cluster[M, R, T, V]) transition(before *local[M, T, V], input Input[M, T]) *transition[M, T, V] {
+func (c *Cluster[M, R, T, V]) transition(before *nodeState[M, T, V], input Input[M, T]) *transition[M, T, V] {
 	key := fingerprint(&input)
 	if known := before.transitions[key]; known != nil {
 		return known
@@ -48,11 +48,11 @@ func (c *Cluster[M, R, T, V]) transition(before *local[M, T, V], input Input[M, 
 	m := c.rebuild(before)
 	m.apply(input)
 	t := &transition[M, T, V]{id: uint32(len(c.transitions)), before: before, effects: m.effects}
-	t.after = c.internLocal(m, t)
+	t.after = c.internNodeState(m, t)
 	t.Move = Move[M, T, V]{Node: before.node, Input: input, Before: &before.view, After: &t.after.view, Events: m.events}
 	t.idle = t.after == before && len(m.sent) == 0
 	for _, envelope := range m.sent {
-		if sent := c.internLetter(envelope); sent != nil {
+		if sent := c.internMessage(envelope); sent != nil {
 			t.sends = append(t.sends, sent)
 		}
 	}
@@ -64,7 +64,7 @@ func (c *Cluster[M, R, T, V]) transition(before *local[M, T, V], input Input[M, 
 	return t
 }
 
-func (c *Cluster[M, R, T, V]) rebuild(l *local[M, T, V]) *machine[M, R, T] {
+func (c *Cluster[M, R, T, V]) rebuild(l *nodeState[M, T, V]) *machine[M, R, T] {
 	if l.origin == nil {
 		return newMachine(c.config.Nodes[l.node], c.config.NewNode)
 	}
@@ -73,21 +73,21 @@ func (c *Cluster[M, R, T, V]) rebuild(l *local[M, T, V]) *machine[M, R, T] {
 	return m
 }
 
-func (c *Cluster[M, R, T, V]) internLocal(m *machine[M, R, T], origin *transition[M, T, V]) *local[M, T, V] {
+func (c *Cluster[M, R, T, V]) internNodeState(m *machine[M, R, T], origin *transition[M, T, V]) *nodeState[M, T, V] {
 	snapshot := m.snapshot()
 	key := fingerprint(&snapshot)
-	if c.locals[key] == nil {
-		c.locals[key] = &local[M, T, V]{
-			id: len(c.locals), node: origin.before.node, origin: origin, view: c.config.View(snapshot),
+	if c.nodeStates[key] == nil {
+		c.nodeStates[key] = &nodeState[M, T, V]{
+			id: len(c.nodeStates), node: origin.before.node, origin: origin, view: c.config.View(snapshot),
 			up: snapshot.Node != nil, timers: snapshot.Timers,
-			deliveries: map[*letter[M]][]*transition[M, T, V]{},
+			deliveries: map[*numberedMessage[M]][]*transition[M, T, V]{},
 		}
 	}
-	return c.locals[key]
+	return c.nodeStates[key]
 }
 
 // ownTransitions lists a node's restart, or its timeouts, prompts and crashes.
-func (c *Cluster[M, R, T, V]) ownTransitions(l *local[M, T, V]) []*transition[M, T, V] {
+func (c *Cluster[M, R, T, V]) ownTransitions(l *nodeState[M, T, V]) []*transition[M, T, V] {
 	if l.own != nil {
 		return l.own
 	}
@@ -110,8 +110,8 @@ func (c *Cluster[M, R, T, V]) ownTransitions(l *local[M, T, V]) []*transition[M,
 	return l.own
 }
 
-// letterTransitions lists what may become of a message to a node.
-func (c *Cluster[M, R, T, V]) letterTransitions(l *local[M, T, V], arrived *letter[M]) []*transition[M, T, V] {
+// messageTransitions lists what may become of a message to a node.
+func (c *Cluster[M, R, T, V]) messageTransitions(l *nodeState[M, T, V], arrived *numberedMessage[M]) []*transition[M, T, V] {
 	transitions, known := l.deliveries[arrived]
 	if known {
 		return transitions
@@ -133,7 +133,7 @@ func (c *Cluster[M, R, T, V]) letterTransitions(l *local[M, T, V], arrived *lett
 }
 
 // appendRuns adds the transition for an input, and those that a crash cuts short.
-func (c *Cluster[M, R, T, V]) appendRuns(list []*transition[M, T, V], l *local[M, T, V], input Input[M, T]) []*transition[M, T, V] {
+func (c *Cluster[M, R, T, V]) appendRuns(list []*transition[M, T, V], l *nodeState[M, T, V], input Input[M, T]) []*transition[M, T, V] {
 	whole := c.transition(l, input)
 	if consumes := input.Kind == Deliver && c.config.Network != Repeating; whole.idle && !consumes {
 		return list
@@ -148,8 +148,8 @@ func (c *Cluster[M, R, T, V]) appendRuns(list []*transition[M, T, V], l *local[M
 }
 
 // appendCrashes adds a crash for each number of unforced records that it may spare.
-func (c *Cluster[M, R, T, V]) appendCrashes(list []*transition[M, T, V], l *local[M, T, V], input Input[M, T]) []*transition[M, T, V] {
-	for previous := (*local[M, T, V])(nil); ; input.Kept++ {
+func (c *Cluster[M, R, T, V]) appendCrashes(list []*transition[M, T, V], l *nodeState[M, T, V], input Input[M, T]) []*transition[M, T, V] {
+	for previous := (*nodeState[M, T, V])(nil); ; input.Kept++ {
 		t := c.transition(l, input)
 		if t.after == previous {
 			return list
@@ -163,22 +163,22 @@ func (c *Cluster[M, R, T, V]) appendAllowed(list []*transition[M, T, V], t *tran
 	if !allowed {
 		return list
 	}
-	// Two letters may stand for one input, whose action other goroutines then read.
+	// Two messages may stand for one input, whose action other goroutines then read.
 	if t.Action != action {
 		t.Action = action
 	}
 	return append(list, t)
 }
 
-// letter is a numbered envelope.
-type letter[M any] struct {
+// numberedMessage is a numbered envelope.
+type numberedMessage[M any] struct {
 	Envelope[M]
 	id, to int
-	images []*letter[M]
+	images []*numberedMessage[M]
 }
 
-// internLetter returns nil for an envelope that the model drops.
-func (c *Cluster[M, R, T, V]) internLetter(envelope Envelope[M]) *letter[M] {
+// internMessage returns nil for an envelope that the model drops.
+func (c *Cluster[M, R, T, V]) internMessage(envelope Envelope[M]) *numberedMessage[M] {
 	if c.config.Normalize != nil {
 		var keep bool
 		if envelope, keep = c.config.Normalize(envelope); !keep {
@@ -186,10 +186,10 @@ func (c *Cluster[M, R, T, V]) internLetter(envelope Envelope[M]) *letter[M] {
 		}
 	}
 	key := fingerprint(&envelope)
-	if c.letters[key] == nil {
-		c.letters[key] = &letter[M]{Envelope: envelope, id: len(c.letters), to: c.index(envelope.To)}
+	if c.messages[key] == nil {
+		c.messages[key] = &numberedMessage[M]{Envelope: envelope, id: len(c.messages), to: c.index(envelope.To)}
 	}
-	return c.letters[key]
+	return c.messages[key]
 }
 
 func (c *Cluster[M, R, T, V]) name(node int) spec.Node { return c.config.Nodes[node] }
