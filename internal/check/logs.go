@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -47,11 +48,13 @@ func (r *Run) asLog(in *input, head []byte) *logFile {
 // judgeLog judges one log as a whole run.
 func (r *Run) judgeLog(ctx context.Context, file *logFile, result *Result) {
 	run := r.newLogRun([]*logFile{file})
-	if err := run.logs[0].readServer(ctx); err != nil {
+	if err := untilDone(ctx, func() error {
+		defer run.joinServers()
+		return run.logs[0].readServer(ctx)
+	}); err != nil {
 		result.stopped(ctx, err)
 		return
 	}
-	run.joinServers()
 	r.protocol(ctx, run.logs[0], result)
 }
 
@@ -59,22 +62,35 @@ func (r *Run) judgeLog(ctx context.Context, file *logFile, result *Result) {
 func (r *Run) logSources(ctx context.Context, files []*logFile, withOthers bool) (sources []Source, err error) {
 	run := r.newLogRun(files)
 	run.withOthers = withOthers
-	var readers errgroup.Group
-	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, log := range run.logs {
 		sources = append(sources, log)
-		readers.Go(func() error {
-			if err := log.readServer(ctx); err != nil {
-				return fmt.Errorf("%s: %w", log.Name(), err)
-			}
-			return nil
-		})
 	}
-	if err := readers.Wait(); err != nil {
-		return nil, err
+	return sources, untilDone(ctx, func() error {
+		defer run.joinServers()
+		var readers errgroup.Group
+		readers.SetLimit(runtime.GOMAXPROCS(0))
+		for _, log := range run.logs {
+			readers.Go(func() error {
+				if err := log.readServer(ctx); err != nil {
+					return fmt.Errorf("%s: %w", log.Name(), err)
+				}
+				return nil
+			})
+		}
+		return readers.Wait()
+	})
+}
+
+// untilDone stops waiting for the work when ctx ends, since sorting millions of branches can't be interrupted.
+func untilDone(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
-	run.joinServers()
-	return sources, nil
 }
 
 // logRun is the logs of one run.
@@ -237,7 +253,7 @@ func (t *lazyText) Read(data []byte) (int, error) {
 		t.text = t.open()
 	}
 	n, err := t.text.Read(data)
-	if err != nil && err != io.EOF && !t.isNamed {
+	if err != nil && !errors.Is(err, io.EOF) && !t.isNamed {
 		err = fmt.Errorf("%s: %w", t.name, err)
 	}
 	return n, err

@@ -3,6 +3,7 @@ package logmap
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-logfmt/logfmt"
@@ -79,9 +80,9 @@ func (e *entry) capture(expression *regexp.Regexp, in field) (found bool) {
 // field prefers a group to a field of the line, and the later of two with one name.
 func (e *entry) field(name string) field {
 	for _, fields := range [...][]namedField{e.groups, e.pairs} {
-		for i := len(fields) - 1; i >= 0; i-- {
-			if fields[i].name == name {
-				return fields[i].field
+		for _, f := range slices.Backward(fields) {
+			if f.name == name {
+				return f.field
 			}
 		}
 	}

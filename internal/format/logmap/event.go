@@ -136,7 +136,8 @@ var errTorn = errors.New("the line is torn")
 
 // fill also returns errTorn, or an error for a field that the line lacks.
 func (t template) fill(e *entry, mayBeEmpty bool) (string, error) {
-	text := t.literals[0]
+	var text strings.Builder
+	text.WriteString(t.literals[0])
 	for i, name := range t.fields {
 		switch f := e.field(name); {
 		case f.open:
@@ -144,10 +145,11 @@ func (t template) fill(e *entry, mayBeEmpty bool) (string, error) {
 		case f.text == "" && (!f.present || !mayBeEmpty):
 			return "", fmt.Errorf("the line has no %q", name)
 		default:
-			text += f.text + t.literals[i+1]
+			text.WriteString(f.text)
+			text.WriteString(t.literals[i+1])
 		}
 	}
-	return strings.TrimSpace(text), nil
+	return strings.TrimSpace(text.String()), nil
 }
 
 func (m *Map) compileValues(r *rule, own, defaults eventFields) (err error) {
@@ -229,8 +231,6 @@ func (m *Map) set(event *spec.Event, k key, r *rule, e *entry) error {
 	if text = m.words.translate(k, text); choices[k] != nil {
 		choice, err = choose(k, text)
 	}
-	// A name outlives its line, and must not keep the whole line in memory.
-	name := strings.Clone(text)
 	switch k {
 	case eventKey:
 		event.Kind = spec.Kind(choice)
@@ -241,18 +241,18 @@ func (m *Map) set(event *spec.Event, k key, r *rule, e *entry) error {
 	case modeKey:
 		event.Mode = spec.Mode(choice)
 	case nodeKey:
-		event.Node = spec.Node(name)
+		event.Node = spec.Node(text)
 	case txnKey:
-		event.Txn = spec.Txn(name)
+		event.Txn = spec.Txn(text)
 	case lockKey:
-		event.Lock = spec.Lock(name)
+		event.Lock = spec.Lock(text)
 	case participantsKey:
-		event.Participants, err = parseList[spec.Node](name)
+		event.Participants, err = parseList[spec.Node](text)
 		for i, node := range event.Participants {
 			event.Participants[i] = spec.Node(m.words.translate(nodeKey, string(node)))
 		}
 	case preparedKey:
-		event.Prepared, err = parseList[spec.Txn](name)
+		event.Prepared, err = parseList[spec.Txn](text)
 	}
 	return err
 }

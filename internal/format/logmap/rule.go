@@ -117,8 +117,11 @@ func (m *Map) checkGroups(r *rule) error {
 	for _, s := range r.searches {
 		used = append(used, s.field)
 	}
-	for _, t := range r.values {
-		used = append(used, t.fields...)
+	for _, kind := range r.kinds {
+		required, optional := keysOf(kind)
+		for _, k := range slices.Concat([]key{eventKey, nodeKey, timeKey}, required, optional) {
+			used = append(used, r.values[k].fields...)
+		}
 	}
 	for _, field := range used {
 		given := field == "" || m.pattern != nil && m.pattern.SubexpIndex(field) >= 0 ||

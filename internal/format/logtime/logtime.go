@@ -76,7 +76,7 @@ func (f Format) Parse(text string) (Time, error) {
 // parseYearFirst reads ISO 8601 and its relatives, such as "2026/01/02 03:04:05,678 +0100 CET".
 func (f Format) parseYearFirst(text string) (Time, bool) {
 	const layout = "2006-01-02T15:04:05"
-	if len(text) < len(layout) || text[4] != text[7] || !strings.Contains("-/.", text[4:5]) || !strings.Contains("Tt _", text[10:11]) {
+	if len(text) < len(layout) || text[4] != text[7] || !strings.ContainsAny(text[4:5], "-/.") || !strings.ContainsAny(text[10:11], "Tt _") {
 		return Time{}, false
 	}
 	clock, err := time.Parse(time.RFC3339, text[:4]+"-"+text[5:7]+"-"+text[8:10]+"T"+text[11:len(layout)]+"Z")

@@ -30,7 +30,7 @@ type Record struct {
 	Message, Detail, Hint, Context string
 	// Statement is the one that was running, which the server adds to errors.
 	Statement string
-	// Cut says that the record may be incomplete.
+	// Cut says that the record may be incomplete. It may then have nothing but its Line.
 	Cut bool
 
 	time, prefix string
@@ -92,7 +92,7 @@ func (r *Reader) Next() (*Record, error) {
 			err = r.readCSV(line.Text)
 		case severities[string(label)]:
 			err = r.readPlain(string(prefix), string(label), text)
-		default:
+		case !line.Cut:
 			continue
 		}
 		if errors.Is(err, io.EOF) {
@@ -107,7 +107,12 @@ func (r *Reader) nextLine() (*loglines.Line, error) {
 		r.ahead = nil
 		return line, nil
 	}
-	return r.lines.Next()
+	line, err := r.lines.Next()
+	// A log copied from a web page has a no-break space among the two after each label.
+	if err == nil && bytes.Contains(line.Text, []byte("\u00a0")) {
+		line.Text = bytes.ReplaceAll(line.Text, []byte("\u00a0"), []byte(" "))
+	}
+	return line, err
 }
 
 // extend adds a line to the text being collected.

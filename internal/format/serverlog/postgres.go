@@ -234,7 +234,8 @@ func (r *postgresReader) readError(record *pglog.Record) {
 	default:
 		// The query was not logged before: it did not parse, or only those that succeed are.
 		var last statement
-		for last = range statementsIn(record.Statement) {
+		for statement := range statementsIn(record.Statement) {
+			last = statement
 		}
 		if last.verb == prepareVerb {
 			r.addAt(refuse, last.gid, record)

@@ -35,7 +35,9 @@ func statementsIn(sql string) iter.Seq[statement] {
 		for sql != "" {
 			var token string
 			if token, sql = cutToken(sql); token != ";" && token != "" && len(tokens) < cap(tokens) {
-				tokens = append(tokens, token)
+				if tokens = append(tokens, token); len(tokens) == cap(tokens) && !strings.Contains(sql, ";") {
+					sql = ""
+				}
 			}
 			if token == ";" || sql == "" {
 				if len(tokens) > 0 && !yield(classify(tokens)) {
