@@ -221,3 +221,13 @@ func TestServersSessionDefaultsDoNotMatter(t *testing.T) {
 		r.expect(r.start("bank --json --transfers 100"), statusHolds, `"reconnects":0`)
 	}
 }
+
+func TestServersBranchLeftByAOnePhaseCommitIsCommitted(t *testing.T) {
+	postgres := dbtest.Start(t, dbtest.Postgres)
+	r := &bankRig{t, []*dbtest.Server{postgres, postgres}, t.TempDir()}
+	table := r.report(r.start("bank --json --strawman --transfers 5"), statusViolation).Tables[0]
+	r.prepare(postgres, table+"_t1.99", "UPDATE "+table+" SET balance = balance")
+	if report := r.report(r.start("recover --json"), statusViolation); report.Recovered.Committed != 1 || len(r.prepared()) > 0 {
+		t.Errorf("%+v", report)
+	}
+}

@@ -42,7 +42,11 @@ func (s *site) attach(fresh *session) {
 	s.Emit(spec.Event{Kind: spec.EventRecover, Node: s.name, Prepared: fresh.prepared})
 	for _, txn := range fresh.prepared {
 		s.session.branches[txn] = &branch{txn: txn, link: fresh.admin(), stage: prepared}
-		s.vote(twopc.ID{Txn: txn}, spec.Yes, s.workOf(txn))
+		if s.Strawman { // With a binary log, a crash in a one-phase commit can leave a branch prepared.
+			s.finish(s.session.branches[txn], twopc.ID{Txn: txn}, spec.Commit)
+		} else {
+			s.vote(twopc.ID{Txn: txn}, spec.Yes, s.workOf(txn))
+		}
 	}
 }
 

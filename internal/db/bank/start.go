@@ -137,7 +137,7 @@ func (r *runner) compareWithHistory(commits map[spec.Txn]bool) error {
 // compareWithServers catches an old log whose histories are as old, or gone. A branch
 // is rolled back for want of a record only if the log accounts for every balance.
 func (r *runner) compareWithServers(commits map[spec.Txn]bool) error {
-	if !slices.ContainsFunc(r.sites, func(s *site) bool {
+	if r.Strawman || !slices.ContainsFunc(r.sites, func(s *site) bool {
 		return slices.ContainsFunc(s.session.prepared, func(txn spec.Txn) bool { return !commits[txn] })
 	}) {
 		return nil
