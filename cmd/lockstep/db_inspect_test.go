@@ -164,7 +164,7 @@ func inspectPools(r inspectRig) {
 		return r.begin(server, map[string]string{"g1": "orders", "g2": "billing"}[txn])
 	}, "")
 	time.Sleep(2 * time.Second)
-	r.inspect("", statusUndecided, "0 deadlocks", "2 of 4 open sessions could not be placed", "Blocking 2 sessions", "If they have one client")
+	r.inspect("", statusUndecided, "0 deadlocks", "2 of 4 open sessions could not be placed", "Blocking 2 sessions", "this may be a deadlock")
 }
 
 func inspectPostgresOrphan(r inspectRig) {
@@ -236,6 +236,13 @@ func inspectMariaDBDefaults(r inspectRig) {
 
 func inspectPrivileges(r inspectRig) {
 	r.Log(r.expect(r.startAs("nobody"), statusUndecided, "GRANT ", "undecided"))
+	if s := r.servers[0]; s.Product != dbtest.Postgres {
+		r.query(s, "GRANT PROCESS ON *.* TO nobody@localhost")
+		output := r.expect(r.startAs("nobody"), statusUndecided, "GRANT SELECT ON performance_schema")
+		if strings.Contains(output, "GRANT XA_RECOVER_ADMIN") != (s.Product == dbtest.MySQL) {
+			r.Error(output)
+		}
+	}
 	r.expect(r.startAs("stranger"), statusUndecided, "can't be read")
 }
 

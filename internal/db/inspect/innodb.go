@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -180,20 +181,28 @@ func (r *innodbReader) readRowWaits(ctx context.Context) (err error) {
 	}
 	for _, t := range r.transactions {
 		if t.requestedLock != "" {
-			r.addRowWaits(t, byRequest[t.requestedLock], byID)
+			r.addRowWaits(t, byRequest, byID)
 		}
 	}
 	return err
 }
 
-func (r *innodbReader) addRowWaits(waiter *innodbTransaction, rows [][]string, byID map[string][]*innodbTransaction) {
+func (r *innodbReader) addRowWaits(waiter *innodbTransaction, byRequest map[string][][]string, byID map[string][]*innodbTransaction) {
+	rows := byRequest[waiter.requestedLock]
 	wait := Wait{Waiter: waiter.session, Lock: "a row", Age: waiter.waitAge, request: waiter.requestedLock + " " + waiter.waitStarted}
 	if len(rows) == 0 && r.conn.Product == server.MySQL && !r.hasPerformanceSchema {
 		wait.whyUnknown = "MySQL shows the holder only in performance_schema"
 		r.waits = append(r.waits, &wait)
 	}
 	added := map[*Session]bool{}
+	hasHolder := slices.ContainsFunc(rows, func(row []string) bool { return byRequest[row[3]] == nil })
 	for _, row := range rows {
+		// One who is ahead in the same mode waits for the same holders. Leaving those out keeps
+		// a long queue from having an edge for each pair. On MariaDB, a lock that is held has
+		// the same id as a request to upgrade it, which the server then sees for itself.
+		if ahead := byRequest[row[3]]; hasHolder && ahead != nil && ahead[0][4] == row[4] {
+			continue
+		}
 		w := wait
 		w.Lock = describeRowLock(row[4], row[5], row[6], row[7])
 		var candidates []*innodbTransaction

@@ -68,7 +68,7 @@ func (r *postgresReader) readSessions(ctx context.Context) error {
 		s := &Session{
 			ID: pid, Label: "process " + pid, User: row[2], Database: row[3], State: row[5], Statement: row[6],
 			Idle: strings.HasPrefix(row[5], "idle"), Age: parseAge(row[10]),
-			attributes: []attribute{{applicationName, row[4]}}, inTransaction: began != "",
+			attributes: []attribute{{applicationName, row[4]}}, inTransaction: began != "", inExtension: row[12] == "Extension",
 			// Outside a transaction, a session can still hold advisory locks.
 			incarnation: cmp.Or(began, queryBegan),
 		}

@@ -3,7 +3,6 @@ package inspect
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -51,6 +50,8 @@ var postgresConflicts = newConflictTable(
 // postgresLocks indexes one reading of pg_locks.
 type postgresLocks struct {
 	waiting []*postgresLock
+	// requests has the same by process.
+	requests map[string]*postgresLock
 	// holders has the granted locks by tag.
 	holders map[string][]*postgresLock
 	// heldTuple has the tuple lock of each process that is first in line for a row.
@@ -64,7 +65,10 @@ func (r *postgresReader) readWaits(ctx context.Context) error {
 		return nil
 	}
 	rows, err := r.conn.Query(ctx, postgresLocksQuery)
-	locks := postgresLocks{holders: map[string][]*postgresLock{}, heldTuple: map[string]*postgresLock{}, prepared: map[string]*Session{}}
+	locks := postgresLocks{
+		requests: map[string]*postgresLock{}, holders: map[string][]*postgresLock{},
+		heldTuple: map[string]*postgresLock{}, prepared: map[string]*Session{},
+	}
 	for _, row := range rows {
 		l := &postgresLock{
 			pid: row[0], owner: row[1], granted: row[2] == "t", mode: row[3], kind: row[4], tag: row[5],
@@ -72,7 +76,7 @@ func (r *postgresReader) readWaits(ctx context.Context) error {
 			since: row[13], age: parseAge(row[14]), blockers: strings.Fields(row[15]),
 		}
 		if !l.granted {
-			locks.waiting = append(locks.waiting, l)
+			locks.waiting, locks.requests[l.pid] = append(locks.waiting, l), l
 			continue
 		}
 		locks.holders[l.tag] = append(locks.holders[l.tag], l)
@@ -114,12 +118,9 @@ func (r *postgresReader) addWaits(request *postgresLock, locks postgresLocks) {
 	// first one's tuple lock. They get an edge to the holder too, or the first in line
 	// could be named as a victim, whose end would free nobody.
 	holderRequest := request
-	if request.kind == "tuple" {
-		if at := slices.IndexFunc(locks.waiting, func(l *postgresLock) bool {
-			held := locks.heldTuple[l.pid]
-			return held != nil && held.tag == request.tag && slices.Contains(request.blockers, l.pid)
-		}); at >= 0 {
-			holderRequest = locks.waiting[at]
+	for _, first := range locks.holders[request.tag] {
+		if request.kind == "tuple" && locks.requests[first.pid] != nil && postgresConflicts.blocks(first.mode, request.mode) {
+			holderRequest = locks.requests[first.pid]
 		}
 	}
 	for _, holder := range r.holdersAgainst(holderRequest, locks) {
@@ -127,8 +128,14 @@ func (r *postgresReader) addWaits(request *postgresLock, locks postgresLocks) {
 			add(holder, holderRequest.kind == "tuple")
 		}
 	}
+	hasHolder := len(added) > 1
 	for _, pid := range request.blockers {
-		add(r.byPID[pid], true)
+		// One who is ahead with the same request waits for the same holders. Leaving those
+		// out keeps a long queue from having an edge for each pair.
+		ahead := locks.requests[pid]
+		if !hasHolder || ahead == nil || ahead.tag != request.tag || ahead.mode != request.mode {
+			add(r.byPID[pid], true)
+		}
 	}
 }
 

@@ -166,12 +166,12 @@ func (r *Report) findLastingGaps(first, second *reading) {
 func (r *Report) findPossibleDeadlock() {
 	for _, chain := range r.Chains {
 		head := chain.Head
-		if head == nil || !head.Idle || head.Prepared || chain.longestWait() < suspiciousWait {
+		if head == nil || !head.Idle && !head.inExtension || head.Prepared || chain.longestWait() < suspiciousWait {
 			continue
 		}
 		for _, w := range r.graph.reading.waits {
 			if w.Age >= suspiciousWait && w.Waiter.Server != head.Server && (head.Transaction == "" || w.Waiter.Transaction == "") {
-				r.addGap(fmt.Sprintf("%s is idle and blocks others, while %s waits. If they have one client, this may be a deadlock: "+
+				r.addGap(fmt.Sprintf("%s blocks others and waits for no lock, while %s waits. If they have one client, this may be a deadlock: "+
 					"name the transactions, or give --txn", head.title(), w.Waiter.title()))
 				return
 			}

@@ -38,6 +38,8 @@ type Session struct {
 	// if the server does not show enough, and no wait with the session is then confirmed.
 	incarnation   string
 	inTransaction bool
+	// inExtension means that it waits in one, as postgres_fdw does for another server.
+	inExtension bool
 	// globalID is the part of its XID that all branches of a transaction share.
 	globalID string
 	// attributes are its application_name, connection attributes and user variables.
