@@ -17,6 +17,7 @@ type Groups struct {
 }
 
 type group struct {
+	// example is the first with the shortest cycle.
 	example *Deadlock
 	// file is the one that holds the example.
 	file  string
@@ -53,6 +54,9 @@ func (g *Groups) Add(d *Deadlock, file string) {
 		}
 		entry = &group{example: d, file: file}
 		g.byShape[d.Shape], g.groups = entry, append(g.groups, entry)
+	}
+	if len(d.Transactions) < len(entry.example.Transactions) {
+		entry.example, entry.file = d, file
 	}
 	g.hasRepeats = g.hasRepeats || entry.count > 0
 	if entry.count++; !d.Avoided {

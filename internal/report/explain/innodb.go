@@ -62,6 +62,19 @@ type statusState struct {
 	lastDeadlock, lastTaken string
 }
 
+// readField reads a line that shows a field of a locked record, as about half of a report's
+// lines do. Only the fields of a request are kept, since its blocker has the same record.
+func (r *innodbReader) readField(line string) (isField bool) {
+	lock := r.locks.lock
+	if lock == nil || !strings.Contains(line, "; hex") && !strings.Contains(line, ": SQL ") {
+		return false
+	}
+	if r.strayLines = 0; lock == r.txn.Wants && len(lock.records) == 1 {
+		lock.readFields(line)
+	}
+	return true
+}
+
 func (r *innodbReader) read(line string, at position) {
 	if strings.HasSuffix(line, ")") {
 		line, _, _ = strings.Cut(line, sourceMark)

@@ -11,6 +11,8 @@ const (
 	maxWrappedLines = 4
 	// maxKeyFields is the most columns that an index has, plus the two hidden ones after them.
 	maxKeyFields = 18
+	// printedFieldBytes is where InnoDB cuts a field short.
+	printedFieldBytes = 30
 )
 
 // lockReader reads the lines that describe one lock after another.
@@ -24,12 +26,6 @@ type lockReader struct {
 // read reports whether a line is part of a lock, and returns the lock once, as
 // soon as it is known. Later lines fill it in.
 func (r *lockReader) read(line string) (found *Lock, isPartOfLock bool) {
-	if r.lock != nil && (strings.Contains(line, "; hex") || strings.Contains(line, ": SQL ")) {
-		if len(r.lock.records) == 1 {
-			r.lock.readFields(line)
-		}
-		return nil, true
-	}
 	if at := max(strings.Index(line, "RECORD LOCKS space id"), strings.Index(line, "TABLE LOCK table")); at >= 0 {
 		*r = lockReader{text: line[at:], wrapped: maxWrappedLines}
 		return r.parse(), true
@@ -125,20 +121,21 @@ type field struct {
 //	1: SQL NULL;
 func (l *Lock) readFields(line string) {
 	for len(l.fields) < maxKeyFields {
-		label := strconv.Itoa(len(l.fields)) + ": "
-		at := strings.Index(line, label+"len")
-		if null := strings.Index(line, label+"SQL "); null >= 0 && (at < 0 || null < at) {
-			l.fields, line = append(l.fields, field{isNull: true}), line[null+len(label):]
-			continue
-		}
-		if at < 0 {
+		_, rest, found := strings.Cut(line, strconv.Itoa(len(l.fields))+": ")
+		if line = rest; !found {
 			return
 		}
-		_, rest, _ := strings.Cut(line[at:], "; hex")
+		if strings.HasPrefix(rest, "SQL ") {
+			l.fields = append(l.fields, field{isNull: true})
+		}
+		if !strings.HasPrefix(rest, "len") { // It may also have been the end of a syslog's prefix.
+			continue
+		}
+		_, rest, _ = strings.Cut(rest, "; hex")
 		digits, rest, _ := strings.Cut(strings.TrimLeft(rest, "= "), ";")
-		// The same bytes follow as text, which may hold anything. A whole field ends in ";;".
-		ending, _, _ := strings.Cut(rest[min(len(rest), len(" asc ")+len(digits)/2):], ";;")
-		isCut := strings.Contains(ending, "(total ") || strings.Contains(ending, "(truncated)") || strings.HasSuffix(rest, " bytes);") && !strings.Contains(rest, ";;")
+		// The same bytes follow as text. Then a whole field ends in ";;", and a cut one in its length.
+		ending, _, _ := strings.Cut(rest, ";;")
+		isCut := len(digits) >= 2*printedFieldBytes && (strings.Contains(ending, "(total ") || strings.Contains(ending, "(truncated)"))
 		l.fields, line = append(l.fields, field{hex: digits, isCut: isCut}), rest
 	}
 }

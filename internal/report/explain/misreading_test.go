@@ -149,6 +149,9 @@ func TestVariationsOfThoseReports(t *testing.T) {
 		"a status without one": {
 			"my-long-key.txt", []string{"TRANSACTION", "", "DEADLOCK", ""}, []string{"shows no deadlock", "metadata locks"},
 		},
+		"CSV from a spreadsheet": {
+			"pg-quotes.csv", []string{`,"See server log for query details.",`, ";See server log for query details.;"}, []string{`"a" set v=1 where id = any('{2}'); holds`, "(0,1) of a "},
+		},
 		"a timeout": {"my-client-error.txt", []string{"Deadlock found when trying to get lock", "Lock wait timeout exceeded"}, []string{"db inspect"}},
 	} {
 		text := load(t, "testdata/misread/"+c.file)

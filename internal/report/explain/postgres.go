@@ -61,8 +61,14 @@ func (r *postgresReader) read(line string, at position) {
 func (r *postgresReader) readRest(line string) {
 	if before, after, isHint := strings.Cut(line, hint); isHint {
 		// In CSV and JSON, the last statement ends on the same line.
-		statement, isCSV := strings.CutSuffix(before, `","`)
-		statement, isJSON := strings.CutSuffix(statement, `","hint":"`)
+		statement, isJSON := strings.CutSuffix(before, `","hint":"`)
+		// A spreadsheet may have saved the CSV with another separator, and the hint without quotes.
+		field := strings.TrimSuffix(before, `"`)
+		previousField := strings.TrimRight(field, ",;\t ")
+		isCSV := !isJSON && previousField != field && strings.HasSuffix(previousField, `"`)
+		if isCSV {
+			statement = strings.TrimSuffix(previousField, `"`)
+		}
 		if r.structured = isCSV || isJSON; r.structured {
 			r.readStatement(statement)
 		}

@@ -21,6 +21,8 @@ type Reader struct {
 	// advice is for a text that mentions a deadlock but holds no report.
 	advice   string
 	foundAny bool
+	// carriageReturns counts those that stood alone, each of which ends a line too.
+	carriageReturns int
 }
 
 // NewReader reads a file that may be gzipped or UTF-16.
@@ -64,11 +66,15 @@ type position struct {
 }
 
 func (r *Reader) readLine(line *loglines.Line) {
-	at := position{line.Number, string(line.Time)}
-	// A carriage return on its own ends a line too.
+	at := position{line.Number + r.carriageReturns - 1, string(line.Time)}
 	for part := range strings.SplitSeq(string(line.Text), "\r") {
+		at.line++
+		r.carriageReturns = at.line - line.Number
 		for text := range strings.SplitSeq(unwrap(part), "\n") {
 			text = strings.TrimRight(strings.ReplaceAll(text, "\u00a0", " "), " \t\r")
+			if r.innodb.readField(text) {
+				continue
+			}
 			r.innodb.read(text, at)
 			r.postgres.read(text, at)
 			if !r.foundAny {

@@ -77,7 +77,8 @@ func needsSpace(before, word string) bool {
 }
 
 // shapeOf is a short hash of what deadlocks with one cause have in common. It does not
-// depend on the rows, the literals, or which transaction was the victim.
+// depend on the rows, the literals, the victim, or how many transactions of one kind the
+// cycle has.
 func shapeOf(d *Deadlock) string {
 	// On a busy server, a cycle also runs through whoever happens to be in a row's queue.
 	parties := slices.DeleteFunc(slices.Clone(d.Transactions), func(t *Transaction) bool {
@@ -91,7 +92,7 @@ func shapeOf(d *Deadlock) string {
 		lines[i] = t.Template + " holds " + d.lockShape(t.Holds) + " wants " + d.lockShape(t.Wants)
 	}
 	slices.Sort(lines)
-	return fmt.Sprintf("%08x", uint32(xxh3.HashString(string(d.Engine)+" "+d.Name+"\n"+strings.Join(lines, "\n"))))
+	return fmt.Sprintf("%08x", uint32(xxh3.HashString(string(d.Engine)+" "+d.Name+"\n"+strings.Join(slices.Compact(lines), "\n"))))
 }
 
 func (d *Deadlock) lockShape(l *Lock) string {

@@ -49,6 +49,9 @@ func TestShapeIgnoresRowsAndVictimButNotTablesOrModes(t *testing.T) {
 			t.Errorf("with other %s, the shape is the same: %v", name, same)
 		}
 	}
+	if shape(innodb) != shape("mariadb-10.11/ring3.log.txt") {
+		t.Error("the length of the cycle changes the shape")
+	}
 }
 
 func TestThreeHundredDeadlocksFitOnTwoScreens(t *testing.T) {
