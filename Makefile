@@ -1,13 +1,14 @@
-# Needs only Go, but for tlc (Java), test-db (servers), test-examples (Python) and bench.
+# Needs only Go, except where docs/architecture.md says otherwise.
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 FUZZTIME ?= 1m
 SOUND ?= 2PC Lock CMHStatic CMHOr CMH Central Bank
 BENCHES ?= $(notdir $(patsubst %/main.go,%,$(wildcard internal/testtools/bench/*/main.go)))
-API_BASE ?= $(shell git describe --tags --abbrev=0 --match 'v*' 2>/dev/null || echo HEAD)
+# The commit of the latest release, whose programs and files must go on working.
+RELEASED := 6492c94
 
-.PHONY: verify build test test-large test-docs test-examples test-db fuzz mutants tlc lint api bench dist
+.PHONY: verify build test test-large test-docs test-examples test-released test-db fuzz mutants tlc prove lint api bench dist
 
 verify: build ## Explore, fuzz and check every protocol
 	bin/lockstep verify
@@ -27,6 +28,9 @@ test-docs: ## Run the commands that the docs show
 test-examples: build ## Fuzz the examples, with and without their bugs
 	examples/check
 
+test-released: build ## Run the released examples, and open the files that the release saves
+	.ci/released $(RELEASED)
+
 test-db: ## Test against throw-away PostgreSQL and MariaDB servers
 	go test -tags servers -run '^TestServers' -count 1 -p 1 -timeout 40m ./...
 
@@ -41,13 +45,17 @@ mutants: ## Plant each known fault in ref/, and have the fuzzer find it
 tlc: build ## Run TLC on every configuration, and renew its records
 	bin/lockstep tlc
 
+prove: build ## Run TLAPS on every proof, and on the controls that must fail
+	bin/lockstep prove
+	TLAPM=$${TLAPM:-tlapm} go test ./internal/tla/tlaps -count 1 -timeout 1h
+
 lint:
 	go vet -tags servers ./...
 	go run $(GOLANGCI_LINT) run
 	cd examples/go && go vet ./... && go run $(GOLANGCI_LINT) run
 
 api: ## Fail on an incompatible change of the public API since the last release
-	.ci/apidiff $(API_BASE)
+	.ci/apidiff $(RELEASED)
 
 bench: ## Measure side by side with Porcupine, Spin and TLC, on a quiet machine
 	for bench in $(BENCHES); do go run ./internal/testtools/bench/$$bench || exit; done
