@@ -24,9 +24,6 @@ type Mirror struct {
 	// New returns a *model.Model with the configuration's constants. Of its
 	// properties, those that the configuration names are checked.
 	New func() (model.Explorable, error)
-	// TLCOnly lists properties of the configuration, besides TypeOK, that the
-	// model does not have.
-	TLCOnly []string
 	// Large marks a model that takes more than about a second to compare.
 	Large bool
 	// Runs stands in place of New if the configuration compares runs.
@@ -237,10 +234,10 @@ func (m Mirror) model(config tlc.Config) (model.Explorable, error) {
 		return nil, fmt.Errorf("its mirror is a %T, not a *model.Model", whole)
 	}
 	picked, missing := picker.Only(slices.Concat(config.Invariants, config.Properties))
-	missing = slices.DeleteFunc(missing, func(name string) bool { return name == "TypeOK" || slices.Contains(m.TLCOnly, name) })
+	missing = slices.DeleteFunc(missing, func(name string) bool { return name == "TypeOK" })
 	if len(missing) > 0 {
 		return nil, &finding{spec.Invalid, "the Go model lacks the property " + strings.Join(missing, ", "),
-			"give it one of that name, or list it in the mirror's TLCOnly\n"}
+			"give it one of that name, or move the property to a configuration with \"compare: none\"\n"}
 	}
 	return picked, nil
 }
