@@ -67,13 +67,13 @@ func newDBCommand() *cobra.Command {
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return errors.New(`expected "db inspect", "db bank" or "db recover"`)
+				return errors.New(`expected "db inspect", "db bank", "db recover" or "db append"`)
 			}
 			return cmd.Help()
 		},
 	}
 	cmd.SetFlagErrorFunc(hideSecrets)
-	cmd.AddCommand(newDBInspectCommand(), newDBBankCommand(), newDBRecoverCommand())
+	cmd.AddCommand(newDBInspectCommand(), newDBBankCommand(), newDBRecoverCommand(), newDBAppendCommand())
 	return cmd
 }
 
