@@ -2,13 +2,18 @@ package targets
 
 import (
 	"flag"
+	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/internal/catalog"
 	"github.com/lockstep/lockstep/internal/protocols"
 )
 
 func Fuzz2PC(f *testing.F)       { fuzzSystem(f, "2pc") }
+func Fuzz2PCAppend(f *testing.F) { fuzzSystem(f, "2pc-append") }
 func FuzzLock(f *testing.F)      { fuzzSystem(f, "lock") }
 func FuzzCMHStatic(f *testing.F) { fuzzSystem(f, "cmh-static") }
 func FuzzCMHOr(f *testing.F)     { fuzzSystem(f, "cmh-or") }
@@ -17,9 +22,10 @@ func FuzzCentral(f *testing.F)   { fuzzSystem(f, "central") }
 func FuzzBank(f *testing.F)      { fuzzSystem(f, "bank") }
 
 // These are meant to fail under -fuzz, so they have no corpus.
-func FuzzStrawman(f *testing.F)     { fuzzSystem(f, "strawman") }
-func FuzzCMHPlain(f *testing.F)     { fuzzSystem(f, "cmh-plain") }
-func FuzzCentralPlain(f *testing.F) { fuzzSystem(f, "central-plain") }
+func FuzzStrawman(f *testing.F)         { fuzzSystem(f, "strawman") }
+func Fuzz2PCUnlockedReads(f *testing.F) { fuzzSystem(f, "2pc-unlocked-reads") }
+func FuzzCMHPlain(f *testing.F)         { fuzzSystem(f, "cmh-plain") }
+func FuzzCentralPlain(f *testing.F)     { fuzzSystem(f, "central-plain") }
 
 var chosenSystem = flag.String("system", "", "the system that FuzzSystem fuzzes; `lockstep list systems` names them")
 
@@ -37,4 +43,20 @@ func fuzzSystem(f *testing.F, name string) {
 		f.Fatal(err)
 	}
 	fuzz.Native(f, system)
+}
+
+func TestEverySoundSystemHasACorpus(t *testing.T) {
+	folders, err := os.ReadDir("testdata/fuzz")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, claim := range protocols.All.Claims() {
+		for _, evidence := range claim.Evidence {
+			fuzzed, ok := evidence.(catalog.Fuzzed)
+			name := "Fuzz" + strings.ReplaceAll(fuzzed.System, "-", "")
+			if ok && fuzzed.Breaks == "" && !slices.ContainsFunc(folders, func(f os.DirEntry) bool { return strings.EqualFold(f.Name(), name) }) {
+				t.Errorf("%s has no corpus in testdata/fuzz", fuzzed.System)
+			}
+		}
+	}
 }

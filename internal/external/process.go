@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/base/process"
 )
 
 const (
@@ -21,8 +23,8 @@ const (
 	grace = time.Second
 )
 
-// process exchanges lines with a running program.
-type process struct {
+// child is a running program, with which it exchanges lines.
+type child struct {
 	cmd      *exec.Cmd
 	input    io.WriteCloser
 	output   *bufio.Scanner
@@ -37,13 +39,12 @@ type process struct {
 
 var errInterrupted = errors.New("was interrupted")
 
-func startProcess(ctx context.Context, words []string, timeout time.Duration) (*process, error) {
-	p := &process{timeout: timeout}
+func startProcess(ctx context.Context, words []string, timeout time.Duration) (*child, error) {
+	p := &child{timeout: timeout}
 	p.alive, p.kill = context.WithCancelCause(context.WithoutCancel(ctx))
 	p.cmd = exec.CommandContext(p.alive, words[0], words[1:]...)
 	p.cmd.Stderr, p.cmd.WaitDelay = &p.stderr, grace
-	p.cmd.Cancel = func() error { return killProcessGroup(p.cmd.Process) }
-	startProcessGroup(p.cmd)
+	process.StartInGroup(p.cmd)
 	input, errIn := p.cmd.StdinPipe()
 	output, errOut := p.cmd.StdoutPipe()
 	if err := errors.Join(errIn, errOut, p.cmd.Start()); err != nil {
@@ -67,7 +68,7 @@ func startProcess(ctx context.Context, words []string, timeout time.Duration) (*
 
 // exchange sends a line and returns the next one that is not blank, which is good
 // until the next call.
-func (p *process) exchange(line []byte) ([]byte, error) {
+func (p *child) exchange(line []byte) ([]byte, error) {
 	p.watchdog.Reset(p.timeout)
 	defer p.watchdog.Stop()
 	// A failed write means that the program has gone, which the read will show.
@@ -88,13 +89,13 @@ func (p *process) exchange(line []byte) ([]byte, error) {
 }
 
 // stop lets the program end on the end of its input, and kills what is left.
-func (p *process) stop() {
+func (p *child) stop() {
 	p.watchdog.Reset(grace)
 	p.input.Close()
 	// Its exit status does not matter once its work is done.
 	_ = p.wait()
 	p.watchdog.Stop()
-	_ = killProcessGroup(p.cmd.Process)
+	_ = process.KillGroup(p.cmd.Process)
 	p.kill(nil)
 }
 

@@ -31,9 +31,9 @@ const (
 // session is one worker's conversation with its process, over many runs.
 type session struct {
 	program *program
-	process *process
+	process *child
 	// shadow is a second process that gets the first inputs too, to expose choices that differ between processes.
-	shadow *process
+	shadow *child
 	inputs int
 	faults fuzz.Faults
 	reads  bool

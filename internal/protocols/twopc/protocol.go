@@ -17,8 +17,8 @@ var Protocol = catalog.Protocol{
 	Name:      "twopc",
 	Models:    models,
 	Mirrors:   mirrors,
-	Systems:   []fuzz.Target{TwoPhaseCommit, Strawman},
-	Scenarios: stories(),
+	Systems:   []fuzz.Target{TwoPhaseCommit, Strawman, LockedReads, UnlockedReads},
+	Scenarios: append(stories(), listStories...),
 	Rules: []catalog.SimulatedRule{
 		{Rule: workload.Conservation, BrokenWhen: "the banks end with more or less money than they began with"},
 		{Rule: workload.Progress, BrokenWhen: "with all faults healed, no new transfer on some account can commit"},
@@ -99,6 +99,10 @@ var claims = []catalog.Claim{
 	}},
 	{Subject: "2pc", Text: `breaks if a peer says "not voted" without aborting`, Evidence: []catalog.Evidence{
 		catalog.Mirrored{Config: "2pc-careless-peer"},
+	}},
+	{Subject: "2pc", Text: "is strictly serializable if readers take locks; if not, a commit can be seen in part", Evidence: []catalog.Evidence{
+		catalog.Fuzzed{System: LockedReads.Name, Runs: 2000},
+		catalog.Fuzzed{System: UnlockedReads.Name, Runs: 2000, Breaks: fracturedRead},
 	}},
 	{Subject: "strawman", Text: "commits without consent, and splits the outcome", Evidence: []catalog.Evidence{
 		catalog.Mirrored{Config: "strawman"},
