@@ -1,14 +1,16 @@
 # Needs only Go, except where docs/architecture.md says otherwise.
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+KUBECONFORM := github.com/yannh/kubeconform/cmd/kubeconform@v0.8.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 FUZZTIME ?= 1m
-SOUND ?= 2PC Lock CMHStatic CMHOr CMH Central Bank
+SOUND ?= 2PC 2PCAppend Lock CMHStatic CMHOr CMH Central Bank
 BENCHES ?= $(notdir $(patsubst %/main.go,%,$(wildcard internal/testtools/bench/*/main.go)))
 # The commit of the latest release, whose programs and files must go on working.
 RELEASED := 6492c94
 
-.PHONY: verify build test test-large test-docs test-examples test-released test-db fuzz mutants tlc prove lint api bench dist
+.PHONY: verify build test test-large test-docs test-examples lint-shards test-released test-db fuzz mutants tlc prove lint api bench dist
 
 verify: build ## Explore, fuzz and check every protocol
 	bin/lockstep verify
@@ -28,6 +30,14 @@ test-docs: ## Run the commands that the docs show
 test-examples: build ## Fuzz the examples, with and without their bugs
 	examples/check
 
+lint-shards: ## Lint the workflow and the Job in examples/shards
+	go run $(ACTIONLINT) examples/shards/workflow.yml
+ifdef K8S_SCHEMAS
+	go run $(KUBECONFORM) -strict -summary -schema-location '$(K8S_SCHEMAS)' examples/shards/job.yaml
+else
+	@echo "job.yaml was not checked: set K8S_SCHEMAS to a -schema-location of kubeconform, such as default"
+endif
+
 test-released: build ## Run the released examples, and open the files that the release saves
 	.ci/released $(RELEASED)
 
@@ -36,7 +46,7 @@ test-db: ## Test against throw-away PostgreSQL and MariaDB servers
 
 fuzz: ## go test -fuzz on each sound system, for FUZZTIME each
 	for system in $(SOUND); do \
-		go test ./fuzz/targets -run '^$$' -fuzz "^Fuzz$$system$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x || exit; \
+		go test ./fuzz/targets -run '^$$' -fuzz "^Fuzz$$system$$" -fuzztime $(FUZZTIME) || exit; \
 	done
 
 mutants: ## Plant each known fault in ref/, and have the fuzzer find it

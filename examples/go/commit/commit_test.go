@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -14,7 +15,10 @@ type node = ref.Node[Message, Record, Timer]
 var system = fuzz.System[Message, Record, Timer]{
 	Name: "my-commit",
 	Setup: func(c *fuzz.Cluster[Message, Record, Timer]) {
-		txns := []spec.Txn{"t1", "t2"}[:1+c.Draw(2)]
+		txns := make([]spec.Txn, (1+c.Draw(2))*c.Length())
+		for i := range txns {
+			txns[i] = spec.Txn(fmt.Sprint("t", i+1))
+		}
 		shards := []spec.Node{"A", "B", "C"}[:1+c.Draw(3)]
 		c.Add("leader", func() node { return &Leader{Txns: txns, Shards: shards} })
 		for _, name := range shards {
