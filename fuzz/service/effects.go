@@ -57,15 +57,6 @@ func (n *Node) record(e effect) {
 	}
 }
 
-// remark adds to the story. It is no activity, so a run takes the same steps whether or not it is told.
-func (n *Node) remark(text string) {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	if !n.dead {
-		n.effects = append(n.effects, effect{call: func() { n.world.sim.Tell(story.Line{Node: n.machine.name, Text: text}) }})
-	}
-}
-
 func (n *Node) hasActed() bool {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
@@ -81,7 +72,7 @@ func (n *Node) takeEffects() []effect {
 	return taken
 }
 
-// performAll performs what every node has done in this step. Only the actor can crash in it.
+// performAll performs what every node has done in this step. Only the actor, if there is one, can crash in it.
 func (w *world) performAll(actor *machine) {
 	for {
 		for _, m := range w.machines {
@@ -98,7 +89,7 @@ func (w *world) performAll(actor *machine) {
 		w.consulted = nil
 		w.letRun()
 	}
-	if actor.node != nil {
+	if actor != nil && actor.node != nil {
 		w.perform(actor.node, w.sim.Survives)
 	}
 }
@@ -108,12 +99,14 @@ func (w *world) performAll(actor *machine) {
 // send, and this hides the order in which concurrent goroutines happened to run.
 func (w *world) perform(n *Node, survives func(host.Effect) bool) {
 	var sends []effect
-	for _, e := range n.takeEffects() {
-		switch {
+	m, effects := n.machine, n.takeEffects()
+	for i := 0; i < len(effects); i++ {
+		switch e := effects[i]; {
 		case e.channel != nil:
 			sends = append(sends, e)
 		case e.op == nil:
-			if e.call(); n.machine.node != n {
+			// The call may be the exit of the process.
+			if e.call(); m.node != n {
 				return
 			}
 		case e.op.IsSync():
@@ -121,12 +114,26 @@ func (w *world) perform(n *Node, survives func(host.Effect) bool) {
 				return
 			}
 			sends = sends[:0]
-			w.submit(n.machine, e.op, story.Force)
-		default:
-			if !survives(host.Append) {
+			m.disk.Submit(*e.op)
+			w.tell(story.Force, m, e.op)
+		case !survives(host.Append):
+			return
+		case e.op.Failed():
+			m.disk.Submit(*e.op)
+			w.cluster.Count("fault: disk error")
+			w.tell(story.Note, m, e.op)
+		case len(sends) == 0 && i+1 < len(effects) && effects[i+1].op != nil && effects[i+1].op.Syncs(e.op):
+			// A write and its sync are one line of the story, unless a crash parts them.
+			m.disk.Submit(*e.op)
+			if i++; !survives(host.Force) {
+				w.tell(story.Append, m, e.op)
 				return
 			}
-			w.submit(n.machine, e.op, story.Append)
+			m.disk.Submit(*effects[i].op)
+			w.tell(story.Force, m, e.op)
+		default:
+			m.disk.Submit(*e.op)
+			w.tell(story.Append, m, e.op)
 		}
 	}
 	performSends(sends, survives)
@@ -145,13 +152,4 @@ func performSends(sends []effect, survives func(host.Effect) bool) (survived boo
 		}
 	}
 	return true
-}
-
-func (w *world) submit(m *machine, op *disk.Op, kind story.Kind) {
-	m.disk.Submit(*op)
-	if op.Failed() {
-		w.cluster.Count("fault: disk error")
-		kind = story.Note
-	}
-	w.tell(kind, m, op)
 }

@@ -71,14 +71,17 @@ func (r *request) forServer(ctx context.Context) *http.Request {
 }
 
 func (h *handling) serve(handler http.Handler, req *http.Request) {
+	growStack(0)
 	defer h.cancel()
 	defer func() {
 		value := recover()
-		if err, _ := value.(error); errors.Is(err, http.ErrAbortHandler) {
-			h.node.record(effect{channel: h.output(), call: h.abort})
-		} else if value != nil {
+		if value == nil {
+			return
+		}
+		if err, _ := value.(error); !errors.Is(err, http.ErrAbortHandler) {
 			h.node.panicked(value)
 		}
+		h.node.record(effect{channel: h.output(), call: h.abort})
 	}()
 	handler.ServeHTTP(h, req)
 	h.WriteHeader(http.StatusOK)
@@ -87,6 +90,15 @@ func (h *handling) serve(handler http.Handler, req *http.Request) {
 		_ = h.stream.Close() // Only a second Close fails.
 	}
 	h.node.record(effect{channel: h.output(), call: h.finish})
+}
+
+// growStack gives a new goroutine the stack that a typical handler needs. Go copies
+// a stack to grow it, which is far cheaper now than deep inside a JSON decoder.
+//
+//go:noinline
+func growStack(index int) byte {
+	var frame [6 << 10]byte
+	return frame[index]
 }
 
 // output keeps the end of a streamed response behind its body.

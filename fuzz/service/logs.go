@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/format/logmap"
+	"github.com/lockstep/lockstep/model/story"
+	"github.com/lockstep/lockstep/spec"
 )
 
 // loadedMaps holds a func() (*logmap.Map, error) for each path, so that a map is read once.
@@ -34,7 +37,7 @@ func (c *Cluster) MapLogs(path string) {
 
 // Logger returns a logger that writes JSON lines of every level to [Node.LogWriter].
 func (n *Node) Logger() *slog.Logger {
-	if n.world.logMap == nil && !n.world.telling {
+	if !n.world.readsLogs() {
 		return slog.New(slog.DiscardHandler)
 	}
 	return slog.New(slog.NewJSONHandler(n.LogWriter(), &slog.HandlerOptions{Level: slog.LevelDebug}))
@@ -46,37 +49,45 @@ func (n *Node) LogWriter() io.Writer { return logWriter{n} }
 
 type logWriter struct{ node *Node }
 
+// Write records no activity, so a run takes the same steps whether or not it is told.
 func (l logWriter) Write(p []byte) (int, error) {
 	n := l.node
 	n.mutex.Lock()
-	text := append(n.partialLine, p...) //nolint:gocritic // The rest goes back into partialLine below.
-	whole := bytes.LastIndexByte(text, '\n') + 1
-	n.partialLine = text[whole:len(text):len(text)]
-	n.mutex.Unlock()
-	for line := range bytes.Lines(text[:whole]) {
-		n.logLine(line)
+	defer n.mutex.Unlock()
+	if !n.dead && n.world.readsLogs() {
+		text := bytes.Clone(p)
+		n.effects = append(n.effects, effect{call: func() { n.readLog(text) }})
 	}
 	return len(p), nil
 }
 
-func (n *Node) logLine(line []byte) {
-	w := n.world
+func (w *world) readsLogs() bool { return w.logMap != nil || w.telling }
+
+func (n *Node) readLog(text []byte) {
+	if len(n.partialLine) > 0 {
+		text = slices.Concat(n.partialLine, text)
+	}
+	whole := bytes.LastIndexByte(text, '\n') + 1
+	n.partialLine = text[whole:]
+	for line := range bytes.Lines(text[:whole]) {
+		n.world.readLine(n.machine, line)
+	}
+}
+
+func (w *world) readLine(m *machine, line []byte) {
+	var events []spec.Event
 	if w.logMap != nil {
-		events, err := w.logMap.Events(n.machine.name, line)
-		if err != nil || len(events) > 0 {
-			n.record(effect{call: func() {
-				if w.mappedALine = true; err != nil {
-					w.cluster.Abandon(fmt.Errorf("%s logs %s: %w", n.machine.name, bytes.TrimSpace(line), err))
-				}
-				for _, event := range events {
-					w.emit(n.machine, event)
-				}
-			}})
-			return
+		var err error
+		if events, err = w.logMap.Events(m.name, line); err != nil {
+			w.cluster.Abandon(fmt.Errorf("%s logs %s: %w", m.name, bytes.TrimSpace(line), err))
 		}
 	}
-	if w.telling {
-		n.remark("logs " + readable(line))
+	for _, event := range events {
+		w.mappedALine = true
+		w.emit(m, event)
+	}
+	if len(events) == 0 && w.telling {
+		w.sim.Tell(story.Line{Node: m.name, Text: "logs " + readable(line)})
 	}
 }
 

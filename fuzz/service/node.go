@@ -27,18 +27,18 @@ type Node struct {
 	fs      *disk.FS
 	// callsSinceCrash counts the uses of the network after the process has died.
 	callsSinceCrash atomic.Int64
-	// channels holds the exchanges and connections of the process. Only the simulator uses it.
-	channels []channel
+	// Only the simulator uses these: the exchanges and connections of the process, and
+	// the end of its log after the last newline.
+	channels    []channel
+	partialLine []byte
 
 	mutex   sync.Mutex
 	effects []effect
-	// acted means that effects holds more than remarks for the story.
+	// acted means that effects holds more than log lines.
 	acted     bool
 	dead      bool
 	handler   http.Handler
 	listeners map[string]*listener
-	// partialLine is the end of the log, after its last newline.
-	partialLine []byte
 }
 
 func startNode(w *world, m *machine) *Node {
@@ -46,7 +46,12 @@ func startNode(w *world, m *machine) *Node {
 	n.ctx, n.cancel = context.WithCancel(context.Background())
 	n.fs = m.disk.Mount(diskObserver{n})
 	go func() {
-		defer n.recoverPanic()
+		defer func() {
+			if value := recover(); value != nil {
+				n.panicked(value)
+				n.record(effect{call: func() { w.mainPanicked(m) }})
+			}
+		}()
 		err := m.main(n.ctx, n)
 		n.record(effect{call: func() { w.mainReturned(m, err) }})
 	}()
@@ -97,18 +102,15 @@ func (n *Node) deadError() error {
 	return net.ErrClosed
 }
 
-// recoverPanic is deferred by the goroutines that run a node's main and its handlers.
-func (n *Node) recoverPanic() {
-	if value := recover(); value != nil {
-		n.panicked(value)
-	}
-}
-
+// panicked is called by a deferred function, with what it has recovered.
 func (n *Node) panicked(value any) {
 	what := fmt.Sprintf("%s panics: %v%s", n.machine.name, value, driver.PanicSite())
 	n.record(effect{call: func() {
+		// A server whose main panics at every start would fail the run over and over.
+		if !n.world.failed {
+			n.world.cluster.Violate(fuzz.Panic, "%s", what)
+		}
 		n.world.failed = true
-		n.world.cluster.Violate(fuzz.Panic, "%s", what)
 	}})
 }
 

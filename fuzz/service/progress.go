@@ -1,6 +1,7 @@
 package service
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/fuzz/workload"
 	"github.com/lockstep/lockstep/model/story"
+	"github.com/lockstep/lockstep/spec"
 )
 
 // progress decides when a run is over. A service's tickers never stop, so the
@@ -41,11 +43,11 @@ func (w *world) progressed() {
 	w.renewPatience()
 }
 
-func (w *world) timePassed() {
+func (w *world) timePassed(eventful bool) {
 	w.renewPatience()
 	if !w.healed.Load() && w.firstBusy(roleClient) == nil {
 		w.idleWaits++
-		w.sim.SetClock(w.idleWaits < maxIdleWaits)
+		w.sim.SetClock(eventful && w.idleWaits < maxIdleWaits)
 	}
 }
 
@@ -60,35 +62,39 @@ func (w *world) firstBusy(role role) *machine {
 
 // endStep starts the next audit or ends the run, if it is time.
 func (w *world) endStep() {
-	if !w.healed.Load() {
+	if !w.healed.Load() || w.restarting() {
 		return
 	}
 	busy := w.firstBusy(roleClient)
-	for busy == nil && !w.failed {
-		if busy = w.firstBusy(roleAudit); busy == nil || busy.node != nil {
-			break
-		}
-		if w.restarting() {
-			return
-		}
-		w.progressed()
-		w.boot(busy)
-		busy = nil
+	if busy == nil {
+		busy = w.runningAudit()
 	}
-	waited := time.Since(w.lastProgress)
-	switch {
-	case w.failed:
-	case busy != nil && waited > w.cluster.ProgressTimeout:
-		w.stalled(fmt.Sprintf("%s has waited for %v since the faults were healed", busy.name, w.cluster.ProgressTimeout))
+	switch waited, limit := time.Since(w.lastProgress), w.cluster.ProgressTimeout; {
+	case busy != nil && waited > limit:
+		w.violateProgress(fmt.Sprintf("%s has waited for %v with all faults healed", busy.name, limit))
 		if w.telling {
 			w.sim.ShowStacks(currentBubble().goroutines().inService().String())
 		}
-	case busy != nil || w.restarting() || waited < w.quiet:
-		return
-	case waited < w.cluster.ProgressTimeout && w.sim.Unsettled():
-		return
+		w.sim.Stop()
+	case busy == nil && waited >= w.quiet && (waited > limit || !w.sim.Unsettled()):
+		w.sim.Stop()
 	}
-	w.sim.Stop()
+}
+
+// runningAudit starts the audits in turn, and returns nil once all are done. A
+// run that has failed already starts none, which keeps its story short.
+func (w *world) runningAudit() *machine {
+	for {
+		audit := w.firstBusy(roleAudit)
+		if audit == nil || audit.node != nil {
+			return audit
+		}
+		if w.failed || w.cluster.Checker().Verdict() == spec.Invalid {
+			return nil
+		}
+		w.progressed()
+		w.boot(audit)
+	}
 }
 
 // restarting reports whether the healed phase has yet to restart a server that crashed.
@@ -96,8 +102,8 @@ func (w *world) restarting() bool {
 	return slices.ContainsFunc(w.machines, func(m *machine) bool { return m.role == roleServer && m.node == nil && m.restartAt.IsZero() })
 }
 
-// stalled fails the run for lack of progress, and names the servers that can't start.
-func (w *world) stalled(why string) {
+// violateProgress fails the run, and names the servers that can't start.
+func (w *world) violateProgress(why string) {
 	reasons := []string{why}
 	for _, m := range w.machines {
 		if !m.restartAt.IsZero() {
@@ -116,9 +122,18 @@ func (w *world) mainReturned(m *machine, err error) {
 		w.progressed()
 		if err != nil {
 			w.tell(story.Note, m, lazy(func() string { return "fails: " + err.Error() }))
-			w.stalled(fmt.Sprintf("%s fails: %v", m.name, err))
+			w.violateProgress(fmt.Sprintf("%s fails: %v", m.name, err))
 		}
 	case err != nil:
 		w.exit(m, err)
+	}
+}
+
+// mainPanicked is the effect of a panic in a node's main, which ends its process.
+func (w *world) mainPanicked(m *machine) {
+	if m.role == roleServer {
+		w.exit(m, errors.New("a panic"))
+	} else {
+		m.returned = true
 	}
 }

@@ -55,17 +55,19 @@ type weather struct {
 	damageSeed   uint64
 	// failingServer and failingOp pick the write or sync that fails, if failingOp is not 0.
 	failingServer, failingOp int
+	dropsOnFailedSync        bool
 }
 
 var strides = []time.Duration{0, 0, 0, 0, 100 * time.Millisecond, time.Second, 3 * time.Second, 10 * time.Second}
 
 func drawWeather(r *fuzz.Run) weather {
 	w := weather{
-		stride:        strides[r.Draw(len(strides))],
-		cutsOff:       r.Draw(4) == 3,
-		splitsWrites:  r.Draw(8) == 7,
-		damageSeed:    uint64(r.Draw(256)),
-		failingServer: r.Draw(256),
+		stride:            strides[r.Draw(len(strides))],
+		cutsOff:           r.Draw(4) == 3,
+		splitsWrites:      r.Draw(8) == 7,
+		damageSeed:        uint64(r.Draw(256)),
+		failingServer:     r.Draw(256),
+		dropsOnFailedSync: r.Draw(2) == 1,
 	}
 	// Half of the runs have no disk error.
 	if op := r.Draw(64); op < 32 {
@@ -118,7 +120,9 @@ func (w *world) finishSetup() {
 	w.quiet, w.patience, c.Quiet = c.Quiet, c.Patience, 0
 	servers := slices.DeleteFunc(slices.Clone(w.machines), func(m *machine) bool { return m.role != roleServer })
 	if c.DiskErrors && len(servers) > 0 {
-		servers[w.failingServer%len(servers)].untilDiskError.Store(int64(w.failingOp))
+		failing := servers[w.failingServer%len(servers)]
+		failing.untilDiskError.Store(int64(w.failingOp))
+		failing.disk.DropsOnFailedSync = w.dropsOnFailedSync
 	}
 	w.sim.SetClock(true)
 }
@@ -228,12 +232,15 @@ func (w *world) PassTime() {
 			deadline = m.restartAt
 		}
 	}
+	eventful := false
 	for since := began; ; since = time.Now() {
 		woken := w.sleepUntilActivity(deadline)
 		if woken == nil {
-			w.restartExited()
+			w.performAll(nil)
+			eventful = w.restartExited() || eventful
 			break
 		}
+		eventful = true
 		w.sim.HandStepTo(woken.number)
 		waited := time.Since(since)
 		w.tell(story.Timeout, woken, lazy(func() string { return "after " + waited.Round(time.Millisecond).String() }))
@@ -242,7 +249,7 @@ func (w *world) PassTime() {
 			break
 		}
 	}
-	w.timePassed()
+	w.timePassed(eventful)
 	w.endStep()
 }
 
@@ -278,15 +285,16 @@ func (w *world) exit(m *machine, err error) {
 	w.kill(m)
 }
 
-func (w *world) restartExited() {
+func (w *world) restartExited() (restarted bool) {
 	for _, m := range w.machines {
 		if !m.restartAt.IsZero() && !m.restartAt.After(time.Now()) {
 			w.sim.HandStepTo(m.number)
 			w.tell(story.Restart, m, noText)
 			w.boot(m)
-			return
+			return true
 		}
 	}
+	return false
 }
 
 func (w *world) Unforced(number int) int {

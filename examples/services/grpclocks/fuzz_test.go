@@ -24,9 +24,14 @@ func dial(ctx context.Context, n *service.Node) *grpclocks.Client {
 	return client
 }
 
+var runs = flag.Int64("runs", 100, "how many runs TestCampaign makes")
+var events = flag.Bool("events", true, "judge the logs too, and not only what clients see")
+
 var target = service.New("grpclocks", func(c *service.Cluster) {
 	c.DiskErrors = true
-	c.MapLogs("logmap.toml")
+	if *events {
+		c.MapLogs("logmap.toml")
+	}
 	for _, name := range []spec.Node{"east", "west"} {
 		c.Add(name, func(ctx context.Context, n *service.Node) error {
 			listener, err := n.Listen("tcp", ":7200")
@@ -45,12 +50,10 @@ var target = service.New("grpclocks", func(c *service.Cluster) {
 
 func FuzzLocks(f *testing.F) { fuzz.Native(f, target) }
 
-var runs = flag.Int64("runs", 100, "how many runs TestCampaign makes")
-
 func TestCampaign(t *testing.T) {
 	result, err := fuzz.Campaign{Seed: 1, Runs: *runs}.Run(t.Context(), target)
 	if err != nil || result.Verdict != spec.Valid {
 		t.Fatalf("%v, error %v\n%v", result.Verdict, err, result.Failure)
 	}
-	t.Logf("%d runs, %d steps\n%v", result.Runs, result.Steps, result.Counters)
+	t.Log(result.Runs, "runs,", result.Steps, "steps")
 }

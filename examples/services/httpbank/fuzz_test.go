@@ -17,9 +17,14 @@ var (
 	accounts = map[string]httpbank.Account{"alice": {Bank: "east", Opening: 100}, "bob": {Bank: "west", Opening: 100}, "carol": {Bank: "west", Opening: 100}}
 )
 
+var runs = flag.Int64("runs", 500, "how many runs TestCampaign makes")
+var events = flag.Bool("events", true, "judge the logs too, and not only what clients see")
+
 var target = service.New("httpbank", func(c *service.Cluster) {
 	c.DiskErrors = true
-	c.MapLogs("logmap.toml")
+	if *events {
+		c.MapLogs("logmap.toml")
+	}
 	for _, name := range []spec.Node{"coordinator", "east", "west"} {
 		c.Add(name, func(ctx context.Context, n *service.Node) error {
 			server, err := httpbank.Open(n.Name(), httpbank.Config{Dir: n.FS(), HTTP: n.Client(), Logger: n.Logger(), URLs: urls, Accounts: accounts})
@@ -37,12 +42,10 @@ var target = service.New("httpbank", func(c *service.Cluster) {
 
 func FuzzBank(f *testing.F) { fuzz.Native(f, target) }
 
-var runs = flag.Int64("runs", 500, "how many runs TestCampaign makes")
-
 func TestCampaign(t *testing.T) {
 	result, err := fuzz.Campaign{Seed: 1, Runs: *runs}.Run(t.Context(), target)
 	if err != nil || result.Verdict != spec.Valid {
 		t.Fatalf("%v, error %v\n%v", result.Verdict, err, result.Failure)
 	}
-	t.Logf("%d runs, %d steps\n%v", result.Runs, result.Steps, result.Counters)
+	t.Log(result.Runs, "runs,", result.Steps, "steps")
 }

@@ -14,6 +14,10 @@ import (
 
 // Disk is the state of a file system that outlives a process.
 type Disk struct {
+	// DropsOnFailedSync makes a sync that fails forget the file's unsynced writes, so that no
+	// later sync writes them, as Linux does. Otherwise they may still reach the disk.
+	DropsOnFailedSync bool
+
 	durable image
 	// unsynced holds the operations that a crash may lose, oldest first.
 	unsynced []Op
@@ -42,14 +46,13 @@ func (d *Disk) Dirty() bool { return len(d.unsynced) > 0 }
 // Submit applies an operation that an FS has reported.
 func (d *Disk) Submit(op Op) {
 	switch {
-	case op.kind == opFailedWrite:
+	case op.kind == opFailedWrite, op.kind == opFailedSync && !d.DropsOnFailedSync:
 	case op.kind == opSyncFile:
 		d.persist(func(_ int, pending *Op) bool { return pending.changesData(op.file) })
 	case op.kind == opSyncFolder:
 		needed := d.neededBy(op.folder)
 		d.persist(func(i int, _ *Op) bool { return needed[i] })
 	case op.kind == opFailedSync:
-		// Linux marks the pages clean when writing them fails, so no later sync writes them.
 		d.unsynced = slices.DeleteFunc(d.unsynced, func(pending Op) bool { return pending.kind == opWrite && pending.file == op.file })
 	default:
 		d.unsynced = append(d.unsynced, op)

@@ -78,6 +78,8 @@ func play(t *testing.T, m *machine, script string) {
 			err = fs.Rename(words[1], words[2])
 		case "remove":
 			err = fs.Remove(words[1])
+		case "linux":
+			m.DropsOnFailedSync = true
 		case "fail":
 			m.failNext = true
 		case "kill":
@@ -101,7 +103,8 @@ func TestWhatACrashCanLeave(t *testing.T) {
 		"write a x; sync a; sync .; write b y; rename b a; sync .":       {"a=", "a=y"},
 		"mkdir d; write d/a x; sync d/a; sync d":                         {"", "d/ d/a=x"},
 		"mkdir d; sync .; write a x; sync a; rename a d/a; sync d":       {"d/ d/a=x"},
-		"write a x; sync .; fail; sync a; write a y; sync a":             {"a=0y"},
+		"linux; write a x; sync .; fail; sync a; write a y; sync a":      {"a=0y"},
+		"write a x; sync .; fail; sync a":                                {"a=", "a=x"},
 		"write a x; sync a; sync .; fail; write a yyzz; sync a":          {"a=xyy"},
 		"write a x; write b y; sync .; sync b; write b z; sync b; kill":  {"a= b=yz", "a=x b=yz"},
 		"write a x; sync a; sync .; write b y; sync b; sync .; remove a": {"a=x b=y", "b=y"},

@@ -128,9 +128,9 @@ func (f *file) write(p []byte, offset int64) (int, error) {
 	if fails {
 		p = p[:len(p)/2]
 	}
-	f.fs.do(Op{kind: opWrite, file: f.id, path: f.name, offset: offset, data: bytes.Clone(p)})
+	f.fs.do(Op{kind: opWrite, file: f.id, offset: offset, data: bytes.Clone(p)})
 	if fails {
-		f.fs.do(Op{kind: opFailedWrite, file: f.id, path: f.name})
+		f.fs.do(Op{kind: opFailedWrite, file: f.id})
 		return len(p), syscall.ENOSPC
 	}
 	return len(p), nil
@@ -146,7 +146,7 @@ func (f *file) afterWrite(err error) error {
 func (f *file) Sync() error {
 	f.fs.observer.BeforeSync()
 	return f.use("sync", func(n *inode) error {
-		op := Op{kind: opSyncFile, file: f.id, folder: f.id, path: f.name}
+		op := Op{kind: opSyncFile, file: f.id, folder: f.id}
 		var err error
 		switch {
 		case f.fs.observer.Fails():
@@ -167,7 +167,7 @@ func (f *file) Truncate(size int64) error {
 		case size > maxFileSize:
 			return syscall.EFBIG
 		}
-		f.fs.do(Op{kind: opTruncate, file: f.id, path: f.name, offset: size})
+		f.fs.do(Op{kind: opTruncate, file: f.id, offset: size})
 		return nil
 	})
 }

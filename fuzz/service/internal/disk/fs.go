@@ -33,7 +33,9 @@ type FS struct {
 var _ afero.Fs = (*FS)(nil)
 
 func (f *FS) do(op Op) {
-	op.time = time.Now()
+	if op.time = time.Now(); op.path == "" {
+		op.path = f.cache.inode(op.file).path
+	}
 	f.cache.apply(&op)
 	f.observer.Record(op)
 }
@@ -127,6 +129,7 @@ func (f *FS) OpenFile(name string, flag int, perm fs.FileMode) (afero.File, erro
 	if err != nil {
 		return nil, pathError("open", name, err)
 	}
+	f.cache.inode(opened.id).path = name
 	return opened, nil
 }
 
@@ -242,6 +245,7 @@ func (f *FS) rename(oldName, newName string) error {
 	case from.file == root || strings.HasPrefix(clean(newName), clean(oldName)+"/"):
 		return syscall.EINVAL
 	}
+	f.cache.inode(from.file).path = newName
 	f.do(Op{
 		kind: opRename, file: from.file, path: newName, oldPath: oldName, mode: f.cache.inode(from.file).mode,
 		folder: to.folder, name: to.name, oldFolder: from.folder, oldName: from.name,

@@ -17,6 +17,8 @@ type inode struct {
 	modified time.Time
 	data     []byte
 	entries  map[string]inodeID
+	// path is what the process has last called it, for stories.
+	path string
 }
 
 func (n *inode) resize(size int64) {

@@ -41,6 +41,9 @@ type Op struct {
 // IsSync reports whether the operation makes others durable.
 func (op Op) IsSync() bool { return op.kind == opSyncFile || op.kind == opSyncFolder }
 
+// Syncs reports whether op is a sync of the file that write has written to.
+func (op Op) Syncs(write *Op) bool { return op.kind == opSyncFile && write.changesData(op.file) }
+
 // Failed reports whether the operation is an injected error.
 func (op Op) Failed() bool { return op.kind == opFailedWrite || op.kind == opFailedSync }
 
