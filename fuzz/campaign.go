@@ -150,7 +150,7 @@ func (c *Campaign) search(ctx context.Context, target Target, totals *aggregator
 		defer runtime.KeepAlive(make([]byte, ballast))
 	}
 	workers, ctx := errgroup.WithContext(ctx)
-	// When time is up no run begins, but one that hangs is still waited for and reported.
+	// When time is up the runs stop, but a handler that hangs is still waited for and reported.
 	searching := ctx
 	if c.Time > 0 {
 		var cancel context.CancelFunc
@@ -165,6 +165,7 @@ func (c *Campaign) search(ctx context.Context, target Target, totals *aggregator
 			number := func() int { return c.Shard + int(index.Load())*c.Shards }
 			wanted := func() bool { return index.Load() <= totals.lastWanted.Load() && searching.Err() == nil }
 			err := withOpenTarget(ctx, target, func(r *Run) error {
+				defer context.AfterFunc(searching, func() { r.outOfTime.Store(true) })()
 				for w := (&worker{campaign: c, run: r}); ; {
 					index.Store(taken.Add(1) - 1)
 					if first, _ := batchSpan(number()); !c.includes(first) || !wanted() {

@@ -103,7 +103,9 @@ func (w *nativeWorker) check(t *testing.T, input Input) {
 
 func (w *nativeWorker) playSeeded(share time.Duration) (failure *Report, err error) {
 	for began := time.Now(); failure == nil && err == nil && time.Since(began) < share; w.next.number++ {
-		failure, err = w.play(w.next)
+		if failure, err = w.play(w.next); err != nil {
+			err = fmt.Errorf("run %d of fuzz.Campaign{Seed: %d}: %w", w.next.number, w.next.seed, err)
+		}
 	}
 	return failure, err
 }

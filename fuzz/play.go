@@ -89,9 +89,12 @@ func (r *Run) heal() {
 	}
 }
 
+// hasFailed reports whether the run under way has broken a rule so far.
+func (r *Run) hasFailed() bool { return len(r.violations) > 0 || r.checker.Verdict() == spec.Invalid }
+
 // resume reports whether one of OnSettled's callbacks has started more work.
 func (r *Run) resume() bool {
-	if r.length == 0 || len(r.violations) > 0 || r.checker.Verdict() == spec.Invalid {
+	if r.length == 0 || r.hasFailed() {
 		return false
 	}
 	r.current.node = none

@@ -32,6 +32,7 @@ const (
 
 var (
 	errInterrupted = errors.New("interrupted inside a handler")
+	errOutOfTime   = errors.New("the run was stopped at the end of its campaign")
 	errStopped     = errors.New("the run was stopped before a call that hangs")
 )
 
@@ -44,6 +45,10 @@ type watchdog struct {
 	calls atomic.Int64
 	// givenUp tells a handler that returns after all that nobody is waiting any more.
 	givenUp atomic.Bool
+	// outOfTime is set when a campaign's time is up. It ends a run that is interruptible,
+	// since a long run of a slow system can take seconds.
+	outOfTime     atomic.Bool
+	interruptible bool
 	// stopAtCall, if not 0, ends the run just before that call.
 	stopAtCall int64
 	// stacks is what a driver has to show of goroutines that have leaked or are stuck.
@@ -67,6 +72,9 @@ func (w *watchdog) unwatched(work func()) {
 func (r *Run) beginCall() {
 	if r.calls.Add(1) == r.stopAtCall || r.givenUp.Load() {
 		r.Abandon(errStopped)
+	}
+	if r.interruptible && r.outOfTime.Load() && !r.hasFailed() {
+		r.Abandon(errOutOfTime)
 	}
 }
 

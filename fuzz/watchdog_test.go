@@ -79,3 +79,15 @@ func TestACampaignThatHangsCanBeInterrupted(t *testing.T) {
 		t.Errorf("verdict %v, error %v", result.Verdict, err)
 	}
 }
+
+func TestARunThatOutlastsItsCampaignIsStoppedAndNotCounted(t *testing.T) {
+	t.Parallel()
+	endless := stubNode{
+		start:   func(_ []string, out effects) { out.SetTimer("tick", 0) },
+		timeout: func(_ string, out effects) { time.Sleep(time.Millisecond); out.SetTimer("tick", 0) },
+	}
+	result := campaign(t, fuzz.Campaign{Time: 50 * time.Millisecond, Workers: 1}, system{Setup: func(c *cluster) { c.AddSteady("A", endless); c.Judged() }})
+	if result.Verdict != spec.Undecided || result.Runs != 0 {
+		t.Errorf("verdict %v after %d runs", result.Verdict, result.Runs)
+	}
+}

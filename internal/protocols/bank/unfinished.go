@@ -9,7 +9,7 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// requireAllDone fails a run that comes to rest with work undone. Linearizability
+// requireAllDone fails a run that settles with work left undone. Linearizability
 // allows an order that is never answered, and no rule sees a lock that nobody wants.
 func requireAllDone(c *cluster, clientNode *clients) {
 	type branch struct {

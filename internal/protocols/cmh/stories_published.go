@@ -19,12 +19,12 @@ func publishedStories() []fuzz.Playable {
 	return []fuzz.Playable{probeStory{
 		Name:    "probe-round-trip",
 		Summary: "a probe goes round a cycle over three sites and comes home; a bystander's never does",
-		Script:  tellRoundTrip,
+		Script:  roundTripScript,
 	}, probeStory{
 		Name:    "probe-lost",
 		Summary: "the textbook algorithm sends each probe once, so a lost one leaves a deadlock for ever",
 		Breaks:  []spec.Rule{spec.MissedDeadlock},
-		Script:  tellLostProbe,
+		Script:  lostProbeScript,
 	}}
 }
 
@@ -43,7 +43,7 @@ func waitsFor(p, holder cmh.Process) cmh.Wait {
 	return cmh.Wait{Process: p, For: []cmh.Process{holder}}
 }
 
-func tellRoundTrip(s *probeStage) {
+func roundTripScript(s *probeStage) {
 	t1, t2, t3 := cmh.Process{Name: "T1", Site: "A"}, cmh.Process{Name: "T2", Site: "B"}, cmh.Process{Name: "T3", Site: "B"}
 	t4, t5 := cmh.Process{Name: "T4", Site: "C"}, cmh.Process{Name: "T5", Site: "C"}
 	stageWaits(s, []spec.Node{"A", "B", "C"},
@@ -59,7 +59,7 @@ func tellRoundTrip(s *probeStage) {
 	s.Freeze()
 }
 
-func tellLostProbe(s *probeStage) {
+func lostProbeScript(s *probeStage) {
 	t1, t2 := cmh.Process{Name: "T1", Site: "A"}, cmh.Process{Name: "T2", Site: "B"}
 	stageWaits(s, []spec.Node{"A", "B"}, waitsFor(t1, t2), waitsFor(t2, t1))
 	s.Say("for a moment, messages from B to A are lost")

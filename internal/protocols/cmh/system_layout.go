@@ -30,10 +30,10 @@ const (
 	countFullSize = "run with 64 processes on 8 sites"
 )
 
-// probeSizes leans to small runs, which are quick and show most faults.
+// probeSizes favours small runs, which are quick and show most faults.
 var probeSizes = []int{2, 3, 3, 4, 4, 4, 5, 5, 6, 6, 8, 8, 12, 16, 32, 64}
 
-// probeLayout has processes in a ring, on which each deals with those in reach.
+// probeLayout puts the processes in a ring. Each waits only for those within its reach.
 // A short reach makes many small cycles, and a long one few large ones.
 type probeLayout struct {
 	processes     []cmh.Process
@@ -80,12 +80,12 @@ func (l probeLayout) wait(p int, picks probePicks) cmh.Wait {
 	return wait
 }
 
-// trueWaits is the wait-for graph as the workload made it. The oracles go by
-// this, and take nothing from a detector but its declarations.
-type trueWaits map[cmh.Process][]cmh.Process
+// actualWaits is the wait-for graph as the workload made it. The oracles use
+// this, and take only its declarations from a detector.
+type actualWaits map[cmh.Process][]cmh.Process
 
-// beyond returns all that p waits for, through others or not.
-func (w trueWaits) beyond(p cmh.Process) map[cmh.Process]bool {
+// reachableFrom returns every process that p waits for, directly or transitively.
+func (w actualWaits) reachableFrom(p cmh.Process) map[cmh.Process]bool {
 	reached := map[cmh.Process]bool{}
 	for queue := []cmh.Process{p}; len(queue) > 0; queue = queue[1:] {
 		for _, next := range w[queue[0]] {
@@ -98,29 +98,29 @@ func (w trueWaits) beyond(p cmh.Process) map[cmh.Process]bool {
 	return reached
 }
 
-// probeOracle holds a detector to the truth about who is deadlocked.
+// probeOracle compares a detector's declarations with who is really deadlocked.
 type probeOracle struct {
 	cluster    *probeCluster
 	deadlocked func(cmh.Process) bool
-	// doomed are those that were deadlocked when they initiated.
-	doomed   []cmh.Process
-	declared map[cmh.Process]bool
-	sent     map[fmt.Stringer]int
+	// mustDeclare are those that were deadlocked when they initiated.
+	mustDeclare []cmh.Process
+	declared    map[cmh.Process]bool
+	sent        map[fmt.Stringer]int
 }
 
 func newProbeOracle(c *probeCluster, deadlocked func(cmh.Process) bool) *probeOracle {
 	return &probeOracle{cluster: c, deadlocked: deadlocked, declared: map[cmh.Process]bool{}, sent: map[fmt.Stringer]int{}}
 }
 
-func (o *probeOracle) initiates(p cmh.Process) (doomed bool) {
-	if doomed = o.deadlocked(p); doomed {
-		o.doomed = append(o.doomed, p)
+func (o *probeOracle) initiates(p cmh.Process) (mustDeclare bool) {
+	if mustDeclare = o.deadlocked(p); mustDeclare {
+		o.mustDeclare = append(o.mustDeclare, p)
 	}
-	return doomed
+	return mustDeclare
 }
 
-// hears takes a detector's present opinion of a process.
-func (o *probeOracle) hears(p cmh.Process, declares bool) (news bool) {
+// observe records whether the detector now declares a process deadlocked.
+func (o *probeOracle) observe(p cmh.Process, declares bool) (isNew bool) {
 	if !declares || o.declared[p] {
 		return false
 	}
@@ -133,7 +133,7 @@ func (o *probeOracle) hears(p cmh.Process, declares bool) (news bool) {
 	return true
 }
 
-// sends takes a message of the detector, which names its initiation and its edge.
+// sends checks a message of the detector against the bound. The message names its initiation and its edge.
 func (o *probeOracle) sends(m fmt.Stringer, onAnEdge bool) {
 	if o.sent[m]++; o.sent[m] == 2 {
 		o.cluster.Violate(MessageBound, "%v is sent twice", m)
@@ -143,8 +143,8 @@ func (o *probeOracle) sends(m fmt.Stringer, onAnEdge bool) {
 	}
 }
 
-func (o *probeOracle) ends() {
-	for _, p := range o.doomed {
+func (o *probeOracle) checkAtEnd() {
+	for _, p := range o.mustDeclare {
 		if !o.declared[p] {
 			o.cluster.Violate(spec.MissedDeadlock, "%v was deadlocked when it initiated, and never found out", p)
 		}

@@ -30,13 +30,13 @@ var Or = probeSystem{
 }
 
 // orWorkload runs a program of posts and waits on each process, and keeps its
-// own account of who waits and of which letters are unread.
+// own record of who waits and of which letters are unread.
 type orWorkload struct {
 	*probeOracle
 	processes []cmh.Process
 	programs  map[cmh.Process][]fmt.Stringer
 	// lastWaits keeps a wait that has ended, until the next begins.
-	waits, lastWaits trueWaits
+	waits, lastWaits actualWaits
 	// travelling and arrived count the letters that have not been read.
 	travelling, arrived map[or.Letter]int
 }
@@ -44,7 +44,7 @@ type orWorkload struct {
 func setUpOr(c *probeCluster) {
 	layout := drawProbeLayout(c)
 	w := &orWorkload{
-		processes: layout.processes, programs: map[cmh.Process][]fmt.Stringer{}, waits: trueWaits{}, lastWaits: trueWaits{},
+		processes: layout.processes, programs: map[cmh.Process][]fmt.Stringer{}, waits: actualWaits{}, lastWaits: actualWaits{},
 		travelling: map[or.Letter]int{}, arrived: map[or.Letter]int{},
 	}
 	w.probeOracle = newProbeOracle(c, w.isDeadlocked)
@@ -72,9 +72,9 @@ func setUpOr(c *probeCluster) {
 	c.OnSend = func(_, _ spec.Node, m fmt.Stringer) { w.watch(m) }
 	c.AtEnd(func() {
 		for _, p := range layout.processes {
-			w.hears(p, sites[p.Site].Deadlocked(p))
+			w.observe(p, sites[p.Site].Deadlocked(p))
 		}
-		w.ends()
+		w.checkAtEnd()
 		c.Judged()
 	})
 }
@@ -91,9 +91,9 @@ func (w *orWorkload) watch(message fmt.Stringer) {
 	}
 }
 
-// prospects looks at p and all that it reaches.
-func (w *orWorkload) prospects(p cmh.Process) (oneRuns, oneWillWake bool) {
-	reached := w.waits.beyond(p)
+// canProgress reports whether any process that p reaches, p included, is running or has a letter to wake it.
+func (w *orWorkload) canProgress(p cmh.Process) (oneRuns, oneWillWake bool) {
+	reached := w.waits.reachableFrom(p)
 	reached[p] = true
 	for q := range reached {
 		oneRuns = oneRuns || len(w.waits[q]) == 0
@@ -105,7 +105,7 @@ func (w *orWorkload) prospects(p cmh.Process) (oneRuns, oneWillWake bool) {
 }
 
 func (w *orWorkload) isDeadlocked(p cmh.Process) bool {
-	oneRuns, oneWillWake := w.prospects(p)
+	oneRuns, oneWillWake := w.canProgress(p)
 	return !oneRuns && !oneWillWake
 }
 
@@ -158,15 +158,15 @@ func (s orSite) Receive(from spec.Node, message fmt.Stringer, out probeEffects) 
 		delete(s.waits, m.To)
 		s.proceed(m.To, out)
 	case or.Reply:
-		s.hears(m.To, s.site.Deadlocked(m.To))
+		s.observe(m.To, s.site.Deadlocked(m.To))
 	}
 }
 
 func (s orSite) Timeout(p cmh.Process, out probeEffects) {
 	if !s.initiates(p) {
-		if oneRuns, _ := s.prospects(p); !oneRuns {
+		if oneRuns, _ := s.canProgress(p); !oneRuns {
 			s.cluster.Count(countLetterSaves)
-		} else if s.waits.beyond(p)[p] {
+		} else if s.waits.reachableFrom(p)[p] {
 			s.cluster.Count(countHarmless)
 		}
 	}

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	countByProbe   = "deadlock found by a probe"
-	countLocally   = "deadlock found within a site"
-	countBystander = "initiator waits on a cycle, but is not on one"
-	countLateWait  = "wait begins after probes have set out"
+	countByProbe  = "deadlock found by a probe"
+	countLocally  = "deadlock found within a site"
+	countOffCycle = "initiator waits on a cycle, but is not on one"
+	countLateWait = "wait begins after probes have set out"
 )
 
 // Static is the AND model, with no aborts and no loss.
@@ -23,7 +23,7 @@ var Static = probeSystem{
 	Name:      "cmh-static",
 	Summary:   "Chandy-Misra-Haas, AND model, with no aborts: up to 64 processes on 8 sites",
 	Tolerates: fuzz.Reordering | fuzz.Repeats | fuzz.Partitions,
-	Counters:  []string{countDeclared, countByProbe, countLocally, countBystander, countLateWait, countFullSize},
+	Counters:  []string{countDeclared, countByProbe, countLocally, countOffCycle, countLateWait, countFullSize},
 	Setup: func(c *probeCluster) {
 		layout := drawProbeLayout(c)
 		grows := c.Draw(2) == 1
@@ -45,22 +45,22 @@ var Static = probeSystem{
 	},
 }
 
-// staticWorkload makes a wait-for graph, and tells it as a history too: each
+// staticWorkload makes a wait-for graph, and records it as a history too: each
 // process holds a row, which those that wait for it want to read. So a run is
 // judged twice, by the oracle and by the rules of package spec.
 type staticWorkload struct {
 	*probeOracle
 	layout      probeLayout
 	early, late []cmh.Wait
-	waits       trueWaits
-	// victims wait to be told until the graph is whole. The rules take a victim's
+	waits       actualWaits
+	// victims are not emitted until the graph is complete. The rules take a victim's
 	// edges to be gone, whereas here no wait ever ends.
 	victims []cmh.Process
 }
 
 // addStaticSites begins the early waits at once, and the late ones at any time.
 func addStaticSites(c *probeCluster, layout probeLayout, early, late []cmh.Wait) {
-	w := &staticWorkload{layout: layout, early: early, late: late, waits: trueWaits{}}
+	w := &staticWorkload{layout: layout, early: early, late: late, waits: actualWaits{}}
 	w.probeOracle = newProbeOracle(c, w.onCycle)
 	sites := map[spec.Node]*static.Site{}
 	for _, name := range layout.sites {
@@ -77,13 +77,13 @@ func addStaticSites(c *probeCluster, layout probeLayout, early, late []cmh.Wait)
 	}
 	c.AtEnd(func() {
 		for _, p := range layout.processes {
-			w.hears(p, sites[p.Site].Deadlocked(p))
+			w.observe(p, sites[p.Site].Deadlocked(p))
 		}
-		w.ends()
+		w.checkAtEnd()
 	})
 }
 
-func (w *staticWorkload) onCycle(p cmh.Process) bool { return w.waits.beyond(p)[p] }
+func (w *staticWorkload) onCycle(p cmh.Process) bool { return w.waits.reachableFrom(p)[p] }
 
 func rowOf(p cmh.Process) spec.Lock { return spec.Lock("row" + p.Name[1:]) }
 
@@ -96,7 +96,7 @@ type staticSite struct {
 
 func (s staticSite) Recover(log []ref.None, out probeEffects) {
 	s.site.Recover(log, out)
-	// The first site to start tells of every row, so that no wait is told before its row is held.
+	// The first site to start emits the grant of every row, so that each wait follows the grant of its row.
 	if s.name == s.layout.sites[0] {
 		for _, p := range s.layout.processes {
 			out.Emit(spec.Event{Kind: spec.EventGrant, Node: p.Site, Txn: p.Name, Lock: rowOf(p), Mode: spec.X})
@@ -125,7 +125,7 @@ func (s staticSite) Receive(from spec.Node, message fmt.Stringer, out probeEffec
 		for _, holder := range m.Set() {
 			out.Emit(spec.Event{Kind: spec.EventWait, Node: holder.Site, Txn: m.Process.Name, Lock: rowOf(holder), Mode: spec.S})
 		}
-		s.tellVictims(out)
+		s.emitVictims(out)
 	case static.Probe:
 		s.ask(m.Initiator, countByProbe, out)
 	}
@@ -133,9 +133,9 @@ func (s staticSite) Receive(from spec.Node, message fmt.Stringer, out probeEffec
 
 func (s staticSite) Timeout(p cmh.Process, out probeEffects) {
 	if !s.initiates(p) {
-		beyond := s.waits.beyond(p)
-		if slices.ContainsFunc(s.doomed, func(q cmh.Process) bool { return beyond[q] }) {
-			s.cluster.Count(countBystander)
+		reachableFrom := s.waits.reachableFrom(p)
+		if slices.ContainsFunc(s.mustDeclare, func(q cmh.Process) bool { return reachableFrom[q] }) {
+			s.cluster.Count(countOffCycle)
 		}
 	}
 	s.site.Timeout(p, out)
@@ -143,14 +143,14 @@ func (s staticSite) Timeout(p cmh.Process, out probeEffects) {
 }
 
 func (s staticSite) ask(p cmh.Process, counter string, out probeEffects) {
-	if s.hears(p, s.site.Deadlocked(p)) {
+	if s.observe(p, s.site.Deadlocked(p)) {
 		s.cluster.Count(counter)
 		s.victims = append(s.victims, p)
-		s.tellVictims(out)
+		s.emitVictims(out)
 	}
 }
 
-func (w *staticWorkload) tellVictims(out probeEffects) {
+func (w *staticWorkload) emitVictims(out probeEffects) {
 	if len(w.waits) < len(w.early)+len(w.late) {
 		return
 	}

@@ -19,7 +19,7 @@ const (
 // queues judges the queues from the history alone.
 type queues struct {
 	run *fuzz.Run
-	// waits are the events of those that go on, oldest first.
+	// waits are the events of the waits that have not ended, oldest first.
 	waits []spec.Event
 	// changed says that the wait-for graph may have lost an edge or gained a waiter.
 	changed bool
@@ -49,7 +49,7 @@ func (q *queues) observe(event spec.Event) {
 	}
 }
 
-// checkAtRest is for the moments between two inputs of the server.
+// checkAtRest runs between two inputs of the server.
 func (q *queues) checkAtRest() {
 	if !q.changed || len(q.waits) == 0 {
 		return

@@ -42,7 +42,7 @@ func (m message) String() string {
 // The only timer is that of a transaction's wait.
 type effects = ref.Effects[message, ref.None, spec.Txn]
 
-// server has no log: a crash takes its locks, and its rows are the first ones again.
+// server has no log: a crash loses its locks, and resets its rows.
 type server struct {
 	engine *engine.Engine
 	// clients are told of every start.

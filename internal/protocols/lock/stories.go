@@ -25,15 +25,15 @@ const lockWaitTimeout = 50 * time.Second
 func stories() []fuzz.Playable {
 	var stories []fuzz.Playable
 	for _, p := range pattern.All() {
-		stories = append(stories, scenario{Name: "innodb-" + p.Name, Summary: p.Summary, Script: func(s *stage) { tellPattern(s, p) }})
+		stories = append(stories, scenario{Name: "innodb-" + p.Name, Summary: p.Summary, Script: func(s *stage) { patternScript(s, p) }})
 	}
 	return append(stories,
-		scenario{Name: "innodb-ordered", Summary: "the cure: rows locked in one order make a queue, never a cycle", Script: tellOrdered},
-		scenario{Name: "innodb-no-detection", Summary: "with detection off, a timeout ends a statement and keeps its locks", Script: tellTimeout},
-		scenario{Name: "innodb-table-lock", Summary: "a cycle through a table lock that the search can't see", Script: tellTableLock},
+		scenario{Name: "innodb-ordered", Summary: "the cure: rows locked in one order make a queue, never a cycle", Script: orderedScript},
+		scenario{Name: "innodb-no-detection", Summary: "with detection off, a timeout ends a statement and keeps its locks", Script: timeoutScript},
+		scenario{Name: "innodb-table-lock", Summary: "a cycle through a table lock that the search can't see", Script: tableLockScript},
 		scenario{
 			Name: "innodb-legacy-limit", Summary: "a chain of 201 waits is taken for a deadlock",
-			Breaks: []spec.Rule{spec.FalseDeadlock}, Script: tellLegacyLimit,
+			Breaks: []spec.Rule{spec.FalseDeadlock}, Script: legacyLimitScript,
 		},
 	)
 }
@@ -79,7 +79,7 @@ var (
 	rollback = engine.Statement{Verb: engine.Rollback}
 )
 
-func tellPattern(s *stage, p pattern.Pattern) {
+func patternScript(s *stage, p pattern.Pattern) {
 	var clients []spec.Node
 	for _, step := range p.Steps {
 		clients = append(clients, spec.Node(step.Txn))
@@ -112,7 +112,7 @@ func tellPattern(s *stage, p pattern.Pattern) {
 	s.Say("Cure: %s", p.Cure)
 }
 
-func tellOrdered(s *stage) {
+func orderedScript(s *stage) {
 	c := newConsole(s, pattern.Tables(), engine.Settings{NoDetection: true}, "A", "B")
 	s.Say("A pays from 1 to 2 and B from 2 to 1, but both lock the lower key first. Detection is off.")
 	c.run("A", update(1))
@@ -125,7 +125,7 @@ func tellOrdered(s *stage) {
 	c.run("B", commit)
 }
 
-func tellTimeout(s *stage) {
+func timeoutScript(s *stage) {
 	c := newConsole(s, pattern.Tables(), engine.Settings{NoDetection: true}, "A", "B")
 	for _, step := range pattern.All()[0].Steps {
 		c.run(step.Txn, step.Statement)
@@ -133,7 +133,7 @@ func tellTimeout(s *stage) {
 	c.waitOutTheCycle()
 }
 
-func tellTableLock(s *stage) {
+func tableLockScript(s *stage) {
 	c := newConsole(s, pattern.Tables(), engine.Settings{TableLocksUnseen: true}, "A", "B")
 	s.Say("Detection is on, but innodb_table_locks is off.")
 	c.run("B", engine.Statement{Verb: engine.LockWrite, Table: "seats"})
@@ -155,7 +155,7 @@ func (c console) waitOutTheCycle() {
 	c.run("B", commit)
 }
 
-func tellLegacyLimit(s *stage) {
+func legacyLimitScript(s *stage) {
 	limits := lock.LegacyLimits()
 	last := limits.Transactions + 1
 	accounts := engine.Table{Name: "accounts"}
