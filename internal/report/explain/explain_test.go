@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -229,7 +230,11 @@ func FuzzRead(f *testing.F) {
 			if d.Victim != nil && !slices.Contains(d.Transactions, d.Victim) || d.Pattern == "" {
 				t.Errorf("read %+v", d)
 			}
-			if strings.ContainsFunc(d.Text(), func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) {
+			var groups Groups
+			if groups.Add(d, "file"); groups.WriteHTML(io.Discard) != nil {
+				t.Errorf("no page for %+v", d)
+			}
+			if strings.ContainsFunc(d.Text()+groups.Text(), func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) {
 				t.Errorf("control character in %q", d.Text())
 			}
 		}
@@ -247,7 +252,10 @@ func BenchmarkRead(b *testing.B) {
 			b.SetBytes(int64(len(log)))
 			for b.Loop() {
 				var groups Groups
-				for d := range NewReader(strings.NewReader(log)).Deadlocks() {
+				for d, err := range NewReader(strings.NewReader(log)).Deadlocks() {
+					if err != nil {
+						b.Fatal(err)
+					}
 					groups.Add(d, name)
 				}
 			}

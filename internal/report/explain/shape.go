@@ -65,7 +65,7 @@ func withoutRepeats(words []string) []string {
 func isConstant(word string) bool { return word == "null" || word == "true" || word == "false" }
 
 func needsSpace(before, word string) bool {
-	isOperator := func(word string) bool { return len(word) == 1 && strings.Contains("<>=!|&", word) }
+	isOperator := func(word string) bool { return len(word) == 1 && strings.ContainsAny(word, "<>=!|&") }
 	switch {
 	case before == "(" || before == "[" || before == "." || before == ":" || before == "@":
 		return false

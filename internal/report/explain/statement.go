@@ -138,7 +138,7 @@ func countPlaceholders(words []string) (count int) {
 // namesItsRows reports whether a condition has an equality, or a short list of values.
 func (s statement) namesItsRows() bool {
 	for i := 1; i < len(s.words); i++ {
-		if s.words[i] == "=" && !strings.Contains("<>!", s.words[i-1]) {
+		if s.words[i] == "=" && !slices.Contains([]string{"<", ">", "!"}, s.words[i-1]) {
 			return true
 		}
 		if s.words[i-1] == "in" && s.words[i] == "(" {

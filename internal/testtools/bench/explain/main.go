@@ -58,7 +58,7 @@ var contests = []contest{
 }
 
 func main() {
-	deadlocks := flag.Int("deadlocks", 30_000, "deadlocks in each log")
+	deadlocks := flag.Int("deadlocks", 8_000, "deadlocks in each log")
 	rows := flag.String("rows", "postgres,innodb", "the logs to time")
 	lockstep := flag.String("lockstep", "", "the command to time; by default it is built")
 	keep := flag.Bool("keep", false, "keep the logs, and print their folder")
