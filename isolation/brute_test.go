@@ -248,7 +248,9 @@ func TestVerdictsAgreeWithBruteForceAndPorcupine(t *testing.T) {
 	for seed := range uint64(*histories) {
 		lists := seed%2 == 0
 		txns := randomHistory(rand.New(rand.NewPCG(seed, 0)), lists)
-		if !slices.ContainsFunc(txns, func(t txn) bool { return t.Status == OK }) {
+		if !slices.ContainsFunc(txns, func(t txn) bool {
+			return t.Status == OK && slices.ContainsFunc(t.Ops, func(o op) bool { return !o.writes() })
+		}) {
 			continue
 		}
 		var holds [len(levels)]bool

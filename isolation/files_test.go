@@ -33,16 +33,7 @@ func TestElleHistoriesGetTheirLabels(t *testing.T) {
 			if os.Getenv(c.variable) == "" {
 				t.Skipf("set %s to a checkout of the project", c.variable)
 			}
-			file, err := os.Open(filepath.Join(os.Getenv(c.variable), "histories", c.file))
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer file.Close()
-			history, err := isolation.Read(t.Context(), file, isolation.ReadOptions{})
-			if err != nil {
-				t.Fatal(err)
-			}
-			result := history.Check(t.Context(), isolation.Options{Level: c.level})
+			result := checkFile(t, filepath.Join(os.Getenv(c.variable), "histories", c.file), c.level)
 			if c.rule == "" && result.Verdict != spec.Valid || c.rule != "" && named(result, c.rule) == nil {
 				t.Errorf("%v at %v: %+v", result.Verdict, c.level, result.Anomalies)
 			}
@@ -79,4 +70,37 @@ func FuzzReadAndCheck(f *testing.F) {
 			}
 		}
 	})
+}
+
+// The histories were recorded on PostgreSQL 15. A row has a level, a file and an exit status.
+func TestPostgresRecordingsGetTheirLabels(t *testing.T) {
+	table, err := os.ReadFile("testdata/postgres/expected.tsv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for row := range strings.Lines(string(table)) {
+		words := strings.Fields(row)
+		level, err := isolation.ParseLevel(words[1])
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := map[string]spec.Verdict{"0": spec.Valid, "1": spec.Invalid}[words[3]]
+		if result := checkFile(t, filepath.Join("testdata/postgres", words[2]), level); result.Verdict != want {
+			t.Errorf("%s: %v", row, result.Verdict)
+		}
+	}
+}
+
+func checkFile(t *testing.T, path string, level isolation.Level) isolation.Result {
+	t.Helper()
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	history, err := isolation.Read(t.Context(), file, isolation.ReadOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return history.Check(t.Context(), isolation.Options{Level: level})
 }

@@ -57,8 +57,8 @@ func judge(ctx context.Context, analysis *infer.Analysis, err error, options Opt
 		result.Reason = fmt.Sprintf("the history has more than the limit of %d transactions and keys", depend.MaxNodes)
 	case analysis.Ambiguity != "":
 		result.Reason = ambiguityReason(analysis.Ambiguity)
-	case !slices.Contains(analysis.Committed, true):
-		result.Reason = "nothing to judge: no transaction is known to have committed"
+	case !slices.ContainsFunc(analysis.Ops, func(op history.Op) bool { return !op.Writes }):
+		result.Reason = "nothing to judge: no ok transaction read anything"
 	default:
 		result = newChecker(ctx, analysis).check(options)
 	}

@@ -201,6 +201,8 @@ func (r Result) Holds() string {
 		text = "strongest levels that hold: " + names(r.Strongest)
 	case len(r.Anomalies) > 0 && len(r.Undecided) == 0:
 		return "no level holds"
+	case len(r.Anomalies) > 0:
+		text = "no level is known to hold"
 	default:
 		return ""
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime/debug"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/format/jepsen"
@@ -40,6 +41,10 @@ func Workloads() []string {
 // multiRegister is linearize's name for the transactions that isolation calls rw-register.
 const multiRegister = "multi-register"
 
+// From this many transactions on, the heap may grow by only so many percent between
+// collections. A file of that size is checked with no other beside it.
+const largeHistory, largeHistoryGCPercent = 300_000, 25
+
 // judgeTransactions judges a file at an isolation level. It returns the file instead
 // if it is to be checked for linearizability, which is strict serializability by another name.
 func (r *Run) judgeTransactions(ctx context.Context, parsed *jepsen.History, result *Result) *jepsen.History {
@@ -59,6 +64,10 @@ func (r *Run) judgeTransactions(ctx context.Context, parsed *jepsen.History, res
 	if r.Total != nil || r.AllowNegative {
 		result.stopped(ctx, errors.New("--total and --allow-negative are for a bank, but this is a history of transactions"))
 		return nil
+	}
+	if len(parsed.Ops) >= largeHistory && parsed.Ops[0].F == jepsen.Txn {
+		// The check keeps a few large arrays without pointers, so collecting often costs little.
+		defer debug.SetGCPercent(debug.SetGCPercent(largeHistoryGCPercent))
 	}
 	history, err := isolation.Load(ctx, parsed, isolation.ReadOptions{Workload: workload, Init: r.Init})
 	if err != nil {

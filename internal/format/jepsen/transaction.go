@@ -117,8 +117,9 @@ func (s *Store) Inits(text string) (func(register Value) Token, error) {
 		text = "nil"
 	}
 	init, err := s.ParseValue(text)
-	if err == nil {
-		err = init.checkDatum()
+	if err == nil && init.Kind() == Symbol {
+		// The shell has taken the quotes off a string.
+		init, err = s.ParseValue(`"` + init.Name() + `"`)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("--init %s: %w", Brief(text), err)

@@ -34,11 +34,12 @@ func (a *Analysis) Atomicity(ctx context.Context, commits []int32) *Atomicity {
 	for i, txn := range commits {
 		rank[txn] = int32(i)
 	}
+	metBy := make([]int32, len(a.Txns))
 	for reads := range a.readsByTxn() {
 		if ctx.Err() != nil {
 			break
 		}
-		for s := range a.sightings(reads, rank) {
+		for s := range a.sightings(reads, rank, metBy) {
 			if !a.OfLists && !a.isInitial(s.second.version) {
 				result.forced = append(result.forced, s)
 				continue
@@ -66,7 +67,8 @@ func (a *Analysis) readsByTxn() iter.Seq[[]read] {
 }
 
 // sightings takes the reads of one transaction. For lists, it yields only writes that are certainly missed.
-func (a *Analysis) sightings(reads []read, rank []int32) iter.Seq[sighting] {
+// So that it looks at a writer only once, metBy holds the latest reader, plus 1, of each.
+func (a *Analysis) sightings(reads []read, rank, metBy []int32) iter.Seq[sighting] {
 	return func(yield func(sighting) bool) {
 		// No writer that is ranked before this can have been missed.
 		firstMissed := int32(math.MaxInt32)
@@ -79,6 +81,10 @@ func (a *Analysis) sightings(reads []read, rank []int32) iter.Seq[sighting] {
 				if rank[writer] < firstMissed {
 					break
 				}
+				if metBy[writer] == first.txn+1 {
+					continue
+				}
+				metBy[writer] = first.txn + 1
 				for write, op := range a.SharedKeys(writer, first.txn) {
 					i, found := slices.BinarySearchFunc(reads, op, func(r read, op int32) int { return int(r.op - op) })
 					if found && a.Ops[op].Key != a.Ops[first.op].Key && a.misses(reads[i], a.writeOf[write]) && !yield(sighting{seen, a.writeOf[write], first, reads[i]}) {

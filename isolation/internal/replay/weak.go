@@ -71,12 +71,12 @@ func (s *store) checkCommittedReads(atomic bool) error {
 	if err != nil || !atomic {
 		return err
 	}
-	firstSeen := slices.Repeat([]int{-1}, s.Keys())
+	firstSeen, checkedFor := slices.Repeat([]int{-1}, s.Keys()), slices.Repeat([]int32{-1}, len(s.Txns))
 	for _, txn := range s.order.Commits {
 		if !s.readsRepeat(txn, seen, firstSeen) {
 			return s.fault(txn, "reads two versions of a key")
 		}
-		if !s.seesWholeTransactions(txn, seen) {
+		if !s.seesWholeTransactions(txn, seen, checkedFor) {
 			return s.fault(txn, "sees part of another transaction")
 		}
 	}
@@ -124,7 +124,8 @@ func (s *store) readsRepeat(txn int32, seen, firstSeen []int) bool {
 }
 
 // seesWholeTransactions checks that no read misses a write of a transaction that another read shows.
-func (s *store) seesWholeTransactions(txn int32, seen []int) bool {
+// checkedFor holds the latest reader that each writer was checked for.
+func (s *store) seesWholeTransactions(txn int32, seen []int, checkedFor []int32) bool {
 	// missedFrom is the position of the first write to its key that a read does not show.
 	missedFrom := func(op int32) int32 {
 		if versions := s.versions[s.Ops[op].Key]; !s.Ops[op].Writes && seen[op] >= 0 && seen[op]+1 < len(versions) {
@@ -144,7 +145,12 @@ func (s *store) seesWholeTransactions(txn int32, seen []int) bool {
 		// A register shows one writer, and a list all its writers.
 		versions := s.versions[s.Ops[op].Key]
 		for i := seen[op]; i > 0 && versions[i].position >= firstMissed && (s.OfLists || i == seen[op]); i-- {
-			for _, read := range s.SharedKeys(s.order.Commits[versions[i].position], txn) {
+			writer := s.order.Commits[versions[i].position]
+			if checkedFor[writer] == txn {
+				continue
+			}
+			checkedFor[writer] = txn
+			for _, read := range s.SharedKeys(writer, txn) {
 				if versions[i].position >= missedFrom(read) {
 					return false
 				}

@@ -11,8 +11,8 @@ type row struct {
 	config  txnsim.Config
 	level   isolation.Level
 	verdict string
-	// ancientRead adds a last transaction that misses the first append, which puts nearly all the others on cycles.
-	ancientRead bool
+	// plant, if set, adds an anomaly.
+	plant func([]txnsim.Txn) []txnsim.Txn
 }
 
 const (
@@ -32,40 +32,59 @@ func registers(level isolation.Level, lag, skew int) txnsim.Config {
 }
 
 var rows = []row{
-	{"ratio", "100,000 list-append, serializable store", lists(strict, 100_000), serial, "valid", false},
-	{"ratio", "100,000 list-append, read-committed store", lists(isolation.ReadCommitted, 100_000), serial, "invalid", false},
-	{"ratio", "100,000 list-append, one huge component", lists(strict, 100_000), strict, "invalid", true},
+	{"ratio", "100,000 list-append, serializable store", lists(strict, 100_000), serial, "valid", nil},
+	{"ratio", "100,000 list-append, read-committed store", lists(isolation.ReadCommitted, 100_000), serial, "invalid", nil},
+	{"ratio", "100,000 list-append, huge real-time component", lists(strict, 100_000), strict, "invalid", addStaleReader},
+	{"ratio", "100,000 list-append, huge data component", lists(strict, 100_000), serial, "invalid", joinTheEnds},
 
-	{"growth", "250,000 list-append, serializable store", lists(strict, 250_000), strict, "valid", false},
-	{"growth", "1,000,000 list-append, serializable store", lists(strict, 1_000_000), strict, "valid", false},
-	{"growth", "1,000,000 list-append, snapshot store", lists(strongSI, 1_000_000), snapshot, "valid", false},
-	{"growth", "1,000,000 list-append, one huge component", lists(strict, 1_000_000), strict, "invalid", true},
+	{"growth", "250,000 list-append, serializable store", lists(strict, 250_000), strict, "valid", nil},
+	{"growth", "1,000,000 list-append, serializable store", lists(strict, 1_000_000), strict, "valid", nil},
+	{"growth", "1,000,000 list-append, snapshot store", lists(strongSI, 1_000_000), snapshot, "valid", nil},
+	{"growth", "1,000,000 list-append, huge real-time component", lists(strict, 1_000_000), strict, "invalid", addStaleReader},
+	{"growth", "1,000,000 list-append, huge data component", lists(strict, 1_000_000), serial, "invalid", joinTheEnds},
 
-	{"registers", "20,000 rw-register, serializable store", registers(strict, 0, 0), serial, "valid", false},
-	{"registers", "20,000 rw-register, serializable store", registers(strict, 0, 0), snapshot, "valid", false},
-	{"registers", "20,000 rw-register, snapshot store", registers(strongSI, 0, 0), snapshot, "valid", false},
-	{"registers", "20,000 rw-register, snapshot store", registers(strongSI, 0, 0), serial, "invalid", false},
+	{"registers", "20,000 rw-register, serializable store", registers(strict, 0, 0), serial, "valid", nil},
+	{"registers", "20,000 rw-register, serializable store", registers(strict, 0, 0), snapshot, "valid", nil},
+	{"registers", "20,000 rw-register, snapshot store", registers(strongSI, 0, 0), snapshot, "valid", nil},
+	{"registers", "20,000 rw-register, snapshot store", registers(strongSI, 0, 0), serial, "invalid", nil},
 
 	// Here the clock misleads, so the search has no real-time order to lean on.
-	{"hard", "20,000 rw-register, serializable, stale reads", registers(serial, 100, 0), serial, "valid", false},
-	{"hard", "20,000 rw-register, snapshot, stale reads", registers(snapshot, 30, 0), snapshot, "valid", false},
-	{"hard", "20,000 rw-register, snapshot, stale reads", registers(snapshot, 30, 0), serial, "invalid", false},
-	{"hard", "20,000 rw-register, serializable, skewed clocks", registers(serial, 100, 1000), serial, "valid", false},
-	{"hard", "20,000 rw-register, snapshot, skewed clocks", registers(snapshot, 30, 1000), snapshot, "valid", false},
-	{"hard", "20,000 rw-register, read-committed store", registers(isolation.ReadCommitted, 0, 0), snapshot, "invalid", false},
+	{"hard", "20,000 rw-register, serializable, stale reads", registers(serial, 100, 0), serial, "valid", nil},
+	{"hard", "20,000 rw-register, snapshot, stale reads", registers(snapshot, 30, 0), snapshot, "valid", nil},
+	{"hard", "20,000 rw-register, snapshot, stale reads", registers(snapshot, 30, 0), serial, "invalid", nil},
+	{"hard", "20,000 rw-register, serializable, skewed clocks", registers(serial, 100, 1000), serial, "valid", nil},
+	{"hard", "20,000 rw-register, snapshot, skewed clocks", registers(snapshot, 30, 1000), snapshot, "valid", nil},
+	{"hard", "20,000 rw-register, read-committed store", registers(isolation.ReadCommitted, 0, 0), snapshot, "invalid", nil},
 }
 
 func (r row) history(seed uint64) []txnsim.Txn {
 	r.config.Seed = seed
 	txns := txnsim.Run(r.config)
-	if !r.ancientRead {
-		return txns
+	if r.plant != nil {
+		txns = r.plant(txns)
 	}
-	// No other transaction has this key or this process, and a step takes far less than a million.
-	const key, process = 100_000_000, 100_000_000
+	return txns
+}
+
+// No simulated transaction has this key or this process.
+const spareKey, spareProcess = 100_000_000, 100_000_000
+
+// addStaleReader adds a last transaction that misses a first one. Real-time order then puts all the others on cycles.
+func addStaleReader(txns []txnsim.Txn) []txnsim.Txn {
 	end := txns[len(txns)-1].Call + 1_000_000
 	return append(txns,
-		txnsim.Txn{Process: process, Call: 0, Return: 1, Status: isolation.OK, Ops: []isolation.Op[int, int]{isolation.Append(key, 1)}},
-		txnsim.Txn{Process: process + 1, Call: end, Return: end + 1, Status: isolation.OK, Ops: []isolation.Op[int, int]{isolation.ReadList(key, []int{})}},
+		txnsim.Txn{Process: spareProcess, Call: 0, Return: 1, Status: isolation.OK, Ops: []isolation.Op[int, int]{isolation.Append(spareKey, 1)}},
+		txnsim.Txn{Process: spareProcess + 1, Call: end, Return: end + 1, Status: isolation.OK, Ops: []isolation.Op[int, int]{isolation.ReadList(spareKey, []int{})}},
 	)
+}
+
+// joinTheEnds makes the last transactions miss appends of the first. Reads and writes
+// alone then put nearly all the others on cycles, the shortest of which has thousands of edges.
+func joinTheEnds(txns []txnsim.Txn) []txnsim.Txn {
+	for i := range 10 {
+		first, last := &txns[i], &txns[len(txns)-1-i]
+		first.Ops = append(first.Ops, isolation.Append(spareKey, i+1))
+		last.Ops = append(last.Ops, isolation.ReadList(spareKey, []int{}))
+	}
+	return txns
 }
