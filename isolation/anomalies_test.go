@@ -216,7 +216,7 @@ func TestWhatCannotBeDecidedSaysWhy(t *testing.T) {
 	for history, words := range map[string]string{
 		"ax1; ax1; rx1":      "not unique",
 		"wx1 wx1":            "not unique",
-		"ax1; rx1 info":      "no ok transaction read anything",
+		"ax1 fail; rx1 info": "no transaction is known to have committed",
 		"ax1; ax2; rx1; rx2": "neither was an order",
 	} {
 		if result := check(t, sketch(history, 0), uncommitted); result.Verdict != spec.Undecided || !strings.Contains(result.Reason, words) {

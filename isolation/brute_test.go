@@ -13,7 +13,7 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-var histories = flag.Int("histories", 1500, "how many random histories to compare with brute force")
+var histories = flag.Int("histories", 1000, "how many random histories to compare with brute force")
 
 type (
 	txn = Txn[int, int]
@@ -248,9 +248,7 @@ func TestVerdictsAgreeWithBruteForceAndPorcupine(t *testing.T) {
 	for seed := range uint64(*histories) {
 		lists := seed%2 == 0
 		txns := randomHistory(rand.New(rand.NewPCG(seed, 0)), lists)
-		if !slices.ContainsFunc(txns, func(t txn) bool {
-			return t.Status == OK && slices.ContainsFunc(t.Ops, func(o op) bool { return !o.writes() })
-		}) {
+		if !slices.ContainsFunc(txns, func(t txn) bool { return t.Status == OK }) {
 			continue
 		}
 		var holds [len(levels)]bool

@@ -57,8 +57,8 @@ func judge(ctx context.Context, analysis *infer.Analysis, err error, options Opt
 		result.Reason = fmt.Sprintf("the history has more than the limit of %d transactions and keys", depend.MaxNodes)
 	case analysis.Ambiguity != "":
 		result.Reason = ambiguityReason(analysis.Ambiguity)
-	case !slices.ContainsFunc(analysis.Ops, func(op history.Op) bool { return !op.Writes }):
-		result.Reason = "nothing to judge: no ok transaction read anything"
+	case !slices.Contains(analysis.Committed, true):
+		result.Reason = "nothing to judge: no transaction is known to have committed"
 	default:
 		result = newChecker(ctx, analysis).check(options)
 	}
@@ -234,49 +234,6 @@ func (c *checker) forbiddenFindings(level history.Level) []infer.Finding {
 	return slices.DeleteFunc(slices.Clone(c.Findings), func(f infer.Finding) bool { return f.Rule.Weakest > level.Visibility })
 }
 
-// explain returns the anomalies that make a level invalid, the worst first.
-func (c *checker) explain(level Level) []infer.Finding {
-	definition := level.definition()
-	if c.Untimed {
-		definition.Precedence = min(definition.Precedence, history.Session)
-	}
-	findings := c.forbiddenFindings(definition)
-	if definition.Visibility == history.Uncommitted {
-		if !c.Retried() {
-			findings = append(findings, c.Explain(c.dirtyGraph().Cycles(c.ctx, depend.Anomaly{}), c.DirtyDependencies())...)
-		}
-		return findings
-	}
-	cycles := c.Explain(c.graph().Cycles(c.ctx, depend.Mildest(definition)), c.Dependencies)
-	// A search that a weaker level needed may have found something worse than any cycle of the graph.
-	for _, weaker := range slices.Backward(Levels()) {
-		if a := &c.attempts[weaker]; level.Implies(weaker) && a.verdict == spec.Invalid && a.solver != nil {
-			cases := c.ExplainCases(a.solver.Refutation())
-			if !slices.ContainsFunc(cycles, func(f infer.Finding) bool { return f.Rule == cases.Rule }) {
-				cycles = append(cycles, cases)
-			}
-			break
-		}
-	}
-	if definition.Visibility >= history.Atomic && c.attempts[ReadAtomic].verdict == spec.Invalid {
-		if _, fracture := c.atomicity(); fracture != nil {
-			cycles = withFracture(cycles, *fracture, definition.Visibility)
-		}
-	}
-	slices.SortStableFunc(findings, func(a, b infer.Finding) int { return int(a.Rule.Weakest) - int(b.Rule.Weakest) })
-	return append(findings, cycles...)
-}
-
-// withFracture puts a transaction that was seen in part first. A wr and an rw edge
-// make the plainest G-single that there is, so it takes that name where G-single is forbidden.
-func withFracture(cycles []infer.Finding, fracture infer.Finding, visibility history.Visibility) []infer.Finding {
-	if visibility > history.Atomic && fracture.Cycles[0][1].Kind == depend.RW {
-		fracture.Rule.Name = depend.Anomaly{Class: depend.GSingle}.String()
-		cycles = slices.DeleteFunc(cycles, func(f infer.Finding) bool { return f.Rule.Name == fracture.Rule.Name })
-	}
-	return slices.Insert(cycles, 0, fracture)
-}
-
 func (c *checker) commits(order history.Order) []Commit {
 	commits := make([]Commit, len(order.Commits))
 	for i, txn := range order.Commits {
@@ -286,17 +243,4 @@ func (c *checker) commits(order history.Order) []Commit {
 		}
 	}
 	return commits
-}
-
-// progress says what an unfinished search has established, and where it is stuck.
-func (c *checker) progress(solver *solve.Solver) string {
-	if solver == nil {
-		return ""
-	}
-	text := "; the dependencies that the reads reveal have no forbidden cycle"
-	if conflicts, writes, found := solver.Stuck(); found {
-		text += fmt.Sprintf(", and after %d dead ends the search was ordering the %ss to %s by %s and %s",
-			conflicts, c.WriteNoun(), c.KeyOf(writes[0].Op), c.Place(writes[0].Txn), c.Place(writes[1].Txn))
-	}
-	return text
 }

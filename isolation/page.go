@@ -70,7 +70,7 @@ type arrow struct {
 
 // drawRing lays a cycle out clockwise around the origin. The end of a long one becomes one edge.
 func drawRing(cycle []Edge) []arrow {
-	const radius, nodeRadius, labelLength = 105, 22, 12
+	const radius, nodeRadius, labelLength, letterWidth = 105, 22, 8, 8
 	if len(cycle) > drawnEdges {
 		rest := Edge{From: cycle[drawnEdges-1].From, Kind: "more", Key: fmt.Sprint(len(cycle)-drawnEdges+1, " edges")}
 		cycle = append(slices.Clone(cycle[:drawnEdges-1]), rest)
@@ -88,8 +88,11 @@ func drawRing(cycle []Edge) []arrow {
 		if len(key) > labelLength {
 			key = append(key[:labelLength-1], '…')
 		}
+		// A label stands outside its edge, and further out at the sides, since it is wide.
+		text, outward := strings.TrimSpace(edge.Kind+" "+string(key)), around(turn+0.5, 1)
+		label := point{middle.X + outward.X*float64(12+letterWidth/2*len([]rune(text))), middle.Y + outward.Y*18}
 		arrows[i] = arrow{
-			Edge: edge, Node: from, Label: middle.toward(point{}, -22), Text: strings.TrimSpace(edge.Kind + " " + string(key)),
+			Edge: edge, Node: from, Label: label, Text: text,
 			Path: fmt.Sprintf("M%v Q%v %v", from.toward(bend, nodeRadius), bend, to.toward(bend, nodeRadius+3)),
 		}
 	}

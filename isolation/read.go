@@ -92,9 +92,12 @@ func Load(ctx context.Context, parsed *jepsen.History, options ReadOptions) (*Hi
 	return h, nil
 }
 
-// Check judges the history, as the function Check does. A level is also undecided if
-// its verdict depends on whether the file's times or the order of its lines is believed.
+// Check judges the history, as the function Check does. A level is also undecided if the file
+// has no read, or if the verdict depends on whether its times or the order of its lines is believed.
 func (h *History) Check(ctx context.Context, options Options) Result {
+	if !slices.ContainsFunc(h.analysis.Ops, func(op history.Op) bool { return !op.Writes }) {
+		return Result{Level: options.Level, Reason: "nothing to judge: no ok transaction read anything"}
+	}
 	result := judge(ctx, h.analysis, nil, options)
 	for _, reading := range h.others {
 		other := judge(ctx, reading.analysis, nil, options)

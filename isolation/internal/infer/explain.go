@@ -18,7 +18,8 @@ func (a *Analysis) Explain(cycles []depend.Cycle, dependencies iter.Seq[depend.D
 	findings := make([]Finding, len(cycles))
 	for i, cycle := range cycles {
 		f := &findings[i]
-		f.Rule.Name, f.Cycles = cycle.Anomaly().String(), [][]Reason{a.reasons(f, cycle)}
+		f.Anomaly = cycle.Anomaly()
+		f.Rule.Name, f.Cycles = f.Anomaly.String(), [][]Reason{a.reasons(f, cycle)}
 		f.Message = a.summary(f, cycle)
 	}
 	return findings
@@ -32,13 +33,13 @@ func (a *Analysis) ExplainCases(cycles []depend.Cycle) Finding {
 		anomaly = depend.Anomaly{Class: max(anomaly.Class, cycle.Anomaly().Class), Precedence: max(anomaly.Precedence, cycle.Anomaly().Precedence)}
 	}
 	slices.SortStableFunc(cycles, func(x, y depend.Cycle) int { return severity(y) - severity(x) })
-	f := Finding{Rule: Rule{Name: anomaly.String()}, MoreCycles: max(0, len(cycles)-shownCases)}
+	f := Finding{Rule: Rule{Name: anomaly.String()}, Anomaly: anomaly, MoreCycles: max(0, len(cycles)-shownCases)}
 	shown := cycles[:len(cycles)-f.MoreCycles]
 	a.findOps(shown, a.Dependencies)
 	for _, cycle := range shown {
 		f.Cycles = append(f.Cycles, a.reasons(&f, cycle))
 	}
-	f.Message = fmt.Sprintf("the reads do not show the order of some %ss, but every order closes one of %d cycles; in the first, %s",
+	f.Message = fmt.Sprintf("the reads do not show the order of some %ss, but every order closes one of %d cycles. In the first, %s",
 		a.WriteNoun(), len(cycles), a.summary(&f, cycles[0]))
 	return f
 }

@@ -34,7 +34,9 @@ const keptPerRule = 3
 
 // Finding is an anomaly, explained. Its texts call the transactions T1, T2 and so on.
 type Finding struct {
-	Rule    Rule
+	Rule Rule
+	// Anomaly is set if the rule is a kind of cycle.
+	Anomaly depend.Anomaly
 	Message string
 	Txns    []int32
 	// Cycles is empty if the message says it all. If there are several, the order of some
