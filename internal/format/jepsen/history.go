@@ -189,7 +189,7 @@ func (h *History) add(e *entry) error {
 	_, numbered := process.Int()
 	switch {
 	case e.at[fieldProcess] == 0 && e.at[fieldType] == 0 && h.entries == 0:
-		return errors.New("this is no form of history that lockstep knows: " + Forms + "; a protocol history is JSON Lines with node and event")
+		return errors.New("this is no form of history that lockstep knows: " + Forms + "; a protocol history is JSON Lines with node and event; any other log needs --map")
 	case e.at[fieldProcess] == 0:
 		return errors.New("the operation has no :process")
 	case !numbered && (process.Word() == "nemesis" || f < 0 && typ == int(Info) && !h.completesTxn(e)):
