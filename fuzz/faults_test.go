@@ -199,6 +199,7 @@ func TestFalseDeadlockIsBrokenByADetectorThatGuesses(t *testing.T) {
 			receive: func(_ string, out effects) {
 				out.CancelTimer("guess")
 				out.Emit(spec.Event{Kind: spec.EventRelease, Txn: "t1"})
+				out.Emit(lock(spec.EventGrant, "t2"))
 			},
 			timeout: func(_ string, out effects) { out.Emit(spec.Event{Kind: spec.EventVictim, Txn: "t2"}) },
 		})

@@ -13,13 +13,13 @@ type txnTable struct {
 	live   []*txn
 	byName map[Txn]*txn
 	spare  pool[txn]
-	// busy is how many the latest sweep left, at line swept.
+	// busy is how many transactions the latest sweep left, and swept is its line.
 	busy, swept int
 	archive     archive
 }
 
-// slack is the fewest transactions that gather between two sweeps.
-const slack = 1024
+// sweepSlack is the fewest transactions that gather between two sweeps.
+const sweepSlack = 1024
 
 func (tt *txnTable) empty() bool { return len(tt.live) == 0 && len(tt.archive.places) == 0 }
 
@@ -30,7 +30,7 @@ func (tt *txnTable) named(name Txn, line int) *txn {
 			tt.byName = map[Txn]*txn{}
 		}
 		t = tt.spare.get()
-		*t = txn{name: name, branches: t.branches[:0], holds: t.holds[:0], waits: t.waits[:0]}
+		*t = txn{name: name, branches: t.branches[:0], holds: t.holds[:0], waits: t.waits[:0], unguarded: t.unguarded[:0]}
 		tt.archive.load(t)
 		tt.live, tt.byName[name] = append(tt.live, t), t
 	}
@@ -39,19 +39,18 @@ func (tt *txnTable) named(name Txn, line int) *txn {
 }
 
 func (tt *txnTable) archiveIdle(line int) {
-	if len(tt.live) > tt.busy+max(tt.busy/2, slack) {
+	if len(tt.live) > tt.busy+max(tt.busy/2, sweepSlack) {
 		tt.sweep(line)
 	}
 }
 
-// sweep archives what has no lock, wait or doubt, and has been quiet for the
-// later half of the time since the last sweep.
+// sweep archives the idle transactions that no line has named in the later half
+// of the time since the last sweep.
 func (tt *txnTable) sweep(line int) {
 	recent := (tt.swept + line) / 2
 	kept := tt.live[:0]
 	for _, t := range tt.live {
-		idle := t.touched <= recent && len(t.holds)+len(t.waits) == 0 && t.branchInDoubt() == nil
-		if idle && tt.archive.store(t) {
+		if t.touched <= recent && t.isIdle() && tt.archive.store(t) {
 			delete(tt.byName, t.name)
 			tt.spare.put(t)
 		} else {
@@ -59,6 +58,18 @@ func (tt *txnTable) sweep(line int) {
 		}
 	}
 	tt.live, tt.busy, tt.swept = kept, len(kept), line
+}
+
+func (t *txn) isIdle() bool {
+	if len(t.holds)+len(t.waits)+len(t.unguarded) > 0 {
+		return false
+	}
+	for i := range t.branches {
+		if b := &t.branches[i]; b.inDoubt != 0 || t.hasVanished(b) {
+			return false
+		}
+	}
+	return true
 }
 
 func (tt *txnTable) reset() {
@@ -124,21 +135,33 @@ func (a *archive) pack(t *txn) []byte {
 	base := t.touched
 	record = binary.AppendUvarint(record, uint64(base))
 	record = binary.AppendUvarint(record, t.broken)
+	record = binary.AppendUvarint(record, uint64(t.flags))
 	facts := t.facts()
 	record = appendFacts(record, facts[:], base)
 	record = binary.AppendUvarint(record, uint64(len(t.branches)))
 	for i := range t.branches {
 		b := &t.branches[i]
-		for len(a.nodes) <= b.node.id {
-			a.nodes = append(a.nodes, nil)
-		}
-		a.nodes[b.node.id] = b.node
+		record = binary.AppendUvarint(record, a.numberOf(b.node))
+		record = binary.AppendUvarint(record, a.numberOf(b.parent))
+		record = binary.AppendUvarint(record, uint64(b.flags))
 		facts := b.facts()
-		record = appendFacts(binary.AppendUvarint(record, uint64(b.node.id)), facts[:], base)
+		record = appendFacts(record, facts[:], base)
 	}
 	record = append(record, make([]byte, -len(record)&(unit-1))...)
 	a.record = record
 	return record
+}
+
+// numberOf returns the index of a node in a.nodes, where 0 stands for nil.
+func (a *archive) numberOf(n *node) uint64 {
+	if n == nil {
+		return 0
+	}
+	for len(a.nodes) <= n.id+1 {
+		a.nodes = append(a.nodes, nil)
+	}
+	a.nodes[n.id+1] = n
+	return uint64(n.id + 1)
 }
 
 // load fills in t if its name has been archived.
@@ -152,25 +175,31 @@ func (a *archive) load(t *txn) {
 	}
 	base := int(record.number())
 	t.broken = record.number()
+	t.flags = flags(record.number())
 	facts := t.facts()
 	record.readFacts(facts[:], base)
 	for range record.number() {
-		facts := t.branchAt(a.nodes[record.number()]).facts()
+		b := t.branchAt(a.nodes[record.number()])
+		b.parent = a.nodes[record.number()]
+		b.flags = flags(record.number())
+		facts := b.facts()
 		record.readFacts(facts[:], base)
 	}
 }
 
 // facts lists what an idle transaction must remember, the commonest first.
-func (t *txn) facts() [11]*int {
+func (t *txn) facts() [15]*int {
 	return [...]*int{
 		&t.begun, &t.committed, &t.decided, &t.toldCommit, &t.forgotten, &t.lastWait,
 		&t.aborted, &t.toldAbort, &t.killed, &t.victim, &t.lastWaitOnCycle,
+		&t.earlierCommit, &t.earlierAbort, &t.mayBeRetry, &t.resumed,
 	}
 }
 
-func (b *branch) facts() [10]*int {
+func (b *branch) facts() [13]*int {
 	return [...]*int{
-		&b.listed, &b.consent, &b.prepared, &b.commit, &b.applied, &b.resolved, &b.abort, &b.no, &b.lost, &b.vanished,
+		&b.listed, &b.consent, &b.voted, &b.prepared, &b.commit, &b.applied, &b.resolved,
+		&b.begun, &b.abort, &b.no, &b.lost, &b.vanished, &b.forgot,
 	}
 }
 

@@ -1,12 +1,6 @@
 package spec
 
-import (
-	"fmt"
-	"slices"
-)
-
-// MaxPerRule bounds the violations kept for one rule. The rest are only counted.
-const MaxPerRule = 100
+import "fmt"
 
 // Counts tallies what a Checker has seen.
 type Counts struct {
@@ -20,29 +14,41 @@ type Counts struct {
 	Stale int `json:"stale"`
 	// Innocent victims were never on one, and break FalseDeadlock.
 	Innocent int `json:"innocent"`
+	// InDoubt counts the branches that are in doubt now, and Waiting the requests that wait.
+	InDoubt int `json:"in_doubt,omitzero"`
+	Waiting int `json:"waiting,omitzero"`
 	// Violations includes those too many to be listed.
 	Violations int `json:"violations"`
 }
 
-// Checker judges one history as it streams by. The zero value is ready.
+// Checker judges one history, an event at a time. The zero value is ready.
 type Checker struct {
 	// StartsLate accepts commits whose begin came before the history's first
 	// line. Otherwise they leave the verdict undecided: without the list of
 	// participants, nothing shows that all of them consented.
 	StartsLate bool
+	// NoBegins says that this kind of history has no begin events. The participants
+	// are the nodes that vote or finish.
+	NoBegins bool
+	// UniqueName, if set, reports whether a name is known to stand for a single
+	// attempt, so that a repeated begin is always a retry.
+	UniqueName func(Txn) bool
+	// IgnoreDoubts accepts a history that may hide a fault but shows none. It is for
+	// a simulator, which has other runs and other checks to show the fault.
+	IgnoreDoubts bool
 	// Trace, if set, is given each lock request as it ends, and every violation is
 	// listed. It serves those who ask what other orders of the events would do.
 	Trace func(Request)
 
-	line       int
-	counts     Counts
-	violations []Violation
-	listed     [len(rules)]int
-	txns       txnTable
-	nodes      nodeTable
-	locks      pool[lock]
-	requests   pool[request]
-	search     cycleSearch
+	line   int
+	counts Counts
+	findings
+	txns      txnTable
+	nodes     nodeTable
+	locks     pool[lock]
+	requests  pool[request]
+	unguarded unguardedLocks
+	search    cycleSearch
 	// unbegun counts the committed transactions that have no begin.
 	unbegun int
 	// stopped says why the rest of the history is not judged.
@@ -63,7 +69,7 @@ func Check(events []Event) *Checker {
 // violations so far stand, and without one the verdict is Undecided.
 func (c *Checker) Observe(e Event, line int) {
 	if line <= c.line || c.stopped != "" || e.Lacks() != "" {
-		c.refuse(line, e.Lacks())
+		c.stop(line, e.Lacks())
 		return
 	}
 	c.line = line
@@ -73,6 +79,7 @@ func (c *Checker) Observe(e Event, line int) {
 	case EventEnd:
 		c.checkTermination()
 		c.checkMissedDeadlocks()
+		c.checkStuckWaits()
 	case EventCrash:
 		c.crash(c.nodes.named(e.Node))
 	case EventRecover:
@@ -82,7 +89,7 @@ func (c *Checker) Observe(e Event, line int) {
 	}
 }
 
-func (c *Checker) refuse(line int, lacking string) {
+func (c *Checker) stop(line int, lacking string) {
 	switch {
 	case c.stopped != "":
 	case lacking != "":
@@ -93,9 +100,17 @@ func (c *Checker) refuse(line int, lacking string) {
 }
 
 func (c *Checker) observeTxn(e *Event, t *txn, n *node) {
+	if len(n.recentOverlaps) > 0 && e.Kind != EventGrant && e.Kind != EventFinish {
+		n.recentOverlaps = nil
+	}
+	if t.resumed != 0 || t.earlierCommit != 0 || t.earlierAbort != 0 {
+		if !c.belongsToLatestAttempt(e, t, n) {
+			return
+		}
+	}
 	switch e.Kind {
 	case EventBegin:
-		c.begin(t, e.Participants)
+		c.begin(t, n, e)
 	case EventVote:
 		c.vote(t, t.branchAt(n), e.Vote)
 	case EventDecide:
@@ -105,17 +120,13 @@ func (c *Checker) observeTxn(e *Event, t *txn, n *node) {
 	case EventReply:
 		c.reply(t, e.Outcome)
 	case EventForget:
-		c.forget(t)
+		c.forget(t, t.branchAt(n))
 	case EventVictim:
 		c.victim(t, n)
 	default:
 		c.observeLock(e, t, n)
 	}
 }
-
-// Violations lists the rules broken so far, in the order found: each at most
-// once for a transaction, and at most 100 times in all.
-func (c *Checker) Violations() []Violation { return c.violations }
 
 // Verdict judges the events so far.
 func (c *Checker) Verdict() Verdict {
@@ -136,17 +147,19 @@ func (c *Checker) Doubt() string {
 		return c.stopped
 	case c.txns.empty():
 		return "nothing to judge: the history names no transaction"
-	case c.unbegun > 0 && !c.StartsLate:
+	case c.unbegun > 0 && !c.StartsLate && !c.NoBegins:
 		return fmt.Sprintf("validity can't be judged: no begin lists the participants of %d of the %d commits "+
 			"(if the log starts in the middle of a run, say so with --starts-late)", c.unbegun, c.counts.Commits)
-	default:
-		return ""
 	}
+	if doubts := c.Doubts(); len(doubts) > 0 {
+		return doubts[0].Message
+	}
+	return ""
 }
 
 // Counts tallies the events so far.
 func (c *Checker) Counts() Counts {
-	c.search.settle()
+	c.search.catchUp()
 	counts := c.counts
 	counts.Deadlocks = c.search.deadlocks
 	return counts
@@ -166,34 +179,7 @@ func (c *Checker) Reset() {
 	c.nodes.reset()
 	c.txns.reset()
 	c.search.reset()
-	c.counts, c.violations, c.listed, c.unbegun = Counts{}, nil, [len(rules)]int{}, 0
+	c.unguarded.reset()
+	c.counts, c.findings, c.unbegun = Counts{}, findings{}, 0
 	c.line, c.stopped = 0, ""
-}
-
-// breaks notes that t breaks a rule, and reports whether that is to be listed.
-// Callers build the proof only then.
-func (c *Checker) breaks(rule Rule, t *txn) bool {
-	i := rule.index()
-	if t.broken&(1<<i) != 0 {
-		return false
-	}
-	t.broken |= 1 << i
-	c.counts.Violations++
-	c.listed[i]++
-	return c.listed[i] <= MaxPerRule || c.Trace != nil
-}
-
-// report lists a violation that the current line completes. A zero among the
-// other lines stands for an event that the history does not have.
-func (c *Checker) report(rule Rule, t *txn, n *node, lines []int, format string, args ...any) *Violation {
-	lines = slices.DeleteFunc(append(lines, c.line), func(line int) bool { return line == 0 })
-	slices.Sort(lines)
-	c.violations = append(c.violations, Violation{
-		Rule: rule, Lines: slices.Compact(lines), Message: fmt.Sprintf(format, args...), Txn: t.name,
-	})
-	violation := &c.violations[len(c.violations)-1]
-	if n != nil {
-		violation.Node = n.name
-	}
-	return violation
 }

@@ -15,11 +15,6 @@ const (
 	maxProofEdges = 12
 )
 
-// sawCycle reports whether the waiter has been on a cycle during this wait.
-func (r *request) sawCycle() bool { return r.txn.cycleEpoch > r.epoch }
-
-func (t *txn) openWaitSawCycle() bool { return slices.ContainsFunc(t.waits, (*request).sawCycle) }
-
 func (t *txn) waitEnds(r *request, line int) {
 	if t.lastWaitEnd != line {
 		t.lastWait, t.lastWaitEnd, t.lastWaitOnCycle = r.line, line, 0
@@ -31,27 +26,44 @@ func (t *txn) waitEnds(r *request, line int) {
 
 // kill ends the edges to and from t.
 func (c *Checker) kill(t *txn) {
-	c.search.settle()
-	first(&t.killed, c.line)
+	c.search.catchUp()
+	setOnce(&t.killed, c.line)
+	c.search.recount(t)
+}
+
+// revive makes the edges of t live again, for a new attempt.
+func (c *Checker) revive(t *txn) {
+	if t.killed == 0 {
+		return
+	}
+	t.killed, t.victim = 0, 0
+	t.lastWait, t.lastWaitOnCycle = 0, 0
+	c.search.recount(t)
+	for _, r := range slices.Concat(t.holds, t.waits) {
+		c.search.searchLater(r)
+	}
 }
 
 // victim judges t by the waits that it has open, or else by the last to end.
 func (c *Checker) victim(t *txn, n *node) {
-	if first(&t.victim, c.line) {
+	if setOnce(&t.victim, c.line) {
 		c.counts.Victims++
-		c.search.suspect(t)
-		c.search.settle()
 		switch {
-		case c.search.onCycle(t):
+		case c.search.isOnCycle(t):
 		case t.openWaitSawCycle(), len(t.waits) == 0 && t.lastWaitOnCycle != 0:
 			c.counts.Stale++
+		case t.flags.has(resumedMaybe):
+			c.doubt(FalseDeadlock, t, n, []int{t.earlierAbort},
+				"%s is made a victim again, on no cycle, and nothing shows whether it had started again: give each attempt its own name", t.name)
 		default:
 			c.counts.Innocent++
 			c.reportInnocent(t)
 		}
 		c.kill(t)
 	}
-	c.reach(t, t.branchAt(n), Abort)
+	b := t.branchAt(n)
+	b.flags |= loggedDecision
+	c.reach(t, b, Abort)
 }
 
 func (c *Checker) reportInnocent(t *txn) {
@@ -72,20 +84,21 @@ func (c *Checker) reportInnocent(t *txn) {
 }
 
 func (c *Checker) checkMissedDeadlocks() {
-	c.search.settle()
+	if c.search.catchUp(); c.search.marked == 0 {
+		return
+	}
 	var stuck []*txn
 	for _, t := range c.txns.live {
-		if t.openWaitSawCycle() {
+		if t.isMarked {
 			stuck = append(stuck, t)
-			c.search.suspect(t)
 		}
 	}
-	c.search.settle()
-	// A deadlock goes by its first name, whatever the order in which it formed.
+	c.search.findComponents(stuck)
+	// A deadlock is reported under its first name, whatever the order in which it formed.
 	slices.SortFunc(stuck, func(a, b *txn) int { return cmp.Compare(a.name, b.name) })
 	seen := map[mark]bool{}
 	for _, t := range stuck {
-		if !c.search.onCycle(t) || seen[t.component] {
+		if !c.search.foundOnCycle(t) || seen[t.component] {
 			continue
 		}
 		seen[t.component] = true
@@ -96,7 +109,7 @@ func (c *Checker) checkMissedDeadlocks() {
 	}
 }
 
-// shortestCycle returns one through root, which the latest search found on a cycle.
+// shortestCycle returns a cycle through root, which the latest search found on a cycle.
 func shortestCycle(root *txn) Graph {
 	type link struct{ wait, block *request }
 	reachedBy, walked := map[*txn]link{}, map[vertex]bool{}
@@ -104,7 +117,7 @@ func shortestCycle(root *txn) Graph {
 		t := queue[0]
 		for _, wait := range t.waits {
 			for r := wait.prev; r != nil && !walked[vertex{from: r, mode: wait.mode}]; r = r.prev {
-				// The root passes its own requests by, so others must walk there again.
+				// The root skips its own requests, so others must walk there again.
 				walked[vertex{from: r, mode: wait.mode}] = t != root
 				if r.blocks(wait) && r.txn.component == root.component && reachedBy[r.txn].wait == nil {
 					reachedBy[r.txn] = link{wait, r}
@@ -139,13 +152,10 @@ func (c *Checker) Graph() Graph { return c.graphFrom(slices.Clone(c.txns.live), 
 
 // Deadlocked lists every transaction that is on a cycle now.
 func (c *Checker) Deadlocked() []Txn {
-	for _, t := range c.txns.live {
-		c.search.suspect(t)
-	}
-	c.search.settle()
+	c.search.findComponents(c.txns.live)
 	var names []Txn
 	for _, t := range c.txns.live {
-		if c.search.onCycle(t) {
+		if c.search.foundOnCycle(t) {
 			names = append(names, t.name)
 		}
 	}
@@ -162,7 +172,6 @@ func (c *Checker) graphFrom(txns []*txn, limit int) Graph {
 			continue
 		}
 		seen[t] = true
-		c.search.suspect(t)
 		for _, wait := range t.waits {
 			for r := wait.lock.first; r != wait && len(waits) < limit; r = r.next {
 				if r.blocks(wait) {
@@ -171,10 +180,10 @@ func (c *Checker) graphFrom(txns []*txn, limit int) Graph {
 			}
 		}
 	}
-	c.search.settle()
+	c.search.findComponents(txns)
 	var graph Graph
 	for i, wait := range waits {
-		onCycle := c.search.onCycle(wait.txn) && wait.txn.component == blocks[i].txn.component
+		onCycle := c.search.foundOnCycle(wait.txn) && wait.txn.component == blocks[i].txn.component
 		graph = append(graph, edgeOf(wait, blocks[i], onCycle))
 	}
 	return graph

@@ -1,11 +1,11 @@
-// Package spec says what correct means: the events of a protocol history, and
-// the named rules that judge them as they stream by.
+// Package spec defines the events of a protocol history, and a Checker that holds
+// a stream of them to the rules of atomic commitment, locking and deadlock detection.
 package spec
 
 // Node names a process: a coordinator, a participant, a lock site or a client.
 type Node string
 
-// Txn names one attempt at a transaction. A retry has a new name.
+// Txn names a transaction. A name may be used again once its attempt is over.
 type Txn string
 
 // Lock names a lock on one node.
@@ -97,6 +97,9 @@ type Event struct {
 	Vote    Vote
 	Outcome Outcome
 	Mode    Mode
+	// Presume, on a begin, is what the coordinator answers about a transaction that
+	// it has forgotten. Zero means Abort.
+	Presume Outcome
 	Node    Node
 	Txn     Txn
 	// Lock is empty on a release of everything that Txn has on Node.
@@ -107,15 +110,15 @@ type Event struct {
 	Prepared []Txn
 }
 
-// Lacks names a field that the event needs and has no valid value for, or is
-// empty. The rules would pass over such an event: a grant with no mode conflicts
-// with nothing. One that was read from a history lacks nothing.
+// Lacks returns the name of a required field that is missing or invalid, or "".
+// The rules would miss faults in such an event: a grant with no mode conflicts
+// with nothing.
 func (e *Event) Lacks() (field string) {
 	if e.Kind == EventCrash || e.Kind == EventRecover || e.Kind == EventEnd {
 		return ""
 	}
 	asksForLock := e.Kind == EventWait || e.Kind == EventGrant
-	settles := e.Kind == EventDecide || e.Kind == EventFinish
+	needsOutcome := e.Kind == EventDecide || e.Kind == EventFinish
 	switch {
 	case e.Kind == 0 || e.Kind > EventEnd:
 		return "Kind"
@@ -123,9 +126,11 @@ func (e *Event) Lacks() (field string) {
 		return "Txn"
 	case e.Kind == EventBegin && e.Participants == nil:
 		return "list of Participants"
+	case e.Kind == EventBegin && e.Presume > Abort:
+		return "Presume"
 	case e.Kind == EventVote && (e.Vote == 0 || e.Vote > ReadOnly):
 		return "Vote"
-	case e.Kind == EventReply && (e.Outcome == 0 || e.Outcome > Unknown), settles && e.Outcome != Commit && e.Outcome != Abort:
+	case e.Kind == EventReply && (e.Outcome == 0 || e.Outcome > Unknown), needsOutcome && e.Outcome != Commit && e.Outcome != Abort:
 		return "Outcome"
 	case (asksForLock || e.Kind == EventCancel) && e.Lock == "":
 		return "Lock"

@@ -2,7 +2,7 @@ package spec
 
 const (
 	FewBranches = fewBranches
-	SweepSlack  = slack
+	SweepSlack  = sweepSlack
 )
 
 var Covers = Mode.covers

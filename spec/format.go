@@ -25,6 +25,9 @@ func (e Event) Action() string {
 	if e.Kind == EventBegin {
 		words = append(words, fmt.Sprint(e.Participants))
 	}
+	if e.Presume != 0 {
+		words = append(words, "presume", e.Presume.String())
+	}
 	if e.Prepared != nil {
 		words = append(words, "prepared", fmt.Sprint(e.Prepared))
 	}
@@ -41,13 +44,14 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		Event        string `json:"event"`
 		Txn          Txn    `json:"txn,omitzero"`
 		Participants []Node `json:"participants,omitzero"`
+		Presume      string `json:"presume,omitzero"`
 		Vote         string `json:"vote,omitzero"`
 		Outcome      string `json:"outcome,omitzero"`
 		Prepared     []Txn  `json:"prepared,omitzero"`
 		Lock         Lock   `json:"lock,omitzero"`
 		Mode         string `json:"mode,omitzero"`
 	}{
-		e.Node, e.Kind.String(), e.Txn, e.Participants, e.Vote.String(), e.Outcome.String(),
+		e.Node, e.Kind.String(), e.Txn, e.Participants, e.Presume.String(), e.Vote.String(), e.Outcome.String(),
 		e.Prepared, e.Lock, e.Mode.String(),
 	})
 }

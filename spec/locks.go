@@ -1,16 +1,23 @@
 package spec
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
+
+// This file holds the lock tables that the history implies, and the mutual-exclusion rule.
 
 // lock is one list of requests: the holders, then the waiters in the order in
 // which they came. A waiter's edges go to the conflicting requests before it.
 type lock struct {
-	name                     Lock
-	node                     *node
+	name Lock
+	node *node
+	// slot is its place in node.locks.
 	slot                     int
 	first, firstWaiter, last *request
 	size                     int
-	holders                  [lastMode + 1]int
+	// holders and waiters count the requests in each mode.
+	holders, waiters [lastMode + 1]int32
 }
 
 // request is one mode held, or one wait.
@@ -36,37 +43,66 @@ type grant struct {
 	line int
 }
 
-// standing is what one transaction has on one lock: its wait, then by mode what it holds.
-type standing [lastMode + 1]*request
+func (r *request) grant() grant { return grant{r.txn.name, r.lock.name, r.mode, r.line} }
 
-const theWait = 0
+// requestSet is what one transaction has on one lock: its wait, then by mode what it holds.
+type requestSet [lastMode + 1]*request
 
-func (s *standing) note(r *request) {
+const waitIndex = 0
+
+func (r *request) indexInSet() int {
 	if r.waiting {
-		s[theWait] = r
-	} else {
-		s[r.mode] = r
+		return waitIndex
 	}
+	return int(r.mode)
 }
 
-// standingOf scans the shorter list: a lock may be hot, or a transaction big.
-func (l *lock) standingOf(t *txn) (s standing) {
-	if l.size < len(t.holds)+len(t.waits) {
-		for r := l.first; r != nil; r = r.next {
-			if r.txn == t {
-				s.note(r)
-			}
+// fewRequests is the most that are quicker to scan than to index.
+const fewRequests = 16
+
+func (l *lock) requestsOf(t *txn) (set requestSet) {
+	if t.requestIndex != nil {
+		if indexed := t.requestIndex[l]; indexed != nil {
+			set = *indexed
 		}
-		return s
+		return set
 	}
 	for _, requests := range [...][]*request{t.holds, t.waits} {
 		for _, r := range requests {
 			if r.lock == l {
-				s.note(r)
+				set[r.indexInSet()] = r
 			}
 		}
 	}
-	return s
+	return set
+}
+
+func (t *txn) addToIndex(r *request) {
+	if t.requestIndex == nil {
+		if len(t.holds)+len(t.waits) > fewRequests {
+			t.requestIndex = map[*lock]*requestSet{}
+			for _, r := range slices.Concat(t.holds, t.waits) {
+				t.addToIndex(r)
+			}
+		}
+		return
+	}
+	set := t.requestIndex[r.lock]
+	if set == nil {
+		set = new(requestSet)
+		t.requestIndex[r.lock] = set
+	}
+	set[r.indexInSet()] = r
+}
+
+func (t *txn) removeFromIndex(r *request) {
+	if t.requestIndex == nil {
+		return
+	}
+	set := t.requestIndex[r.lock]
+	if set[r.indexInSet()] = nil; *set == (requestSet{}) {
+		delete(t.requestIndex, r.lock)
+	}
 }
 
 // covers reports whether holding m leaves nothing of other to wait for.
@@ -78,26 +114,49 @@ func (c *Checker) observeLock(e *Event, t *txn, n *node) {
 	if len(n.dropped.all) > 0 {
 		n.lockUsedAfterCrash(e, c.line)
 	}
-	switch {
-	case e.Kind == EventWait:
+	switch e.Kind {
+	case EventWait:
+		c.noteRequest(t, n)
 		c.wait(t, c.lockAt(n, e.Lock), e.Mode)
-	case e.Kind == EventGrant:
+	case EventGrant:
+		c.noteRequest(t, n)
 		c.grant(t, c.lockAt(n, e.Lock), e.Mode)
-	case e.Kind == EventRelease && e.Lock == "":
-		c.releaseAll(t.waits, n)
-		c.releaseAll(t.holds, n)
-	case n.lockNamed[e.Lock] != nil:
-		for i, r := range n.lockNamed[e.Lock].standingOf(t) {
-			if r != nil && (i == theWait || e.Kind == EventRelease) {
+	case EventCancel:
+		if l := n.lockNamed[e.Lock]; l != nil && l.requestsOf(t)[waitIndex] != nil {
+			c.remove(l.requestsOf(t)[waitIndex])
+		}
+	case EventRelease:
+		c.noteRelease(t, n)
+		if e.Lock == "" {
+			c.releaseAll(t, n)
+		} else if l := n.lockNamed[e.Lock]; l != nil {
+			c.releaseLock(t, l)
+		}
+	}
+}
+
+// releaseAll scans the shorter list: the node's locks, or the transaction's requests.
+func (c *Checker) releaseAll(t *txn, n *node) {
+	if t.requestIndex != nil && len(n.locks) < len(t.requestIndex) {
+		for _, l := range slices.Backward(n.locks) {
+			c.releaseLock(t, l)
+		}
+		return
+	}
+	for _, requests := range [...][]*request{t.waits, t.holds} {
+		for _, r := range slices.Backward(requests) {
+			if r.lock.node == n {
+				c.noteReleased(r)
 				c.remove(r)
 			}
 		}
 	}
 }
 
-func (c *Checker) releaseAll(requests []*request, n *node) {
-	for _, r := range slices.Backward(requests) {
-		if r.lock.node == n {
+func (c *Checker) releaseLock(t *txn, l *lock) {
+	for _, r := range l.requestsOf(t) {
+		if r != nil {
+			c.noteReleased(r)
 			c.remove(r)
 		}
 	}
@@ -105,7 +164,7 @@ func (c *Checker) releaseAll(requests []*request, n *node) {
 
 // wait takes a repeat as a retry, and a wait in another mode as a new place in the queue.
 func (c *Checker) wait(t *txn, l *lock, mode Mode) {
-	before := l.standingOf(t)[theWait]
+	before := l.requestsOf(t)[waitIndex]
 	if before != nil && before.mode == mode {
 		return
 	}
@@ -116,8 +175,8 @@ func (c *Checker) wait(t *txn, l *lock, mode Mode) {
 }
 
 func (c *Checker) grant(t *txn, l *lock, mode Mode) {
-	own := l.standingOf(t)
-	if wait := own[theWait]; wait != nil && mode.covers(wait.mode) {
+	own, got := l.requestsOf(t), grant{t.name, l.name, mode, c.line}
+	if wait := own[waitIndex]; wait != nil && mode.covers(wait.mode) {
 		c.unlink(wait)
 	}
 	if own[mode] != nil {
@@ -125,14 +184,11 @@ func (c *Checker) grant(t *txn, l *lock, mode Mode) {
 	}
 	for held := S; held <= lastMode; held++ {
 		others := l.holders[held] > 1 || l.holders[held] == 1 && own[held] == nil
-		if others && mode.Conflicts(held) && c.breaks(MutualExclusion, t) {
-			holder := l.first
-			for holder.txn == t || holder.mode != held {
-				holder = holder.next
-			}
-			c.reportOverlap(t, l.node, grant{t.name, l.name, mode, c.line}, grant{holder.txn.name, l.name, held, holder.line})
+		if others && mode.Conflicts(held) {
+			c.checkOverlap(t, l, got, held)
 		}
 	}
+	c.unguarded.noteGrant(t, l.node, got)
 	if mode == Insert {
 		// The intention is spent at once: the next insert must ask again.
 		c.dropIfUnused(l)
@@ -141,9 +197,38 @@ func (c *Checker) grant(t *txn, l *lock, mode Mode) {
 	c.add(request{txn: t, lock: l, mode: mode, line: c.line})
 }
 
-func (c *Checker) reportOverlap(t *txn, n *node, got, held grant) {
-	c.report(MutualExclusion, t, n, []int{held.line, got.line}, "%s gets %s on %s at %s while %s holds %s",
-		got.txn, got.mode, got.lock, n.name, held.txn, held.mode)
+// overlap is a grant that conflicts with a lock that is held.
+type overlap struct{ got, held grant }
+
+func (o overlap) describe(n *node) string {
+	return fmt.Sprintf("%s gets %s on %s at %s while %s holds %s", o.got.txn, o.got.mode, o.got.lock, n.name, o.held.txn, o.held.mode)
+}
+
+// checkOverlap handles a grant that conflicts with other transactions' locks in one mode.
+func (c *Checker) checkOverlap(t *txn, l *lock, got grant, held Mode) {
+	n := l.node
+	for holder := l.first; holder != l.firstWaiter; holder = holder.next {
+		if holder.txn == t || holder.mode != held {
+			continue
+		}
+		o := overlap{got, holder.grant()}
+		if n.down && holder.line < n.crashed {
+			// Only the recover will say whether the restart kept this lock.
+			n.unconfirmed = append(n.unconfirmed, o)
+			continue
+		}
+		if c.reportOverlap(t, n, o) && !n.down {
+			n.recentOverlaps = append(n.recentOverlaps, o)
+		}
+		return
+	}
+}
+
+func (c *Checker) reportOverlap(t *txn, n *node, o overlap) (listed bool) {
+	if listed = c.breaks(MutualExclusion, t); listed {
+		c.report(MutualExclusion, t, n, []int{o.held.line, o.got.line}, "%s", o.describe(n))
+	}
+	return listed
 }
 
 func (c *Checker) lockAt(n *node, name Lock) *lock {
@@ -164,23 +249,26 @@ func (c *Checker) add(fresh request) {
 	*r = fresh
 	t, l := r.txn, r.lock
 	if r.waiting {
-		r.slot, r.prev, r.epoch = len(t.waits), l.last, c.search.epoch
+		r.slot, r.prev = len(t.waits), l.last
 		t.waits = append(t.waits, r)
 		if l.firstWaiter == nil {
 			l.firstWaiter = r
 		}
+		l.waiters[r.mode]++
+		c.counts.Waiting++
 	} else {
 		r.slot, r.next = len(t.holds), l.first
 		t.holds = append(t.holds, r)
 		l.holders[r.mode]++
 	}
+	t.addToIndex(r)
 	l.join(r.prev, r)
 	l.join(r, r.next)
 	l.size++
-	c.search.suspect(t)
+	c.search.added(r)
 }
 
-// remove is unlink, and lets go of a lock that nobody wants. r.next stays readable.
+// remove unlinks a request, and frees its lock if nobody else wants it. r.next stays readable.
 func (c *Checker) remove(r *request) {
 	c.unlink(r)
 	c.dropIfUnused(r.lock)
@@ -195,7 +283,7 @@ func (c *Checker) dropIfUnused(l *lock) {
 }
 
 func (c *Checker) unlink(r *request) {
-	c.search.settle()
+	c.search.catchUp()
 	if c.Trace != nil {
 		c.Trace(r.describe(c.line))
 	}
@@ -206,10 +294,14 @@ func (c *Checker) unlink(r *request) {
 		if l.firstWaiter == r {
 			l.firstWaiter = r.next
 		}
+		l.waiters[r.mode]--
+		c.counts.Waiting--
+		c.search.removedWait(r)
 	} else {
 		removeAt(&t.holds, r.slot).slot = r.slot
 		l.holders[r.mode]--
 	}
+	t.removeFromIndex(r)
 	l.join(r.prev, r.next)
 	l.size--
 	c.requests.put(r)

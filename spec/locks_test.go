@@ -1,10 +1,8 @@
 package spec_test
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/testtools/eventtest"
@@ -40,7 +38,7 @@ func TestLocksUsedBetweenCrashAndRecover(t *testing.T) {
 		{"given and given back", down + "A grant u x S; A release u; A recover [t]", "mutual-exclusion [1 3 5]"},
 		{"given before the release", down + "A grant u x X; A release t; A recover [t]", "mutual-exclusion [1 3 5]"},
 		{"another lock released", down + "A release t y; A cancel t x; A recover [t]; A grant u x X", "mutual-exclusion [1 6]"},
-		{"a cycle through it", "B grant u y X; B wait t y X;" + down + "A wait u x X; A recover [t]; A finish t abort; end", "missed-deadlock [1 2 3 5 8]"},
+		{"a cycle through it", "B grant u y X; B wait t y X;" + down + "A wait u x X; A recover [t]; A finish t abort; end", "missed-deadlock [1 2 3 5 8], stuck-wait [3 5 7 8]"},
 		{"a recover for each role", down + "A recover; A recover [t]; A grant u x X", "mutual-exclusion [1 5]"},
 		{"at work with no list", down + "A recover; A grant u x X; A release u; A vote t yes; A recover [t]", "valid"},
 		{"it was not prepared", down + "A grant u x X; A recover []", "valid"},
@@ -87,7 +85,7 @@ func TestFalseAndMissedDeadlock(t *testing.T) {
 		{"never waited", "A victim t", "false-deadlock [1]"},
 		{"a lone upgrade is no cycle", "A grant t x S; A wait t x X; A victim t", "false-deadlock [2 3]"},
 		{"both killed: the second is stale", cycle + "A victim u; B victim t; end", "valid"},
-		{"cancelled first", cycle + "A cancel u x; A victim u; end", "valid"},
+		{"cancelled first", cycle + "A cancel u x; A victim u", "valid"},
 		{"the cycle was in an earlier wait", cycle + "A cancel u x; B cancel t y; A wait u x X; A victim u", "false-deadlock [1 7 8]"},
 		{"a retried wait is the same wait", cycle + "B cancel t y; A wait u x X; A victim u", "valid"},
 		{"the cycle had a dead edge", "A grant t x X; B grant u y X; B wait t y X; tc decide t abort; A wait u x X; A victim u", "false-deadlock [5 6]"},
@@ -96,90 +94,4 @@ func TestFalseAndMissedDeadlock(t *testing.T) {
 		{"a crash ends it", cycle + "A crash; end", "valid"},
 		{"no end, no promise", cycle, "valid"},
 	})
-}
-
-// shapes are histories of n transactions that a careless search makes quadratic.
-var shapes = map[string]func(n int, emit func(format string, i int)){
-	"hot lock": func(n int, emit func(string, int)) {
-		emit("A grant t$ x X", 0)
-		for i := range n {
-			emit("A grant t+ own+ X; A wait w+ own+ X; A wait t+ x X; A release other", i)
-		}
-		for i := range n {
-			emit("A release t$; A grant t+ x X", i)
-		}
-	},
-	"readers and writers": func(n int, emit func(string, int)) {
-		for _, step := range []string{"A grant r$ x S", "A wait w$ x X; A wait s$ x S; A grant o y X; A release o", "A release r$"} {
-			for i := range n {
-				emit(step, i)
-			}
-		}
-	},
-	"upgrades": func(n int, emit func(string, int)) {
-		for i := range n + 1 {
-			emit("A grant t$ x S", i)
-		}
-		emit("A wait t$ x X", 0)
-		for i := range n {
-			emit("A wait t+ x X; A victim t+; A release t+", i)
-		}
-	},
-	"chain forwards":  chain(func(n int) []int { return sequence(n, 0, 1) }),
-	"chain backwards": chain(func(n int) []int { return sequence(n, n-1, -1) }),
-	"chain shuffled":  chain(rand.New(rand.NewPCG(3, 0)).Perm),
-}
-
-func sequence(n, from, step int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = from + i*step
-	}
-	return numbers
-}
-
-// chain links the transactions in some order, then closes the ring and breaks it.
-func chain(order func(n int) []int) func(int, func(string, int)) {
-	return func(n int, emit func(string, int)) {
-		for i := range n + 1 {
-			emit("A grant t$ x$ X", i)
-		}
-		for _, i := range order(n) {
-			emit("A wait t$ x+ X; A grant o y X; A release o", i)
-		}
-		emit("A wait t$ x0 X; A victim t$", n)
-	}
-}
-
-func shaped(name string, n int) (events []spec.Event) {
-	shapes[name](n, func(format string, i int) {
-		format = strings.ReplaceAll(format, "$", fmt.Sprint(i))
-		events = append(events, eventtest.History(strings.ReplaceAll(format, "+", fmt.Sprint(i+1)))...)
-	})
-	return append(events, spec.Event{Kind: spec.EventEnd})
-}
-
-func TestCycleSearchIsNearLinear(t *testing.T) {
-	for name := range shapes {
-		small, large := spec.Check(shaped(name, 1000)), spec.Check(shaped(name, 10_000))
-		if large.Verdict() != spec.Valid {
-			t.Errorf("%s: %v", name, large.Violations())
-		}
-		if large.Work() > 15*small.Work() {
-			t.Errorf("%s: %d visits for 1,000, but %d for 10,000", name, small.Work(), large.Work())
-		}
-	}
-}
-
-func BenchmarkLockRules(b *testing.B) {
-	for name := range shapes {
-		for _, n := range []int{1000, 10_000} {
-			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
-				events := shaped(name, n)
-				for b.Loop() {
-					spec.Check(events)
-				}
-			})
-		}
-	}
 }

@@ -6,23 +6,50 @@ import "slices"
 
 // crash drops the node's waits and unprepared locks.
 func (c *Checker) crash(n *node) {
-	n.down, n.crashed = true, c.line
+	n.down, n.crashed, n.recentOverlaps = true, c.line, nil
 	c.dropUnprepared(n)
 }
 
 func (c *Checker) recover(n *node, prepared []Txn) {
 	if !n.down {
+		c.doubtRecentOverlaps(n)
 		c.crash(n)
 	}
 	n.down = false
 	if prepared != nil {
 		c.relist(n, prepared)
-		c.keepPreparedLocks(n)
+	}
+	// This corrects what crash assumed: a finish may have been durable but not yet logged.
+	c.dropUnprepared(n)
+	c.confirmOverlaps(n)
+	if prepared != nil {
+		c.restorePreparedLocks(n)
 		n.dropped = n.dropped.emptied()
 	}
 }
 
-// dropUnprepared spares what was asked for since the crash.
+// confirmOverlaps reports the grants before a recover that conflict with locks which the restart kept.
+func (c *Checker) confirmOverlaps(n *node) {
+	for _, o := range n.unconfirmed {
+		if c.txns.named(o.held.txn, c.line).inDoubtAt(n) {
+			c.reportOverlap(c.txns.named(o.got.txn, c.line), n, o)
+		}
+	}
+	n.unconfirmed = nil
+}
+
+// doubtRecentOverlaps handles a recover with no crash before it. The grants just
+// before it may be the restart's own, made after the holders were gone.
+func (c *Checker) doubtRecentOverlaps(n *node) {
+	for _, o := range n.recentOverlaps {
+		t := c.txns.named(o.got.txn, c.line)
+		c.withdraw(t, o.got.line)
+		c.doubt(MutualExclusion, t, n, []int{o.held.line, o.got.line},
+			`%s, unless the restart came before that grant: log "crash" or "recover" before any new grant`, o.describe(n))
+	}
+}
+
+// dropUnprepared drops the requests from before the crash, except the locks of branches in doubt.
 func (c *Checker) dropUnprepared(n *node) {
 	for _, l := range slices.Backward(n.locks) {
 		for r := l.first; r != nil; r = r.next {
@@ -30,31 +57,29 @@ func (c *Checker) dropUnprepared(n *node) {
 				continue
 			}
 			if !r.waiting {
-				n.dropped.all = append(n.dropped.all, droppedLock{grant: grant{r.txn.name, l.name, r.mode, r.line}})
+				n.dropped.all = append(n.dropped.all, droppedLock{grant: r.grant()})
+				c.noteLost(r)
 			}
 			c.remove(r)
 		}
 	}
 }
 
-// keepPreparedLocks corrects what crash assumed, now that the node has listed
-// its branches: a prepare or a finish may have been durable but never recorded.
-func (c *Checker) keepPreparedLocks(n *node) {
-	c.dropUnprepared(n)
+// restorePreparedLocks gives back the locks of branches whose prepare was durable but never logged.
+func (c *Checker) restorePreparedLocks(n *node) {
 	for _, dropped := range n.dropped.all {
 		t := c.txns.named(dropped.txn, c.line)
 		if !t.inDoubtAt(n) {
 			continue
 		}
 		if rival := dropped.rival; rival.line != 0 {
-			if u := c.txns.named(rival.txn, c.line); c.breaks(MutualExclusion, u) {
-				c.reportOverlap(u, n, rival, dropped.grant)
-			}
+			c.reportOverlap(c.txns.named(rival.txn, c.line), n, overlap{rival, dropped.grant})
 		}
 		if dropped.released {
 			continue
 		}
-		if l := c.lockAt(n, dropped.lock); l.standingOf(t)[dropped.mode] == nil {
+		if l := c.lockAt(n, dropped.lock); l.requestsOf(t)[dropped.mode] == nil {
+			c.unguarded.retake(t, n, dropped.grant)
 			c.add(request{txn: t, lock: l, mode: dropped.mode, line: dropped.line})
 		}
 	}
@@ -86,7 +111,7 @@ func (n *node) lockUsedAfterCrash(e *Event, line int) {
 	if n.down {
 		n.dropped.observe(e, line)
 	} else {
-		// A node that has recovered and works again has said all that it will.
+		// A node that has recovered and works again will list no more branches.
 		n.dropped = n.dropped.emptied()
 	}
 }
@@ -104,14 +129,14 @@ func (d *droppedLocks) observe(e *Event, line int) {
 	case EventGrant:
 		for held := S; held <= lastMode; held++ {
 			if key := (grant{lock: e.Lock, mode: held}); e.Mode.Conflicts(held) && d.index[key] != nil {
-				d.index[key] = d.contest(d.index[key], grant{e.Txn, e.Lock, e.Mode, line})
+				d.index[key] = d.setRival(d.index[key], grant{e.Txn, e.Lock, e.Mode, line})
 			}
 		}
 	}
 }
 
-// contest gives the locks at some places a rival, and returns those left without.
-func (d *droppedLocks) contest(places []int, rival grant) []int {
+// setRival gives the locks at some places a rival, and returns those left without.
+func (d *droppedLocks) setRival(places []int, rival grant) []int {
 	own := places[:0]
 	for _, i := range places {
 		switch dropped := &d.all[i]; {

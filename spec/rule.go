@@ -13,8 +13,10 @@ const (
 	ClientOutcome   Rule = "client-outcome"
 	Termination     Rule = "termination"
 	MutualExclusion Rule = "mutual-exclusion"
+	EarlyRelease    Rule = "early-release"
 	FalseDeadlock   Rule = "false-deadlock"
 	MissedDeadlock  Rule = "missed-deadlock"
+	StuckWait       Rule = "stuck-wait"
 	Linearizability Rule = "linearizability"
 )
 
@@ -26,12 +28,14 @@ var rules = [...]struct {
 	{Stability, "a node changes its outcome"},
 	{Validity, "a commit comes without every participant's consent"},
 	{Durability, "a restart loses a branch that then commits, or brings a committed one back"},
-	{Forgetting, "a commit is forgotten before every yes-voter has finished"},
+	{Forgetting, "a commit (under presumed commit, an abort) is forgotten before every yes-voter has finished"},
 	{ClientOutcome, "a reply contradicts the outcome"},
 	{Termination, "a branch is in doubt at the end"},
 	{MutualExclusion, "conflicting modes are held together"},
+	{EarlyRelease, "a branch commits although another took its exclusive lock before the decision"},
 	{FalseDeadlock, "a victim was on no cycle at any instant of its latest wait"},
 	{MissedDeadlock, "a cycle of waits remains at the end"},
+	{StuckWait, "a request waits at the end for nothing, or for transactions that are over"},
 	{Linearizability, "no order of the clients' operations explains what they saw"},
 }
 

@@ -1,60 +1,124 @@
 package spec
 
 // Throughout the state, an int is the line of the event that made a fact true,
-// and 0 means that none has.
+// and 0 means that no event has.
 
-// txn is everything known about one transaction.
+// txn is everything known about one transaction name.
 type txn struct {
-	name    Txn
+	name Txn
+	// touched is the latest line that named it.
 	touched int
 	// broken has a bit for each rule already reported.
 	broken uint64
 
+	attempt
+	branches []branch
+	// branchIndex is kept only for a transaction with many branches.
+	branchIndex map[*node]int
+
+	// killed is when its wait-for edges died: it was a victim, or the decision was abort.
+	killed, victim int
+	// lastWait began the wait that ended last, at lastWaitEnd. It is repeated
+	// in lastWaitOnCycle if the transaction was on a cycle meanwhile.
+	lastWait, lastWaitEnd, lastWaitOnCycle int
+	holds, waits                           []*request
+	// requestIndex is kept only for a transaction with many requests.
+	requestIndex map[*lock]*requestSet
+	// unguarded lists the exclusive locks that it needs and no longer holds.
+	unguarded []*unguardedLock
+
+	cycleState
+}
+
+// attempt is the commit protocol's state in the latest use of a name.
+type attempt struct {
 	begun int
 	// committed is the first sign of a commit, a reply included; decided is the
 	// first that some node recorded as its outcome.
 	committed, decided    int
 	aborted               int
 	toldCommit, toldAbort int
-	forgotten             int
-	// killed is when its edges died: it was a victim, or the decision was abort.
-	killed, victim int
-	// lastWait began the wait that ended last, at lastWaitEnd. It is repeated
-	// in lastWaitOnCycle if the transaction was on a cycle meanwhile.
-	lastWait, lastWaitEnd, lastWaitOnCycle int
+	// forgotten is the latest forget that was not a subordinate coordinator's.
+	forgotten int
 
-	branches []branch
-	// branchIndex is kept only for a transaction with many branches.
-	branchIndex  map[*node]int
-	holds, waits []*request
-
-	mark mark
-	// cycleEpoch is the latest search that found it on a cycle, within component.
-	cycleEpoch, component mark
+	// earlierCommit or earlierAbort is the outcome of the attempt before this one.
+	earlierCommit, earlierAbort int
+	// mayBeRetry is the begin of this attempt, if it may only repeat the earlier one's.
+	mayBeRetry int
+	// resumed is the first lock request after the attempt was over: the next has started work.
+	resumed int
+	flags   flags
 }
 
-// branch is what one node has done about one transaction.
+// branch is what one node has done in one attempt, as a participant or a coordinator.
 type branch struct {
 	node *node
-	// listed is the begin that names it as a participant.
+	// listed is the first begin that names it as a participant, and parent the
+	// node that logged that begin, if it was another.
 	listed int
-	// consent is a yes, a read-only vote, or being found prepared.
-	consent, prepared, no int
+	parent *node
+	// consent is a yes, a read-only vote, being found prepared, or deciding alone.
+	consent int
+	// voted is its first yes or read-only vote, and prepared when it was first in doubt.
+	voted, prepared, no int
 	// commit and abort are the outcomes that the node reached, in any role.
 	commit, abort int
-	// applied is when the branch itself finished as committed. vanished is a
-	// restart that did not find it, after the decision: it finished unrecorded.
-	applied, vanished int
-	// doubt is since when it is in doubt; resolved, when that last ended.
-	doubt, resolved int
-	// lost is a restart that did not find it, before the decision.
-	lost int
+	// applied is when the branch itself finished as committed.
+	applied int
+	// inDoubt is since when it is in doubt; resolved is when that last ended.
+	inDoubt, resolved int
+	// lost is a restart that did not find it before the decision, and vanished is
+	// one after the decision, when it may have finished unrecorded.
+	lost, vanished int
+	// begun and forgot are its own latest begin and forget, as a coordinator.
+	begun, forgot int
+	flags         flags
 
 	// relisted is the latest recover that found it prepared.
 	relisted int
-	// slot is its place in node.doubts.
+	// slot is its place in node.inDoubt.
 	slot int
 }
+
+// flags are the facts whose line no proof needs.
+type flags uint16
+
+// The flags of a branch.
+const (
+	votedReadOnly flags = 1 << iota
+	// decidedAlone marks a last resource, which commits without a vote.
+	decidedAlone
+	// loggedDecision marks a node that logged decide or victim.
+	loggedDecision
+	// listedItself marks a coordinator that has a resource of its own.
+	listedItself
+	hasChildren
+	// presumesCommit is also a flag of an attempt, for its top coordinator.
+	presumesCommit
+	// released marks a node that has released some of the transaction's locks.
+	released
+
+	// The rest say what an earlier attempt left behind. The first two mark a branch
+	// that is still in doubt about that attempt.
+	owesCommit
+	owesAbort
+	// mayReportAbort marks a participant that had not heard of the abort yet.
+	mayReportAbort
+	// mayRepeatCommit marks one that may log the commit again when it recovers.
+	mayRepeatCommit
+	// mayBeEarlierBranch marks one that a restart found prepared, in either attempt.
+	mayBeEarlierBranch
+	// owesForget marks a subordinate coordinator that still had its record.
+	owesForget
+
+	// These are flags of an attempt.
+	owesReply
+	requestedLock
+	// resumedMaybe says that the resuming request may be a late one of the aborted attempt.
+	resumedMaybe
+)
+
+func (f flags) has(anyOf flags) bool { return f&anyOf != 0 }
 
 // node is everything known about one node.
 type node struct {
@@ -62,15 +126,19 @@ type node struct {
 	id      int
 	crashed int
 	// down lasts from a crash to a recover.
-	down   bool
-	doubts []*txn
+	down    bool
+	inDoubt []*txn
 
 	locks     []*lock
 	lockNamed map[Lock]*lock
 	dropped   droppedLocks
+	// unconfirmed lists the grants, while it is down, that conflict with locks from before the crash.
+	unconfirmed []overlap
+	// recentOverlaps lists the overlaps reported since it last did more than grant and finish.
+	recentOverlaps []overlap
 }
 
-// fewBranches is as many as are quicker to scan than to index.
+// fewBranches is the most that are quicker to scan than to index.
 const fewBranches = 16
 
 // findBranch returns nil if n has done nothing about t.
@@ -108,21 +176,21 @@ func (t *txn) branchAt(n *node) *branch {
 
 func (t *txn) inDoubtAt(n *node) bool {
 	b := t.findBranch(n)
-	return b != nil && b.doubt != 0
+	return b != nil && b.inDoubt != 0
 }
 
-// branchInDoubt returns the first that is, or nil.
+// branchInDoubt returns the first branch that is in doubt, or nil.
 func (t *txn) branchInDoubt() *branch {
 	for i := range t.branches {
-		if t.branches[i].doubt != 0 {
+		if t.branches[i].inDoubt != 0 {
 			return &t.branches[i]
 		}
 	}
 	return nil
 }
 
-// first sets a fact unless it is already known, and reports whether it did.
-func first(fact *int, line int) bool {
+// setOnce sets a fact unless it is already known, and reports whether it did.
+func setOnce(fact *int, line int) bool {
 	if *fact != 0 {
 		return false
 	}
@@ -148,7 +216,7 @@ func (nt *nodeTable) named(name Node) *node {
 	clear(n.lockNamed)
 	*n = node{
 		name: name, id: len(nt.all),
-		doubts: n.doubts[:0], locks: n.locks[:0], lockNamed: n.lockNamed, dropped: n.dropped.emptied(),
+		inDoubt: n.inDoubt[:0], locks: n.locks[:0], lockNamed: n.lockNamed, dropped: n.dropped.emptied(),
 	}
 	nt.all, nt.byName[name] = append(nt.all, n), n
 	return n
@@ -160,7 +228,7 @@ func (nt *nodeTable) reset() {
 	clear(nt.byName)
 }
 
-// pool recycles values. They come back as they were put.
+// pool recycles values, without clearing them.
 type pool[T any] []*T
 
 func (p *pool[T]) get() *T {

@@ -27,6 +27,7 @@ type checkFlags struct {
 	limits       limitFlags
 	logs         logFlags
 	engine, html string
+	order        string
 	merge, json  bool
 	total        int64
 	level        string
@@ -71,8 +72,10 @@ Exit status: 0 all are valid, 1 a rule is broken, 2 a file can't be read,
 	set.BoolVar(&flags.json, "json", false, "print one JSON object for each history")
 	set.StringVar(&flags.html, "html", "", "draw the history, or the first invalid one of several, as a page in `FILE`")
 	set.BoolVar(&flags.merge, "merge", false, "take the files as the protocol logs of one run")
-	set.DurationVar(&flags.options.Skew, "skew", 0, "with --merge, the most `TIME` by which two files' clocks differ, such as 50ms")
+	set.DurationVar(&flags.options.Skew, "skew", 0, "with --merge, the most `TIME` by which two files' clocks differ, such as 50ms, or 0 if they agree")
 	set.BoolVar(&flags.options.StartsLate, "starts-late", false, "accept commits whose begin came before the protocol log starts")
+	set.BoolVar(&flags.options.Ended, "ended", false, "the run had settled where the protocol log stops, so nothing may be left in doubt or waiting")
+	set.StringVar(&flags.order, "order", "both", "where a protocol log's times and line order disagree, believe `WHICH`: lines, times, or both")
 	set.StringVar(&flags.options.Workload, "workload", "", "the clients' workload, by `NAME`: "+strings.Join(check.Workloads(), ", "))
 	set.StringVar(&flags.level, "isolation", isolation.StrictSerializable.String(), "the isolation `LEVEL` that transactions must satisfy: "+strings.Join(isolation.LevelNames(), ", "))
 	set.StringVar(&flags.options.Init, "init", "", "the first `STATE` of the clients' object, in EDN or JSON")
@@ -81,7 +84,7 @@ Exit status: 0 all are valid, 1 a rule is broken, 2 a file can't be read,
 	set.StringVar(&flags.engine, "engine", "fast", "the search for clients' histories, by `NAME`: fast, or porcupine for plain Porcupine alone")
 	flags.logs.add(cmd)
 	flags.limits.add(cmd, "a third")
-	for name, choices := range map[string][]string{"workload": check.Workloads(), "isolation": isolation.LevelNames(), "engine": {"fast", "porcupine"}} {
+	for name, choices := range map[string][]string{"workload": check.Workloads(), "isolation": isolation.LevelNames(), "order": {"lines", "times", "both"}, "engine": {"fast", "porcupine"}} {
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 	}
 	return cmd
@@ -96,7 +99,7 @@ func (f *checkFlags) parse(cmd *cobra.Command, paths []string) (err error) {
 	case stdin >= 0 && slices.Contains(paths[stdin+1:], check.Stdin):
 		return errors.New("standard input can be read only once")
 	case cmd.Flags().Changed("skew") && !f.merge:
-		return errors.New("--skew needs --merge: within one file, line order is real order")
+		return errors.New("--skew needs --merge: it is about the clocks of separate files")
 	case f.options.Skew < 0:
 		return fmt.Errorf("--skew is %v: want a time such as 50ms", f.options.Skew)
 	case f.options.Workload != "" && !slices.Contains(check.Workloads(), f.options.Workload):
@@ -108,6 +111,11 @@ func (f *checkFlags) parse(cmd *cobra.Command, paths []string) (err error) {
 			return err
 		}
 		f.options.Isolation = &level
+	}
+	f.options.SkewUnknown = !cmd.Flags().Changed("skew")
+	order, known := map[string]check.Order{"both": check.ByBoth, "lines": check.ByLines, "times": check.ByTimes}[strings.ToLower(f.order)]
+	if f.options.Order = order; !known {
+		return fmt.Errorf("--order is %q: want lines, times or both", f.order)
 	}
 	if cmd.Flags().Changed("total") {
 		f.options.Total = &f.total
@@ -121,7 +129,7 @@ func (f *checkFlags) parse(cmd *cobra.Command, paths []string) (err error) {
 	if err := f.limits.parse(); err != nil {
 		return err
 	}
-	f.options.Timeout, f.options.Memory = f.limits.timeout, cmp.Or(f.limits.memory, memory.Total()/3)
+	f.options.Timeout, f.options.Memory = f.limits.timeout, cmp.Or(f.limits.memory, memory.DefaultLimit())
 	if f.merge {
 		if err := checkDistinct(paths); err != nil {
 			return err

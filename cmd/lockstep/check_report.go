@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -19,7 +18,7 @@ import (
 const (
 	shownPerRule = 5
 	shownLines   = 24
-	shownWidth   = 400
+	shownWidth   = 600
 )
 
 // checkReport prints each result as it comes, under a progress line.
@@ -32,13 +31,11 @@ type checkReport struct {
 	status  exitStatus
 	results int
 	tally   [statusUndecided + 1]int
-	// soleNodes are those that have a file to themselves.
-	soleNodes map[spec.Node]bool
 }
 
 func newCheckReport(cmd *cobra.Command, asJSON bool, progress func() string) *checkReport {
 	return &checkReport{
-		out: cmd.OutOrStdout(), diagnostics: cmd.ErrOrStderr(), json: asJSON, soleNodes: map[spec.Node]bool{},
+		out: cmd.OutOrStdout(), diagnostics: cmd.ErrOrStderr(), json: asJSON,
 		progress: progress, stopProgress: terminal.ShowProgress(progress),
 	}
 }
@@ -49,7 +46,7 @@ func (r *checkReport) add(result *check.Result) (err error) {
 
 	status := statusOf(result.Verdict)
 	if r.json {
-		err = json.NewEncoder(r.out).Encode(result)
+		err = terminal.NewJSONEncoder(r.out).Encode(result)
 	} else if result.Error == "" || len(result.Violations) > 0 {
 		_, err = io.WriteString(r.out, checkedText(result))
 	}
@@ -61,9 +58,6 @@ func (r *checkReport) add(result *check.Result) (err error) {
 		status = statusBadInput
 	}
 	r.status = r.status.and(status)
-	if result.SoleNode != "" {
-		r.soleNodes[result.SoleNode] = true
-	}
 	r.results++
 	r.tally[status]++
 	return err
@@ -79,9 +73,6 @@ func (r *checkReport) tell(result *check.Result, text string) {
 
 func (r *checkReport) finish() error {
 	r.stopProgress()
-	if len(r.soleNodes) > 1 {
-		fmt.Fprintln(r.diagnostics, "lockstep: each file was judged alone, but they look like the logs of separate nodes: if they are of one run, add --merge")
-	}
 	if r.json || r.results == 1 {
 		return nil
 	}
@@ -117,6 +108,14 @@ func checkedText(result *check.Result) string {
 	fmt.Fprintf(&text, "%s: %s%s\n", terminal.Text(title), verdict, checkedSize(result))
 	if result.Reason != "" {
 		line("  ", result.Reason)
+	}
+	for _, doubt := range result.Doubts[:min(len(result.Doubts), 1)] {
+		if doubt.Message != result.Reason {
+			line("  perhaps "+string(doubt.Rule)+": ", doubt.Message)
+		}
+		for _, words := range firstAndLast(quoteLines(doubt.Quotes)) {
+			line("    ", words)
+		}
 	}
 	for _, finding := range result.Findings {
 		line("  ", finding)
@@ -167,6 +166,8 @@ func checkedSize(result *check.Result) string {
 		add(c.Deadlocks, "deadlock", "deadlocks")
 		add(c.Victims, "victim", "victims")
 		add(c.Stale, "of them stale", "of them stale")
+		add(c.InDoubt, "branch left in doubt", "branches left in doubt")
+		add(c.Waiting, "request left waiting", "requests left waiting")
 	}
 	add(result.Skipped, "line skipped", "lines skipped")
 	if parts == nil {

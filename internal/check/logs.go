@@ -137,6 +137,8 @@ func (run *logRun) joinServers() {
 
 func (l *nodeLog) Name() string { return l.files[len(l.files)-1].path }
 
+func (l *nodeLog) HasBegins() bool { return l.server == nil && l.run.Map.HasBegins() }
+
 func (l *nodeLog) paths() (paths []string) {
 	for _, file := range l.files {
 		paths = append(paths, file.path)

@@ -24,8 +24,12 @@ type Options struct {
 // ProtocolOptions are the flags for protocol histories.
 type ProtocolOptions struct {
 	// Skew is the most by which the clocks of two merged logs differ.
-	Skew       time.Duration
-	StartsLate bool
+	Skew time.Duration
+	// SkewUnknown says that nobody has vouched for the clocks.
+	SkewUnknown bool
+	// StartsLate says that the logs start in the middle of the run, and Ended that it had settled where they stop.
+	StartsLate, Ended bool
+	Order             Order
 }
 
 // Result is the judgement of one history, as --json prints it.
@@ -33,6 +37,8 @@ type Result struct {
 	File       string       `json:"file"`
 	Verdict    spec.Verdict `json:"verdict"`
 	Violations []Violation  `json:"violations"`
+	// Doubts are the violations that an undecided protocol history neither shows nor rules out.
+	Doubts []Violation `json:"doubts,omitzero"`
 	// Reason says why the history was not judged to its end, and Error why it
 	// could not be read. The violations found until then still stand.
 	Reason string `json:"reason,omitzero"`
@@ -48,8 +54,8 @@ type Result struct {
 	Counts *spec.Counts `json:"counts,omitzero"`
 	ClientResult
 
-	// SoleNode is set if the file is the log of just that node.
-	SoleNode spec.Node `json:"-"`
+	// footprint is set for a protocol history that is one of several files.
+	footprint *footprint
 	// WritePage draws the history as HTML. It is nil if the file's kind is unknown.
 	WritePage func(context.Context, io.Writer) error `json:"-"`
 }

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -17,11 +16,8 @@ import (
 	"github.com/lockstep/lockstep/linearize"
 )
 
-const (
-	// smallFile is the size up to which files are checked side by side.
-	smallFile  = 1 << 20
-	memoryPoll = 10 * time.Millisecond
-)
+// smallFile is the size up to which files are checked side by side.
+const smallFile = 1 << 20
 
 var errOutOfTime = errors.New("out of time")
 
@@ -31,6 +27,8 @@ type Run struct {
 	// machine is held alone by a check that may need all the memory.
 	machine sync.RWMutex
 	latest  atomic.Pointer[job]
+	// severalFiles says that each history may turn out to be a part of another's run.
+	severalFiles bool
 }
 
 // job is one input being checked.
@@ -65,6 +63,11 @@ func (r *Run) Status() string {
 
 // Each judges every file as a history of its own, and yields the results in order.
 func (r *Run) Each(ctx context.Context, paths []string) iter.Seq[*Result] {
+	r.severalFiles = len(paths) > 1
+	return refuseSeparateLogs(r.eachAlone(ctx, paths))
+}
+
+func (r *Run) eachAlone(ctx context.Context, paths []string) iter.Seq[*Result] {
 	return func(yield func(*Result) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -126,35 +129,17 @@ func (r *Run) judge(ctx context.Context, in *input) (*Result, error) {
 
 // limit returns a context that ends when time or memory runs out.
 func (o Options) limit(ctx context.Context) (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	var deadline, poll <-chan time.Time
+	stopClock, stopGuard := func() {}, func() {}
+	ctx, cancel := context.WithCancel(ctx)
 	if o.Timeout > 0 {
-		deadline = time.After(o.Timeout)
+		ctx, stopClock = context.WithTimeoutCause(ctx, o.Timeout, fmt.Errorf("%w (the limit is %v)", errOutOfTime, o.Timeout))
 	}
 	if o.Memory > 0 {
-		poll = time.Tick(memoryPoll)
+		ctx, stopGuard = memory.WithLimit(ctx, o.Memory)
 	}
-	go func() {
-		for ctx.Err() == nil {
-			select {
-			case <-deadline:
-				cancel(fmt.Errorf("%w (the limit is %v)", errOutOfTime, o.Timeout))
-			case <-poll:
-				if outOfMemory(o.Memory) {
-					cancel(fmt.Errorf("out of memory (the limit is %s)", humanize.Bytes(o.Memory)))
-				}
-			case <-ctx.Done():
-			}
-		}
-	}()
-	return ctx, func() { cancel(nil) }
-}
-
-// outOfMemory does not count garbage, but gives up before collecting it is all that gets done.
-func outOfMemory(limit uint64) bool {
-	if uint64(memory.Heap()) <= limit {
-		return false
+	return ctx, func() {
+		stopGuard()
+		stopClock()
+		cancel()
 	}
-	runtime.GC()
-	return uint64(memory.Heap()) > limit/10*9
 }

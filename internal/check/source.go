@@ -19,6 +19,8 @@ type Source interface {
 	// and may reuse the record. It ends soon after ctx does. It is called again to
 	// quote proofs and draw pages, and must then give the same events.
 	Each(ctx context.Context, visit func(*eventlog.Record) error) error
+	// HasBegins reports whether this kind of log lists the participants of a commit.
+	HasBegins() bool
 	// Caveats is called once, when all the sources of a run have been read.
 	Caveats() eventlog.Caveats
 }
@@ -32,11 +34,26 @@ type historySource struct {
 	merged bool
 	// unrecognised says that its start does not look like a protocol history.
 	unrecognised bool
+	// ignoredTimeField names a field that may hold the times which a merge needs.
+	ignoredTimeField string
 }
 
 func (s *historySource) Name() string { return s.path }
 
-func (s *historySource) Caveats() eventlog.Caveats { return eventlog.Caveats{} }
+func (s *historySource) HasBegins() bool { return true }
+
+func (s *historySource) Caveats() (caveats eventlog.Caveats) {
+	if s.ignoredTimeField != "" {
+		caveats.Doubts = []eventlog.Doubt{{Reason: fmt.Sprintf(
+			`%s has events with no "time" and a date in %q, so their order across files went unchecked: name that field "time"`, s.path, s.ignoredTimeField)}}
+	}
+	return caveats
+}
+
+func isPipe(source Source) bool {
+	history, ok := source.(*historySource)
+	return ok && !history.regular
+}
 
 func (s *historySource) Each(ctx context.Context, visit func(*eventlog.Record) error) error {
 	text := s.unread
@@ -51,10 +68,33 @@ func (s *historySource) Each(ctx context.Context, visit func(*eventlog.Record) e
 		record.File = s.path
 		return visit(record)
 	})
+	s.ignoredTimeField = reader.IgnoredTimeField
 	if _, unparsed := errors.AsType[*eventlog.ParseError](err); unparsed && s.unrecognised {
-		return fmt.Errorf("--merge takes protocol histories only: %w", err)
+		return fmt.Errorf("--merge takes protocol histories, PostgreSQL logs, the output of mysqlbinlog, or any log with --map: %w", err)
 	}
 	return err
+}
+
+// withEnd returns the source with an end after its last event, if --ended says that the run had settled.
+func (r *Run) withEnd(source Source) Source {
+	if r.Ended {
+		return endedSource{source}
+	}
+	return source
+}
+
+type endedSource struct{ Source }
+
+func (s endedSource) Each(ctx context.Context, visit func(*eventlog.Record) error) error {
+	end, ended := eventlog.Record{Event: spec.Event{Kind: spec.EventEnd}, File: s.Name()}, false
+	err := s.Source.Each(ctx, func(record *eventlog.Record) error {
+		end.File, ended = record.File, record.Kind == spec.EventEnd
+		return visit(record)
+	})
+	if err != nil || ended {
+		return err
+	}
+	return visit(&end)
 }
 
 // caveatsOf gathers those of all the sources of a run, without repeats.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/merge"
+	"github.com/lockstep/lockstep/internal/format/eventlog"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -49,8 +49,11 @@ func TestMergeRefusesTimesInAnotherUnit(t *testing.T) {
 }
 
 func TestOneTimeThatIsNoDateDoesNotHideTheUnit(t *testing.T) {
-	log := merge.Log{{Timed: true}, {Timed: true, Time: 1_700_000_001e3}, {Timed: true, Time: 1_700_000_009e3}}
-	if err := checkTimeUnits([]merge.Log{log}, time.Second); err == nil || !strings.Contains(err.Error(), "milliseconds") {
+	units := newTimeUnits()
+	for _, at := range []int64{0, 1_700_000_001e3, 1_700_000_009e3} {
+		units.add(&eventlog.Record{Timed: true, Time: at})
+	}
+	if err := units.check(time.Second); err == nil || !strings.Contains(err.Error(), "milliseconds") {
 		t.Errorf("error %v", err)
 	}
 }

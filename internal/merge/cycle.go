@@ -4,170 +4,226 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sort"
-
-	"github.com/lockstep/lockstep/spec"
 )
 
-// trace records the life of each request, so that Merge can ask which cycles
-// other orders would have had.
-type trace struct{ spans []span }
+// searchMode says what a cycleSearch does with the order of events.
+type searchMode uint8
 
-// span is the life of one wait or one held lock, from a line to a line.
-type span struct {
-	txn      spec.Txn
-	place    place
-	mode     spec.Mode
-	waiting  bool
-	from, to int
-	// reach is the latest end of this span and those before it on its lock.
-	reach int
+const (
+	// ruleOutQuickly compares each edge only with the victim's wait. It may find a
+	// cycle that no order has, but is linear and rules most innocent victims out.
+	ruleOutQuickly searchMode = iota
+	// ruleOutExactly compares every edge with every other.
+	ruleOutExactly
+	// keepLive finds a cycle that is alive at the victim event in the current order, and keeps it so.
+	keepLive
+	// makeLive changes the order to get one.
+	makeLive
+	// makeStale changes the order so that a cycle is alive at some instant before the victim event.
+	makeStale
+)
+
+const (
+	// proofBudget bounds the search that shows a victim innocent, and arrangeBudget one that gives it a cycle.
+	proofBudget   = 1 << 22
+	arrangeBudget = 1 << 19
+)
+
+// cycleLengths are tried in turn, because a short cycle constrains the order least.
+var cycleLengths = []int{2, 3, 5, math.MaxInt}
+
+// cycleSearch looks for a cycle through a victim whose edges can all be alive at
+// one instant: none of them must end before another starts.
+type cycleSearch struct {
+	*requestIndex
+	victim eventID
+	mode   searchMode
+	// starts and ends are the events that must come before and after the instant.
+	starts, ends []eventID
+	visited      map[nameID]bool
+	lastWork     int
+	// cutShort says that the limit on the cycle's length was met.
+	cutShort bool
 }
 
-type place struct {
-	node spec.Node
-	lock spec.Lock
-}
+func (s *cycleSearch) exhausted() bool { return s.work > s.lastWork }
 
-// never ends a span that outlasts the history.
-const never = math.MaxInt
-
-func (tr *trace) add(r spec.Request) {
-	tr.spans = append(tr.spans, span{txn: r.Txn, place: place{r.Node, r.Lock}, mode: r.Mode, waiting: r.Waiting, from: r.From, to: cmp.Or(r.To, never)})
-}
-
-type spanIndex struct {
-	at    map[place][]*span
-	waits map[spec.Txn][]*span
-	kills map[spec.Txn]moments
-	// ordered says that the spans are the same in every order.
-	ordered bool
-}
-
-func (a *argument) indexSpans() *spanIndex {
-	trace := &a.trace
-	for r := range a.checker.Requests() {
-		trace.add(r)
-	}
-	slices.SortFunc(trace.spans, func(x, y span) int { return x.from - y.from })
-	index := &spanIndex{at: map[place][]*span{}, waits: map[spec.Txn][]*span{}, kills: map[spec.Txn]moments{}, ordered: true}
-	for i := range trace.spans {
-		s := &trace.spans[i]
-		earlier := index.at[s.place]
-		if s.reach = s.to; len(earlier) > 0 {
-			s.reach = max(s.to, earlier[len(earlier)-1].reach)
-		}
-		index.at[s.place] = append(earlier, s)
-		if s.waiting {
-			index.waits[s.txn] = append(index.waits[s.txn], s)
-		}
-		index.ordered = index.ordered && !a.unordered[s.place.node]
-	}
-	for _, e := range a.order {
-		if e.kills() {
-			index.kills[e.Txn] = append(index.kills[e.Txn], e)
+// waitsOfVictim lists the waits that may have begun before the victim event, the latest first.
+func (s *cycleSearch) waitsOfVictim() (waits []eventID) {
+	for _, id := range s.eventsOf(s.at(s.victim).txn) {
+		if s.work++; s.isWait(id) && !s.before(s.victim, id) {
+			waits = append(waits, id)
 		}
 	}
-	return index
+	slices.SortFunc(waits, func(a, b eventID) int { return cmp.Compare(s.rank[b], s.rank[a]) })
+	return waits
 }
 
-// blockers returns the spans that a wait had an edge to at some time.
-func (index *spanIndex) blockers(wait *span) (found []*span) {
-	spans := index.at[wait.place]
-	for i := sort.Search(len(spans), func(i int) bool { return spans[i].from >= wait.to }) - 1; i >= 0 && spans[i].reach > wait.from; i-- {
-		s := spans[i]
-		if s.to > wait.from && s.txn != wait.txn && wait.mode.Conflicts(s.mode) && (!s.waiting || s.from < wait.from) {
-			found = append(found, s)
-		}
-	}
-	return found
+// isSuperseded reports whether, in every order, the victim waits again after this wait has ended.
+func (s *cycleSearch) isSuperseded(wait eventID, waits []eventID) bool {
+	end := s.requestEnd[wait]
+	return end != neverEnded && slices.ContainsFunc(waits, func(later eventID) bool {
+		s.work++
+		return s.before(end, later) && s.before(later, s.victim)
+	})
 }
 
-// maxCycleSteps bounds the search for one victim's cycle.
-const maxCycleSteps = 1 << 22
-
-// neverOnCycle reports whether no order has the victim on a cycle during its
-// latest wait. If one may, it asks for that order.
-func (a *argument) neverOnCycle(victim spec.Txn) bool {
-	if a.spans == nil {
-		a.spans = a.indexSpans()
-	}
-	verdicts := a.mentions[victim].where(func(e *moment) bool { return e.Kind == spec.EventVictim })
-	waits := a.spans.waits[victim]
-	certain := a.spans.ordered
-	for _, wait := range slices.Backward(waits) {
-		superseded := wait.to != never && slices.ContainsFunc(waits, func(later *span) bool {
-			start := a.order[later.from-1]
-			return a.order[wait.to-1].before(start) && verdicts.allAfter(start)
-		})
-		search := instantSearch{argument: a, victim: victim, budget: maxCycleSteps}
-		if superseded || !search.during(wait, false) {
-			continue
-		}
-		if search.during(wait, true) && search.budget > 0 {
-			for _, end := range search.ends {
-				for _, start := range search.starts {
-					a.prefer(start, end)
-				}
-			}
+// isAlwaysInnocent reports whether no order has the victim on a cycle during its latest wait.
+func (s *cycleSearch) isAlwaysInnocent() bool {
+	s.lastWork = s.work + proofBudget
+	waits := s.waitsOfVictim()
+	for _, wait := range waits {
+		if !s.isSuperseded(wait, waits) && s.findDuring(wait, ruleOutQuickly, math.MaxInt) && s.findDuring(wait, ruleOutExactly, math.MaxInt) {
 			return false
 		}
-		certain = certain && search.budget > 0
-	}
-	return certain
-}
-
-// instantSearch looks for a cycle whose edges can all be alive at one instant:
-// none of them must end before another starts.
-type instantSearch struct {
-	*argument
-	victim       spec.Txn
-	starts, ends moments
-	visited      map[spec.Txn]bool
-	// exact compares every edge with every other. Without it they are compared
-	// only with the victim's wait, which is quick, and rules most victims out.
-	exact  bool
-	budget int
-}
-
-// during also reports true when the budget runs out.
-func (s *instantSearch) during(wait *span, exact bool) bool {
-	s.starts, s.ends, s.visited, s.exact = nil, nil, map[spec.Txn]bool{}, exact
-	return s.admit(wait) && s.closesFrom(s.victim)
-}
-
-func (s *instantSearch) closesFrom(t spec.Txn) bool {
-	s.visited[t] = true
-	starts, ends := len(s.starts), len(s.ends)
-	for _, wait := range s.spans.waits[t] {
-		for _, blocker := range s.spans.blockers(wait) {
-			s.budget -= 1 + len(s.starts)
-			if s.budget <= 0 {
-				return true
-			}
-			closes := blocker.txn == s.victim
-			fits := (closes || !s.visited[blocker.txn]) && s.admit(wait) && s.admit(blocker)
-			if !s.exact {
-				s.starts, s.ends = s.starts[:starts], s.ends[:ends]
-			}
-			if fits && (closes || s.closesFrom(blocker.txn)) {
-				return true
-			}
-			s.starts, s.ends = s.starts[:starts], s.ends[:ends]
+		if s.exhausted() {
+			return false
 		}
 	}
-	s.visited[t] = !s.exact
+	return true
+}
+
+// arrange constrains the order so that the victim is on a cycle, and reports whether it could.
+func (s *cycleSearch) arrange(mode searchMode) bool {
+	s.lastWork = s.work + arrangeBudget
+	waits := s.waitsOfVictim()
+	for _, length := range cycleLengths {
+		s.cutShort = false
+		for i, wait := range waits {
+			known := len(s.constraints)
+			if !s.exhausted() && !s.isSuperseded(wait, waits) && s.keepLatest(wait, waits[:i], mode) && s.findDuring(wait, mode, length) {
+				return true
+			}
+			s.dropConstraints(known)
+		}
+		if !s.cutShort {
+			break
+		}
+	}
 	return false
 }
 
-// admit adds a span to the instant, and reports whether there can still be one.
-func (s *instantSearch) admit(sp *span) bool {
-	start := s.order[sp.from-1]
-	known := len(s.ends)
-	s.starts, s.ends = append(s.starts, start), append(s.ends, s.spans.kills[sp.txn]...)
-	if sp.to != never {
-		s.ends = append(s.ends, s.order[sp.to-1])
+// keepLatest makes a stale victim's wait its latest: still open at the victim event, or with no other after it.
+func (s *cycleSearch) keepLatest(wait eventID, later []eventID, mode searchMode) bool {
+	end := s.requestEnd[wait]
+	if mode != makeStale || end == neverEnded || s.require(s.victim, end) {
+		return true
 	}
-	return !s.ends.anyBefore(start) && !slices.Contains(s.ends, start) &&
-		s.starts.find(func(e *moment) bool { return s.ends[known:].anyBefore(e) || slices.Contains(s.ends[known:], e) }) == nil
+	return !slices.ContainsFunc(later, func(other eventID) bool { return !s.require(s.victim, other) })
+}
+
+func (s *cycleSearch) findDuring(wait eventID, mode searchMode, length int) bool {
+	s.mode, s.starts, s.ends = mode, s.starts[:0], append(s.ends[:0], s.victim)
+	if s.visited == nil {
+		s.visited = map[nameID]bool{}
+	}
+	clear(s.visited)
+	return s.admit(wait) && s.closesFrom(s.at(s.victim).txn, length)
+}
+
+// closesFrom reports whether a path of at most so many edges leads from a transaction to the victim.
+func (s *cycleSearch) closesFrom(txn nameID, length int) bool {
+	if length == 0 {
+		s.cutShort = true
+		return false
+	}
+	s.visited[txn] = true
+	for _, wait := range s.eventsOf(txn) {
+		if s.work++; s.exhausted() {
+			return false
+		}
+		if s.isWait(wait) && s.with(wait, func() bool { return s.closesThrough(wait, length) }) {
+			return true
+		}
+	}
+	// The quick search gives no weight to the path, so a transaction that failed once fails again.
+	s.visited[txn] = s.mode == ruleOutQuickly
+	return false
+}
+
+func (s *cycleSearch) closesThrough(wait eventID, length int) bool {
+	victim := s.at(s.victim).txn
+	for blocker := range s.overlapping(wait) {
+		if s.exhausted() {
+			return false
+		}
+		txn := s.at(blocker).txn
+		if !s.blocks(blocker, wait) || txn != victim && s.visited[txn] {
+			continue
+		}
+		if txn != victim && length == 1 {
+			s.cutShort = true
+		} else if s.with(blocker, func() bool { return txn == victim || s.closesFrom(txn, length-1) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// with adds a request to the instant and goes on. If that fails it takes the request back.
+func (s *cycleSearch) with(request eventID, goOn func() bool) bool {
+	starts, ends, constraints := len(s.starts), len(s.ends), len(s.constraints)
+	fits := s.admit(request)
+	if s.mode == ruleOutQuickly {
+		s.starts, s.ends = s.starts[:starts], s.ends[:ends]
+	}
+	if fits && goOn() {
+		return true
+	}
+	s.starts, s.ends = s.starts[:starts], s.ends[:ends]
+	s.dropConstraints(constraints)
+	return false
+}
+
+// admit adds a request to the instant, and reports whether there can still be one.
+func (s *cycleSearch) admit(request eventID) bool {
+	known := len(s.ends)
+	if end := s.requestEnd[request]; end != neverEnded {
+		s.ends = append(s.ends, end)
+	}
+	txn := s.at(request).txn
+	for _, id := range s.eventsOf(txn) {
+		if s.work++; id != s.victim && s.at(id).kills() && s.endsEdges(id, request) {
+			s.ends = append(s.ends, id)
+		}
+	}
+	if s.mode == keepLive || s.mode == makeLive {
+		// The instant is the victim event itself.
+		return !slices.ContainsFunc(s.ends[known:], func(end eventID) bool { return s.before(end, s.victim) }) &&
+			s.allow(request, s.victim) && s.allowEach([]eventID{s.victim}, s.ends[known:])
+	}
+	fits := s.allowEach(s.starts, s.ends[known:])
+	s.starts = append(s.starts, request)
+	return fits && s.allowEach(s.starts[len(s.starts)-1:], s.ends)
+}
+
+// endsEdges reports whether the search should count an abort as the end of a
+// request's edges. If the name is reused, the abort may be of another attempt.
+func (s *cycleSearch) endsEdges(kill, request eventID) bool {
+	if !s.mayBeReused[s.at(request).txn] {
+		return true
+	}
+	return s.mode >= keepLive && s.rank[kill] > s.rank[request]
+}
+
+func (s *cycleSearch) allowEach(starts, ends []eventID) bool {
+	for _, start := range starts {
+		for _, end := range ends {
+			if s.work++; !s.allow(start, end) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (s *cycleSearch) allow(early, late eventID) bool {
+	switch s.mode {
+	case ruleOutQuickly, ruleOutExactly:
+		return early != late && !s.before(late, early)
+	case keepLive:
+		return s.position[early] < s.position[late] && s.require(early, late)
+	default:
+		return s.require(early, late)
+	}
 }

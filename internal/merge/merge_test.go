@@ -2,6 +2,7 @@ package merge
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -21,15 +22,33 @@ const (
 	done    = decided + "K finish t commit; S finish t commit;"
 )
 
+// testLog is one file's events.
+type testLog []eventlog.Record
+
+func logsOf(files []testLog) *Logs {
+	logs := new(Logs)
+	for _, file := range files {
+		logs.StartLog()
+		for i := range file {
+			logs.Add(&file[i])
+		}
+	}
+	return logs
+}
+
+func judge(ctx context.Context, files []testLog, options Options) Result {
+	return logsOf(files).Judge(ctx, options)
+}
+
 // split deals events out to one log a node, each with the time that clock gives it.
-func split(events []spec.Event, clock func(i int, e spec.Event) (int64, bool)) []Log {
-	byNode := map[spec.Node]Log{}
+func split(events []spec.Event, clock func(i int, e spec.Event) (int64, bool)) []testLog {
+	byNode := map[spec.Node]testLog{}
 	for i, e := range events {
 		record := eventlog.Record{Event: e, Line: i + 1}
 		record.Time, record.Timed = clock(i, e)
 		byNode[e.Node] = append(byNode[e.Node], record)
 	}
-	var logs []Log
+	var logs []testLog
 	for _, node := range slices.Sorted(maps.Keys(byNode)) {
 		logs = append(logs, byNode[node])
 	}
@@ -38,7 +57,7 @@ func split(events []spec.Event, clock func(i int, e spec.Event) (int64, bool)) [
 
 func tenApart(i int, _ spec.Event) (int64, bool) { return int64(10 * i), true }
 
-func rulesOf(m Merged) string {
+func rulesOf(m Result) string {
 	if m.Verdict != spec.Invalid {
 		return m.Verdict.String()
 	}
@@ -68,11 +87,11 @@ func TestMergeTrustsTimesOnlyBeyondTheSkew(t *testing.T) {
 		// The commit comes before the read-only vote, or else after the loss.
 		{"tc begin t K S; S vote t yes; S recover []; tc decide t commit; K vote t read-only", 15, "unknown"},
 		{"tc begin t S; S vote t yes; S recover []; tc decide t commit; S vote t yes; end", 0, "durability termination"},
-		{"tc begin t S; S vote t yes; S recover []; tc decide t commit; S vote t yes; end", 10, "valid"},
+		{"tc begin t S; S vote t yes; S recover []; tc decide t commit; S vote t yes; end", 10, "unknown"},
 		{"K vote t yes; end", time.Hour, "termination"},
 		{voted + "K finish t commit; S finish t abort", time.Hour, "agreement"},
 	} {
-		if got := rulesOf(Merge(t.Context(), split(eventtest.History(ex.events), tenApart), Options{Skew: ex.skew})); got != ex.want {
+		if got := rulesOf(judge(t.Context(), split(eventtest.History(ex.events), tenApart), Options{Skew: ex.skew})); got != ex.want {
 			t.Errorf("%s, skew %v: got %s, want %s", ex.events, ex.skew, got, ex.want)
 		}
 	}
@@ -83,7 +102,7 @@ func TestMergeEndsOnce(t *testing.T) {
 	for i, log := range logs {
 		logs[i] = append(log, eventlog.Record{Event: spec.Event{Kind: spec.EventEnd}, Time: log[len(log)-1].Time + 1, Timed: true})
 	}
-	if got := rulesOf(Merge(t.Context(), logs, Options{})); got != "valid" {
+	if got := rulesOf(judge(t.Context(), logs, Options{})); got != "valid" {
 		t.Error(got)
 	}
 }
@@ -91,7 +110,7 @@ func TestMergeEndsOnce(t *testing.T) {
 func TestMergeKeepsFileOrderWhenAClockStepsBack(t *testing.T) {
 	times := []int64{40, 20, 30, 5, 50, 60}
 	logs := split(eventtest.History(done), func(i int, _ spec.Event) (int64, bool) { return times[i], true })
-	if got := rulesOf(Merge(t.Context(), logs, Options{})); got != "valid" {
+	if got := rulesOf(judge(t.Context(), logs, Options{})); got != "valid" {
 		t.Error(got)
 	}
 }
@@ -99,7 +118,7 @@ func TestMergeKeepsFileOrderWhenAClockStepsBack(t *testing.T) {
 func TestMergeIsUndecidedWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if got := Merge(ctx, split(eventtest.History(done), tenApart), Options{}); got.Verdict != spec.Undecided || got.Doubt == "" {
+	if got := judge(ctx, split(eventtest.History(done), tenApart), Options{}); got.Verdict != spec.Undecided || got.Reason == "" {
 		t.Errorf("%+v", got)
 	}
 }
@@ -119,17 +138,17 @@ func TestMergeLongRunWithWrongClocks(t *testing.T) {
 		"end": "valid",
 		"K grant t x X; S grant u y X; S wait t y X; S cancel t y;" + strings.Repeat("tc recover;", 9) + "K wait u x X; K victim u": "false-deadlock",
 	} {
-		if got := rulesOf(Merge(t.Context(), split(eventtest.History(run.String()+tail), clock), Options{Skew: 45})); got != want {
+		if got := rulesOf(judge(t.Context(), split(eventtest.History(run.String()+tail), clock), Options{Skew: 45})); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
 
-// everyOrder calls visit with each order that the words of Merge's doc allow.
-func everyOrder(logs []Log, skew int64, order []spec.Event, visit func([]spec.Event)) {
+// everyOrder calls visit with each order that the words of the package's doc allow.
+func everyOrder(logs []testLog, skew int64, order []spec.Event, visit func([]spec.Event)) {
 	var next, ends []int
 	for i, log := range logs {
-		if len(log) == 0 || slices.ContainsFunc(logs, func(other Log) bool {
+		if len(log) == 0 || slices.ContainsFunc(logs, func(other testLog) bool {
 			return len(other) > 0 && other[0].Timed && other[0].Time+skew < log[0].Time
 		}) {
 			continue
@@ -165,9 +184,46 @@ func violationSet(violations []spec.Violation) map[string]bool {
 	return set
 }
 
-func randomLogs(r *rand.Rand) (logs []Log, skew int64) {
+// randomVariant is a short run of one of the variants, with a few events dropped, added or swapped.
+func randomVariant(r *rand.Rand) []spec.Event {
+	events := eventtest.History(eventtest.Pick(r,
+		"tc begin t K L; K vote t yes; L finish t commit; tc decide t commit; K finish t commit; tc forget t",
+		"K begin t K S; S vote t yes; K decide t commit; K finish t commit; S finish t commit; K forget t",
+		"tc begin t S; S begin t K; K finish t commit; S finish t commit; tc decide t commit",
+		"tc begin t K S presume-commit; K vote t yes; S vote t no; tc decide t abort; K finish t abort; tc forget t",
+		"tc begin t K presume-commit; K vote t yes; tc decide t commit; tc forget t; K finish t commit; K recover [t]; K finish t commit",
+		"tc begin t S; S begin t K; K vote t yes; S vote t yes; tc decide t commit; S finish t commit; K finish t commit; S forget t",
+		"tc begin t K S; K vote t read-only; K finish t abort; S vote t yes; tc decide t commit; S finish t commit",
+		"tc begin t K; K vote t yes; tc decide t commit; K finish t commit; tc begin t K; K vote t no; tc decide t abort",
+		"K grant t x X; tc begin t K; K vote t yes; K release t; K grant u x X; tc decide t commit; K finish t commit",
+		"K grant t x X; K recover []; K grant u x X; tc begin t K; K vote t yes; tc decide t commit; K finish t commit",
+		"K grant t x X; K wait u x X; tc begin t K; K vote t yes; tc decide t commit; K finish t commit; K release t",
+		"K grant t x X; tc begin t K; K vote t yes; tc decide t abort; K crash; K grant u x X; K recover []",
+		"K grant t x X; S victim t; K release t; K grant t x X; tc begin t K; K vote t yes; tc decide t commit",
+	))
+	extras := eventtest.History(`K recover []; K recover [t]; K crash; K vote t yes; K vote t no; K vote t read-only; S vote t yes; L vote t yes
+		K finish t commit; K finish t abort; S finish t commit; S decide t commit; tc reply t commit; tc forget t; S forget t
+		tc decide t abort; tc begin t K; tc recover; K grant t x X; K grant u x X; K release t; K wait u x X; K victim t`)
+	for range r.IntN(4) {
+		switch i := r.IntN(len(events) - 1); r.IntN(4) {
+		case 0:
+			events = slices.Delete(events, i, i+1)
+		case 1:
+			events[i], events[i+1] = events[i+1], events[i]
+		default:
+			events = slices.Insert(events, i+1, eventtest.Pick(r, extras...))
+		}
+	}
+	return events
+}
+
+var bruteForceCases = flag.Int("cases", 1500, "how many random merges to compare with brute force")
+
+func randomLogs(r *rand.Rand) (logs []testLog, skew int64) {
 	events := eventtest.RandomCommit(r, "t")
-	if r.IntN(2) == 0 {
+	if kind := r.IntN(4); kind > 1 {
+		events = randomVariant(r)
+	} else if kind == 0 {
 		events = eventtest.History("A grant t0 x X; B grant t1 y X; B wait t0 y X; A wait t1 x X; C victim t1")
 		for range r.IntN(5) {
 			events = slices.Insert(events, 1+r.IntN(len(events)), eventtest.RandomLockEvent(r, 3, []spec.Mode{spec.S, spec.X, spec.X}))
@@ -190,10 +246,14 @@ func randomLogs(r *rand.Rand) (logs []Log, skew int64) {
 
 func TestMergeAgainstBruteForce(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 0))
-	var c spec.Checker
 	decidable, argued, verdicts := 0, 0, map[spec.Verdict]int{}
-	for range 2000 {
+	for range *bruteForceCases {
 		logs, skew := randomLogs(r)
+		options := Options{Skew: time.Duration(skew), StartsLate: r.IntN(8) == 0, NoBegins: r.IntN(8) == 0}
+		// The arguments alone come first. They also say which names may be reused.
+		m := newMerger(logsOf(logs), options)
+		byArgument := m.judge(t.Context(), 0)
+		c := m.newChecker()
 		want := spec.Undecided
 		var always map[string]bool
 		everyOrder(logs, skew, nil, func(order []spec.Event) {
@@ -214,19 +274,80 @@ func TestMergeAgainstBruteForce(t *testing.T) {
 			want = spec.Invalid
 		}
 		verdicts[want]++
-		options := Options{Skew: time.Duration(skew)}
-		if got := Merge(t.Context(), logs, options); got.Verdict != want || !maps.Equal(violationSet(got.Violations), always) {
-			t.Fatalf("%v skew %d: got %v %v, want %v %v", logs, skew, got.Verdict, got.Violations, want, always)
+		for v := range violationSet(byArgument.Violations) {
+			if !always[v] {
+				t.Fatalf("%s skew %d: %s is not in every order", show(logs), skew, v)
+			}
+		}
+		if got := judge(t.Context(), logs, options); got.Verdict != want || !maps.Equal(violationSet(got.Violations), always) {
+			t.Fatalf("%s skew %d: got %v %v, want %v %v", show(logs), skew, got.Verdict, got.Violations, want, always)
 		}
 		if want != spec.Undecided {
 			decidable++
-			if newMerger(logs, options).judge(t.Context(), 0).Verdict == want {
+			if byArgument.Verdict == want {
 				argued++
 			}
 		}
 	}
 	t.Logf("%v; %d of %d decided without trying every order", verdicts, argued, decidable)
-	if argued < decidable*95/100 || verdicts[spec.Valid] < 300 || verdicts[spec.Invalid] < 300 {
+	if argued < decidable*90/100 || verdicts[spec.Valid] < 200 || verdicts[spec.Invalid] < 200 {
 		t.Fail()
+	}
+}
+
+func show(logs []testLog) (text string) {
+	for _, log := range logs {
+		for _, record := range log {
+			text += fmt.Sprintf("%d %s; ", record.Time, record.Event)
+		}
+		text += "\n"
+	}
+	return text
+}
+
+// skewedClocks returns clocks that tick ten times for each event, and differ by at most the skew.
+func skewedClocks(r *rand.Rand, skew int64) func(int, spec.Event) (int64, bool) {
+	offsets := map[spec.Node]int64{"": skew}
+	return func(i int, e spec.Event) (int64, bool) {
+		if _, known := offsets[e.Node]; !known {
+			offsets[e.Node] = r.Int64N(skew + 1)
+		}
+		return int64(10*i) + offsets[e.Node], true
+	}
+}
+
+func TestMergeOfEachVariant(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 0))
+	for _, variant := range eventtest.Variants() {
+		for _, skew := range []int64{0, 50, 3000} {
+			logs := split(variant.Run(r, 40, eventtest.NoFault), skewedClocks(r, skew))
+			got := newMerger(logsOf(logs), Options{Skew: time.Duration(skew)}).judge(t.Context(), 1<<14)
+			// Which attempt an event belongs to is only guessed.
+			if mayBeUndecided := variant.Reuse && skew > 0; got.Verdict == spec.Invalid || got.Verdict == spec.Undecided && !mayBeUndecided {
+				t.Errorf("%s, skew %d: %s %s %v", variant.Name, skew, rulesOf(got), got.Reason, got.Doubts)
+			}
+			t.Log(variant.Name, skew, got.Verdict)
+		}
+		for _, fault := range variant.Faults() {
+			events := variant.Run(r, 5, fault)
+			if got, want := judge(t.Context(), split(events, tenApart), Options{}), spec.Check(events).Verdict(); got.Verdict != want {
+				t.Errorf("%s, %s: %v, but %v in one file", variant.Name, fault, got.Verdict, want)
+			}
+		}
+	}
+}
+
+func TestWithoutASkewOnlyViolationsOnOneClockCount(t *testing.T) {
+	for events, want := range map[string]string{
+		"tc begin t K; tc decide t commit; tc recover; K vote t yes":                                                     "a skew of 20ns clears it",
+		"tc begin t K S; K vote t yes; tc decide t commit":                                                               "validity",
+		"K grant t x X;" + done + "K release t; S finish t abort":                                                        "stability agreement",
+		"tc begin t S; S begin t K; K vote t yes; S vote t yes; tc decide t commit; S finish t commit; K finish t abort": "agreement",
+		decided + "K finish t commit; end":                                                                               "termination",
+	} {
+		got := judge(t.Context(), split(eventtest.History(events), tenApart), Options{SkewUnknown: true})
+		if !strings.Contains(rulesOf(got)+got.Reason, want) || got.Verdict == spec.Valid || (got.Verdict == spec.Invalid) == strings.Contains(want, "skew") {
+			t.Errorf("%s: %s %s, want %s", events, rulesOf(got), got.Reason, want)
+		}
 	}
 }

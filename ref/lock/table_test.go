@@ -141,7 +141,8 @@ func TestOneWaitCanCloseSeveralCycles(t *testing.T) {
 		table.ask(reader, "a", spec.S)
 	}
 	want(t, "victims", table.ask("W", "x", spec.X).Victims, "A", "B")
-	want(t, "broken rules", table.brokenRules())
+	// The victims have yet to release their locks.
+	want(t, "broken rules", table.brokenRules(), spec.StuckWait)
 }
 
 func TestACycleThatTheSearchCannotSeeIsMissed(t *testing.T) {

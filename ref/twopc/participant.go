@@ -51,8 +51,12 @@ func (p *Participant[W]) Recover(log []Record[W], out Effects[W]) {
 	for _, txn := range remembered {
 		if p.branches[txn].Phase == Prepared {
 			inDoubt = append(inDoubt, txn)
-		} else {
-			out.SetTimer(Timer(txn), p.timeouts.Retain)
+			continue
+		}
+		out.SetTimer(Timer(txn), p.timeouts.Retain)
+		if p.branches[txn].Phase == Committed {
+			// The crash may have come between the commit record and its event.
+			out.Emit(spec.Event{Kind: spec.EventFinish, Node: p.name, Txn: txn, Outcome: spec.Commit})
 		}
 	}
 	out.Emit(spec.Event{Kind: spec.EventRecover, Node: p.name, Prepared: inDoubt})

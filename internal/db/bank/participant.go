@@ -87,7 +87,9 @@ func (s *site) receive(m message) {
 	}
 	switch b := s.session.branches[m.Txn]; {
 	case b == nil && m.Kind == twopc.Commit:
-		// It voted yes, the server no longer lists it, and it was never told to abort.
+		// It voted yes, the server no longer lists it, and it was never told to abort. So it has
+		// committed, but a crash may have come before the event. The final audit would show otherwise.
+		s.emit(spec.Event{Kind: spec.EventFinish, Outcome: spec.Commit}, m.Txn)
 		s.answer(message{Kind: twopc.Ack, ID: m.ID})
 	case b == nil:
 	case m.Kind == twopc.Prepare:

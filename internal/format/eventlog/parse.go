@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/lockstep/lockstep/spec"
 )
@@ -24,12 +22,22 @@ const (
 	modeField
 	voteField
 	outcomeField
+	presumeField
 	timeField
+	// These stand in for a missing "time".
+	tsField
+	timestampField
+	atTimestampField
 	participantsField
 	preparedField
 )
 
-var fieldNames = []string{"", "node", "event", "txn", "lock", "mode", "vote", "outcome", "time", "participants", "prepared"}
+var fieldNames = []string{
+	"", "node", "event", "txn", "lock", "mode", "vote", "outcome", "presume",
+	"time", "ts", "timestamp", "@timestamp", "participants", "prepared",
+}
+
+func (f field) isTime() bool { return f >= timeField && f <= atTimestampField }
 
 // These list the spelling of each value, at its own index.
 var (
@@ -86,6 +94,9 @@ func (p *parser) parse(line []byte, e *spec.Event) error {
 		if e.Participants = listOf[spec.Node](p, participantsField); e.Participants == nil {
 			p.missing(participantsField)
 		}
+		if p.fields[presumeField] != nil {
+			e.Presume = spec.Outcome(p.choice(presumeField, outcomeNames[:spec.Unknown]))
+		}
 	case spec.EventVote:
 		e.Vote = spec.Vote(p.choice(voteField, voteNames))
 	case spec.EventDecide, spec.EventFinish:
@@ -129,7 +140,7 @@ func (p *parser) split(line []byte) {
 		if f == ignoredField || value[0] == 'n' {
 			continue
 		}
-		if p.fields[f] != nil && f != timeField && !bytes.Equal(p.fields[f], value) {
+		if p.fields[f] != nil && !f.isTime() && !bytes.Equal(p.fields[f], value) {
 			s.fail(fmt.Errorf("%q is given twice", fieldNames[f]))
 		}
 		p.fields[f] = value
@@ -149,6 +160,18 @@ func (p *parser) fieldOf(key []byte) field {
 		return eventField
 	case `"txn"`:
 		return txnField
+	case `"time"`:
+		return timeField
+	case `"outcome"`:
+		return outcomeField
+	case `"vote"`:
+		return voteField
+	case `"lock"`:
+		return lockField
+	case `"mode"`:
+		return modeField
+	case `"level"`, `"msg"`:
+		return ignoredField
 	default:
 		return field(p.lookUp(key, fieldNames))
 	}
@@ -271,25 +294,4 @@ func listOf[Name ~string](p *parser, f field) []Name {
 		names = append(names, Name(name))
 	}
 	return names
-}
-
-// time returns the time of the latest line, in nanoseconds since the epoch.
-func (p *parser) time() (nanoseconds int64, given bool, err error) {
-	value := p.fields[timeField]
-	if value == nil {
-		return 0, false, nil
-	}
-	text := string(value)
-	if value[0] == '"' {
-		text = string(p.unquote(value))
-	}
-	if nanoseconds, err = strconv.ParseInt(text, 10, 64); err == nil {
-		return nanoseconds, true, nil
-	}
-	// RFC 3339 allows lower case, and a space for the T.
-	t, err := time.Parse(time.RFC3339Nano, strings.Replace(strings.ToUpper(text), " ", "T", 1))
-	if err != nil || !time.Unix(0, t.UnixNano()).Equal(t) {
-		return 0, false, fmt.Errorf("time %.40s is neither RFC 3339 with a zone, from 1678 to 2262, nor whole nanoseconds since the epoch", value)
-	}
-	return t.UnixNano(), true, nil
 }

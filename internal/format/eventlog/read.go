@@ -15,7 +15,10 @@ import (
 // maxLine is the length in bytes that a line of a history must stay under.
 const maxLine = 16 << 20
 
-// ParseError is a line that is no event.
+// searchedForTimes is how many events with no time are searched for one under another name.
+const searchedForTimes = 100
+
+// ParseError is a line that is not an event.
 type ParseError struct {
 	Line int
 	Err  error
@@ -29,10 +32,13 @@ func (e *ParseError) Unwrap() error { return e.Err }
 type Reader struct {
 	// StrictTimes makes a time that can't be read an error. Otherwise it counts as none.
 	StrictTimes bool
+	// IgnoredTimeField, with StrictTimes, names a field that holds a date in an event with no time.
+	IgnoredTimeField string
 
-	lines  *bufio.Scanner
-	line   int
-	parser parser
+	lines   *bufio.Scanner
+	line    int
+	untimed int
+	parser  parser
 }
 
 // NewReader reads text, holding one line at a time.
@@ -73,12 +79,18 @@ func (r *Reader) Next(record *Record) error {
 	}
 }
 
-func (r *Reader) parse(line []byte, record *Record) (err error) {
+func (r *Reader) parse(line []byte, record *Record) error {
 	if err := r.parser.parse(line, &record.Event); err != nil {
 		return err
 	}
-	if record.Time, record.Timed, err = r.parser.time(); r.StrictTimes {
-		return err
+	record.Time, record.Timed = 0, false
+	if f := r.parser.timeField(); f != ignoredField {
+		if record.Time, record.Timed = r.parser.time(f); !record.Timed && r.StrictTimes {
+			return r.parser.badTime(f)
+		}
+	} else if r.StrictTimes && r.untimed < searchedForTimes && r.IgnoredTimeField == "" {
+		r.untimed++
+		r.IgnoredTimeField = r.parser.ignoredTimeField(line)
 	}
 	return nil
 }

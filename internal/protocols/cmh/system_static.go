@@ -156,6 +156,17 @@ func (w *staticWorkload) emitVictims(out probeEffects) {
 	}
 	for _, p := range w.victims {
 		out.Emit(spec.Event{Kind: spec.EventVictim, Node: p.Site, Txn: p.Name})
+		w.releaseRow(p, out)
 	}
 	w.victims = nil
+}
+
+// releaseRow gives a victim's row to those that wait for it, so that none is left stuck.
+func (w *staticWorkload) releaseRow(victim cmh.Process, out probeEffects) {
+	out.Emit(spec.Event{Kind: spec.EventRelease, Node: victim.Site, Txn: victim.Name, Lock: rowOf(victim)})
+	for _, p := range w.layout.processes {
+		if p != victim && slices.Contains(w.waits[p], victim) {
+			out.Emit(spec.Event{Kind: spec.EventGrant, Node: victim.Site, Txn: p.Name, Lock: rowOf(victim), Mode: spec.S})
+		}
+	}
 }

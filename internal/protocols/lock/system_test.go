@@ -45,7 +45,11 @@ func TestTheQueueRulesCanFail(t *testing.T) {
 		FairQueue:    {reader, writer, event(spec.EventGrant, "B", spec.S)},
 		NeedlessWait: {reader, writer, event(spec.EventWait, "B", spec.S), event(spec.EventCancel, "W", 0)},
 	} {
-		_, err := scenario{Name: string(rule), Breaks: []spec.Rule{rule}, Script: func(s *stage) {
+		breaks := []spec.Rule{rule}
+		if rule == NeedlessWait {
+			breaks = append(breaks, spec.StuckWait)
+		}
+		_, err := scenario{Name: string(rule), Breaks: breaks, Script: func(s *stage) {
 			judge := &queues{run: s.Run}
 			s.OnEvent(judge.observe)
 			s.AddSteady(serverName, reciter{history: history, atRest: judge.checkAtRest})

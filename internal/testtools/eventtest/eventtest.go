@@ -38,6 +38,8 @@ func shorthand(words []string) spec.Event {
 		switch {
 		case i == 0:
 			e.Txn = spec.Txn(word)
+		case e.Kind == spec.EventBegin && word == "presume-commit":
+			e.Presume = spec.Commit
 		case e.Kind == spec.EventBegin:
 			e.Participants = append(e.Participants, spec.Node(word))
 		case e.Kind == spec.EventVote:

@@ -1,0 +1,306 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+)
+
+// This file tells the attempts under one name apart. A new attempt inherits no
+// vote or finish. It keeps only enough to recognise late events of the one before.
+
+func (c *Checker) mayReuse(t *txn) bool { return c.UniqueName == nil || !c.UniqueName(t.name) }
+
+func (t *txn) hasOutcome() bool { return t.committed != 0 || t.aborted != 0 || t.toldAbort != 0 }
+
+// hasAnswered reports whether the node has voted, finished or decided.
+func (b *branch) hasAnswered() bool { return b.consent != 0 || b.commit != 0 || b.abort != 0 }
+
+// isOver reports whether the attempt's coordinator has no more use for the name.
+func (t *txn) isOver() bool {
+	switch {
+	case t.forgotten != 0:
+		return true
+	case t.begun == 0 || !t.hasOutcome():
+		return false
+	default:
+		// A coordinator that presumes abort does not wait for its participants to hear of one.
+		abandoned := t.killed != 0 && !t.flags.has(presumesCommit)
+		return abandoned || t.branchInDoubt() == nil
+	}
+}
+
+func (c *Checker) beginsNewAttempt(t *txn, n *node, participants []Node) bool {
+	if !t.hasOutcome() && t.forgotten == 0 || !c.mayReuse(t) {
+		return false
+	}
+	own := t.findBranch(n)
+	switch {
+	case t.resumed != 0:
+		return true
+	case own == nil:
+		return t.isOver()
+	case t.parentOf(own) != nil && !own.hasAnswered():
+		// A subordinate hears of the transaction late.
+		return false
+	case own.isSubordinate():
+		return t.isOver() && !t.anyInDoubt(participants, &c.nodes)
+	default:
+		begunBeforeLog := c.StartsLate && t.begun == 0 && own.flags.has(loggedDecision) && t.branchInDoubt() == nil
+		return begunBeforeLog || t.isOver()
+	}
+}
+
+func (t *txn) anyInDoubt(participants []Node, nodes *nodeTable) bool {
+	return slices.ContainsFunc(participants, func(name Node) bool { return t.inDoubtAt(nodes.named(name)) })
+}
+
+// mayRepeatBegin reports whether a begin could belong to the attempt that looks
+// over: a coordinator that crashed may have lost the record that it was.
+func (t *txn) mayRepeatBegin(participants []Node, nodes *nodeTable) bool {
+	if t.resumed != 0 {
+		return t.flags.has(resumedMaybe)
+	}
+	isNew := func(name Node) bool {
+		b := t.findBranch(nodes.named(name))
+		return b == nil || b.listed == 0
+	}
+	crashed := func(b branch) bool { return b.begun != 0 && b.node.crashed > b.begun }
+	return slices.ContainsFunc(t.branches, crashed) && !slices.ContainsFunc(participants, isNew)
+}
+
+func (c *Checker) startAttempt(t *txn, mayBeRetry bool) {
+	if c.noteVanished(t); t.resumed == 0 {
+		c.unguarded.dropAll(t)
+	}
+	next := attempt{flags: t.flags & requestedLock}
+	switch {
+	case t.committed != 0:
+		next.earlierCommit = t.committed
+	case t.hasOutcome() || !t.flags.has(presumesCommit):
+		next.earlierAbort = cmp.Or(t.aborted, t.toldAbort, t.forgotten)
+	default:
+		next.earlierCommit = t.forgotten
+	}
+	if t.toldCommit == 0 && t.toldAbort == 0 {
+		next.flags |= owesReply
+	}
+	if mayBeRetry {
+		next.mayBeRetry = c.line
+	}
+	for i := range t.branches {
+		t.branches[i].carryOver(next.earlierCommit != 0)
+	}
+	t.attempt = next
+	c.revive(t)
+}
+
+// carryOver clears the branch for the next attempt, and notes what it may still
+// log about this one.
+func (b *branch) carryOver(committed bool) {
+	kept := b.flags & (owesCommit | owesAbort)
+	switch {
+	case kept != 0:
+	case b.inDoubt != 0 && committed:
+		kept = owesCommit
+	case b.inDoubt != 0:
+		kept = owesAbort
+	case committed && b.prepared != 0:
+		kept = mayRepeatCommit
+	case !committed && (b.listed != 0 || b.abort != 0):
+		kept = mayReportAbort
+	}
+	if b.isSubordinate() && b.forgot == 0 {
+		kept |= owesForget | b.flags&presumesCommit
+	}
+	next := branch{node: b.node, flags: kept}
+	if b.inDoubt != 0 {
+		next.parent, next.inDoubt, next.slot = b.parent, b.inDoubt, b.slot
+	} else if b.prepared != 0 {
+		next.resolved = b.resolved
+	}
+	*b = next
+}
+
+// noteRequest looks for the start of the next attempt, which takes its locks
+// before its begin. Its waits are then live, although the last attempt was aborted.
+func (c *Checker) noteRequest(t *txn, n *node) {
+	requestedBefore := t.flags.has(requestedLock)
+	if t.flags |= requestedLock; !t.hasOutcome() && t.forgotten == 0 || n.down || !c.mayReuse(t) {
+		return
+	}
+	b := t.findBranch(n)
+	releasedHere := b != nil && b.flags.has(released)
+	switch {
+	case t.resumed != 0:
+		if releasedHere {
+			t.flags &^= resumedMaybe
+		}
+		return
+	case b != nil && (b.inDoubt != 0 || b.listed != 0 && !b.hasAnswered() && !releasedHere):
+		// This node is still at work on the attempt.
+		return
+	case t.isOver():
+	case t.begun == 0 && t.killed != 0 && (releasedHere || requestedBefore && len(t.holds)+len(t.waits) == 0):
+		// It was aborted before its begin, and has let go of its locks.
+		if !releasedHere {
+			t.flags |= resumedMaybe
+		}
+	default:
+		return
+	}
+	t.resumed = c.line
+	c.unguarded.dropAll(t)
+	c.revive(t)
+}
+
+func (c *Checker) noteRelease(t *txn, n *node) {
+	if t.killed != 0 {
+		t.branchAt(n).flags |= released
+	} else if b := t.findBranch(n); b != nil {
+		b.flags |= released
+	}
+}
+
+// belongsToLatestAttempt handles an event of a name that has been used again. It
+// reports false if the event was a late one of the attempt before.
+func (c *Checker) belongsToLatestAttempt(e *Event, t *txn, n *node) bool {
+	if e.Kind == EventBegin || e.Kind >= EventWait && e.Kind <= EventRelease {
+		return true
+	}
+	b := t.branchAt(n)
+	if t.resumed != 0 && t.abortsNextAttempt(e, b) {
+		unsure := t.flags & resumedMaybe
+		c.startAttempt(t, false)
+		// This abort is the new attempt's own, so nobody is left to report the old one late.
+		t.flags = t.flags&^owesReply | unsure
+		b.flags &^= mayReportAbort
+	}
+	switch e.Kind {
+	case EventVote:
+		if e.Vote == No {
+			return !c.finishEarlierAttempt(t, b, Abort, b.flags.has(owesCommit|owesAbort))
+		}
+		// While it is in doubt about the earlier attempt, its yes is about that one.
+		return !b.flags.has(owesCommit | owesAbort)
+	case EventFinish:
+		return !c.finishEarlierAttempt(t, b, e.Outcome, true)
+	case EventDecide:
+		return b.begun != 0 || !b.flags.has(owesForget) || t.earlierSince(e.Outcome) == 0
+	case EventReply:
+		late := t.flags.has(owesReply) && t.earlierSince(e.Outcome) != 0 && !t.hasOutcome() && !t.couldCommit()
+		t.flags &^= owesReply
+		return !late
+	case EventForget:
+		return !c.forgetEarlierAttempt(t, b)
+	default:
+		return true
+	}
+}
+
+// couldCommit reports whether every listed participant has consented.
+func (t *txn) couldCommit() bool {
+	return !slices.ContainsFunc(t.branches, func(b branch) bool { return b.listed != 0 && b.consent == 0 })
+}
+
+// abortsNextAttempt reports whether the event aborts an attempt that has taken locks but has no begin yet.
+func (t *txn) abortsNextAttempt(e *Event, b *branch) bool {
+	switch {
+	case e.Kind == EventVictim, e.Kind == EventDecide && e.Outcome == Abort:
+		return true
+	case e.Outcome == Abort, e.Vote == No:
+		return t.committed != 0 && b.inDoubt == 0
+	default:
+		return false
+	}
+}
+
+// earlierSince returns the line of the earlier attempt's outcome, if it is this one.
+func (t *txn) earlierSince(outcome Outcome) int {
+	switch outcome {
+	case Commit:
+		return t.earlierCommit
+	case Abort:
+		return t.earlierAbort
+	default:
+		return 0
+	}
+}
+
+// finishEarlierAttempt reports whether an outcome at b is that of the earlier attempt.
+func (c *Checker) finishEarlierAttempt(t *txn, b *branch, outcome Outcome, mayBeLate bool) bool {
+	switch {
+	case !mayBeLate:
+		return false
+	case b.flags.has(owesCommit | owesAbort):
+		if b.flags.has(owesCommit) != (outcome == Commit) && c.breaks(Agreement, t) {
+			c.report(Agreement, t, nil, []int{b.inDoubt, t.earlierSince(outcome.opposite())},
+				"an earlier attempt of %s %ss, but its branch at %s %ss", t.name, outcome.opposite(), b.node.name, outcome)
+		}
+		b.flags &^= owesCommit | owesAbort
+		c.leaveDoubt(b)
+		return true
+	case b.flags.has(mayBeEarlierBranch) && b.inDoubt != 0 && !t.hasOutcome() && t.earlierSince(outcome) != 0:
+		c.leaveDoubt(b)
+		b.consent, b.voted, b.prepared = 0, 0, 0
+		b.flags &^= mayBeEarlierBranch
+		return true
+	case b.hasAnswered():
+		return false
+	case outcome == Abort:
+		return b.flags.has(mayReportAbort)
+	default:
+		return b.flags.has(mayRepeatCommit) && b.node.crashed >= b.resolved
+	}
+}
+
+// forgetEarlierAttempt reports whether a forget is a subordinate's of the earlier attempt.
+func (c *Checker) forgetEarlierAttempt(t *txn, sub *branch) bool {
+	if !sub.flags.has(owesForget) {
+		return false
+	}
+	remembered, owed := sub.flags.rememberedOutcome(), owesCommit
+	if remembered == Abort {
+		owed = owesAbort
+	}
+	sub.flags &^= owesForget | presumesCommit
+	for i := range t.branches {
+		if b := &t.branches[i]; b.parent == sub.node && b.flags.has(owed) && c.breaks(Forgetting, t) {
+			c.report(Forgetting, t, b.node, []int{b.inDoubt, t.earlierSince(remembered)}, forgottenEarly, remembered, t.name, b.node.name)
+		}
+	}
+	return true
+}
+
+// isBackFromEarlierAttempt reports whether a branch that a restart lists is the
+// earlier attempt's. A record of the presumed outcome is not forced, so a branch
+// that was settled may come back. Once it is listed in a new begin, it may instead
+// have prepared again without logging its vote, and then its finish tells which.
+func (b *branch) isBackFromEarlierAttempt() bool {
+	if b.resolved != 0 && !b.hasAnswered() && !b.flags.has(owesCommit|owesAbort) {
+		b.flags |= mayBeEarlierBranch
+	}
+	return b.flags.has(owesCommit | owesAbort)
+}
+
+// compareWithEarlier handles a sign of the outcome. If that differs from the
+// earlier attempt's, a retry would have changed its mind, so no later fault is excused.
+func (c *Checker) compareWithEarlier(t *txn, outcome Outcome) {
+	if t.mayBeRetry != 0 && t.earlierSince(outcome) == 0 {
+		c.doubtReuse(Stability, t)
+		t.mayBeRetry = 0
+	}
+}
+
+// excusedByRetry reports whether votes and finishes of the earlier attempt could satisfy a rule.
+func excusedByRetry(rule Rule) bool {
+	return rule == Validity || rule == Durability || rule == Forgetting || rule == Termination
+}
+
+func (c *Checker) doubtReuse(rule Rule, t *txn) {
+	if last := len(c.doubts) - 1; last >= 0 && slices.Contains(c.doubts[last].Lines, t.mayBeRetry) {
+		return
+	}
+	c.doubt(rule, t, nil, []int{t.earlierCommit, t.earlierAbort, t.mayBeRetry},
+		`nothing shows whether the second "begin" of %s starts a new attempt or goes on with the old one, and one of the two breaks %s: `+
+			`give each attempt its own name`, t.name, rule)
+}

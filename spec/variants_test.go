@@ -1,0 +1,126 @@
+package spec_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lockstep/lockstep/internal/testtools/eventtest"
+	"github.com/lockstep/lockstep/spec"
+)
+
+func TestCorrectRunsOfEachVariantAreNeverInvalid(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 0))
+	for _, variant := range eventtest.Variants() {
+		for range 40 {
+			events := variant.Run(r, 1+r.IntN(6), eventtest.NoFault)
+			if c := spec.Check(events); c.Verdict() != spec.Valid {
+				t.Fatalf("%s: %v %s\n%q", variant.Name, c.Violations(), c.Doubt(), events)
+			}
+		}
+	}
+}
+
+func TestRunsOfEachVariantWithAFaultAreNeverValid(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 0))
+	for _, variant := range eventtest.Variants() {
+		for _, fault := range variant.Faults() {
+			for range 10 {
+				events := variant.Run(r, 1+r.IntN(4), fault)
+				if spec.Check(events).Verdict() == spec.Valid {
+					t.Fatalf("%s, %s: valid\n%q", variant.Name, fault, events)
+				}
+			}
+		}
+	}
+}
+
+func TestArchiveKeepsWhatTheVariantsNeed(t *testing.T) {
+	r := rand.New(rand.NewPCG(8, 0))
+	for _, variant := range eventtest.Variants() {
+		for _, fault := range append(variant.Faults(), eventtest.NoFault) {
+			events := variant.Run(r, 6, fault)
+			var eager spec.Checker
+			for i, e := range events {
+				eager.Sweep(2 * i)
+				eager.Observe(e, i+1)
+			}
+			if diff := cmp.Diff(findings(spec.Check(events)), findings(&eager)); diff != "" {
+				t.Fatalf("%q\n%s", events, diff)
+			}
+		}
+	}
+}
+
+func TestReusedNames(t *testing.T) {
+	const (
+		over    = done + "tc forget t;"
+		aborted = voted + "tc decide t abort; K finish t abort;"
+		again   = "tc begin t K S; K vote t yes;"
+		commits = "S vote t yes; tc decide t commit; K finish t commit; S finish t commit;"
+		victim  = "A grant t x X; A grant u y X; A wait u x X; A wait t y X; A victim t; A release t; A release u;"
+		waits   = "A grant t x X; A grant v y X; A wait v x X; A wait t y X;"
+	)
+	checkExamples(t, []example{
+		{"no vote is inherited", over + again + "tc decide t commit", "validity [8 10]"},
+		{"no finish is inherited", over + voted + "end", "termination [9 11]"},
+		{"over without a forget", done + again + "S vote t no; K finish t abort; end", "valid"},
+		{"a branch finishes the old attempt late", aborted + again + "S finish t abort;" + commits + "end", "valid"},
+		{"the old attempt's yes is counted", aborted + again + "S vote t yes; tc decide t commit", "validity [6 9]"},
+		{"the old attempt's branch commits", aborted + again + "S finish t commit", "agreement [3 4 8]"},
+		{"a participant hears of the old abort late", "tc begin t K S; K vote t no;" + again + "S finish t abort;" + commits, "valid"},
+		{"the old reply comes late", over + again + "c reply t commit; S vote t no", "valid"},
+		{"the old finish is logged on recovery", over + again + "S crash; S finish t commit; S recover []; S vote t no", "valid"},
+		{"a retry or a commit with no votes", over + "tc recover; tc begin t K S; tc decide t commit", "unknown"},
+		{"a new attempt or a change of mind", over + "tc recover;" + again + "S vote t no", "unknown"},
+		{"it does not matter which", over + "tc recover;" + again + commits + "end", "valid"},
+		{"both are wrong", aborted + "S finish t abort; tc recover;" + again + "tc decide t commit", "validity [8 10]"},
+		{"other participants show a new attempt", over + "tc recover; tc begin t B; B vote t no", "valid"},
+		{"a victim starts again", victim + "A grant t x X;" + done, "valid"},
+		{"a victim may have started again", victim + "B grant t x X;" + done, "unknown"},
+		{"its new waits are live", victim + waits + "A victim v", "valid"},
+		{"and can deadlock", victim + waits + "end", "missed-deadlock [8 9 10 11 12]"},
+		{"a victim after a commit", over + waits + "A victim t", "valid"},
+		{"failover", decided + "tc crash; tc2 begin t K S; tc2 decide t commit; K finish t commit; tc2 forget t", "forgetting [3 4 9]"},
+		{"a late joiner", "tc begin t K; K vote t yes; tc begin t S;" + commits + "end", "valid"},
+	})
+}
+
+func TestLastResourcesAndTrees(t *testing.T) {
+	checkExamples(t, []example{
+		{"two last resources", "tc begin t K L; K finish t commit; L finish t commit", "validity [1 2]"},
+		{"the coordinator decides for it", "tc begin t L; tc decide t commit; L finish t commit", "validity [1 2]"},
+		{"it votes after all", "tc begin t L; L finish t commit; L vote t yes", "validity [1 2 3]"},
+		{"the coordinator is the last resource", "A begin t A K; K vote t yes; A decide t commit; A finish t commit; K finish t commit; end", "valid"},
+		{"and never applies it", "A begin t A K; K vote t yes; A decide t commit; K finish t commit; end", "termination [3 5]"},
+		{"the decision is handed down", "tc begin t S; S begin t L; L finish t commit; S finish t commit; tc decide t commit; end", "valid"},
+		{"past an unprepared resource", "tc begin t S; S begin t S L; L finish t commit", "validity [1 3]"},
+		{"an unlisted vote is late", "tc begin t K; K vote t yes; tc decide t commit; B vote t yes", "validity [3 4]"},
+		{"a yes over a no", "tc begin t S; S begin t K; K vote t no; S vote t yes", "validity [2 3 4]"},
+		{"a joiner below a promise", "tc begin t S; S vote t yes; S begin t K", "validity [2 3]"},
+		{"a subordinate hears late", "tc begin t K S; K vote t no; S begin t B; B vote t yes; B finish t commit", "validity [1 2 5], agreement [2 5]"},
+		{"an abort comes back under presumed commit", "tc begin t K presume-commit; K vote t yes; K finish t abort; tc forget t; K recover [t]", "forgetting [3 4 5]"},
+	})
+}
+
+func TestEarlyReleaseAndStuckWait(t *testing.T) {
+	const released, taken = "K grant t x X;" + voted + "K release t;", "K grant u x S;"
+	checkExamples(t, []example{
+		{"taken before the decision", released + taken + "tc decide t commit", "early-release [1 3 5 6 7]"},
+		{"taken after it", released + "tc decide t commit;" + taken, "valid"},
+		{"it aborts", released + taken + "tc decide t abort", "valid"},
+		{"no decision is logged", released + taken + "K finish t commit", "unknown"},
+		{"a shared lock", "K grant t x S;" + voted + "K release t; K grant u x X; tc decide t commit", "valid"},
+		{"lost and retaken", "K grant t x X; K recover;" + taken + "K release u; K grant t x X;" + decided, "valid"},
+		{"lost by a reader", "K grant t x X; K recover;" + taken + "tc begin t K; K vote t read-only; tc decide t commit", "valid"},
+		{"behind a live holder", "A grant t x X; A wait u x X; end", "valid"},
+		{"behind a commit", "K grant t x X; K wait u x X;" + done + "end", "stuck-wait [1 2 6 9]"},
+		{"behind a branch in doubt", "K grant t x X; K wait u x X;" + decided + "S finish t commit; end", "termination [4 8]"},
+		{"behind itself", "A grant t x S; A wait t x X; end", "stuck-wait [2 3]"},
+		{"in a strict queue", "A grant t x IX; A wait u x S; A wait v x IS; end", "unknown"},
+		{"a grant before a recover that keeps the lock", "K grant t x X; K vote t yes; K crash; K grant u x X; K recover [t]", "mutual-exclusion [1 4 5]"},
+		{"with no recover", "K grant t x X; K vote t yes; K crash; K grant u x X", "unknown"},
+		{"with no crash", "K grant t x X; K grant u x X; K recover []", "unknown"},
+	})
+}
