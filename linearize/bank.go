@@ -82,7 +82,10 @@ func (l *ledger) open(w bankWords, opening []int64) error {
 		return fmt.Errorf("the balances come to %d, but --total is %d", w.Opening.Total(), *w.Total)
 	}
 	l.accounts = w.Accounts
-	l.workload = &workload[bank.State, bank.Op]{Model: w.Model(), words: &w, precheck: w.precheck, blameWithoutStates: w.compareReads}
+	l.workload = &workload[bank.State, bank.Op]{
+		Model: w.Model(), words: &w, blameWithoutStates: w.compareReads, counter: w.counter,
+		precheck: w.precheck, prechecked: "every read has all the accounts and the right total",
+	}
 	return nil
 }
 

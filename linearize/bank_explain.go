@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/lockstep/lockstep/internal/format/jepsen"
 	"github.com/lockstep/lockstep/linearize/internal/bank"
@@ -47,6 +48,49 @@ func (w *bankWords) precheck(ops []search.Op[bank.Op], where locator[bank.Op]) (
 		previous, total, known = read, seen.Total(), true
 	}
 	return nil, ""
+}
+
+// counter first looks for a shortfall, which is quick to find and easy to follow.
+func (w *bankWords) counter(ops []search.Op[bank.Op], where locator[bank.Op], guard *search.Guard) counter {
+	if cited, message := w.findShortfall(ops, where, guard); message != "" {
+		return func(int) ([]int32, string) { return cited, message }
+	}
+	turns, relaxation := 0, sync.OnceValue(func() *bank.Relaxation { return w.NewRelaxation(ops, guard) })
+	return func(steps int) ([]int32, string) {
+		// Most histories are valid, so the heuristic gets a turn before this is set up.
+		if turns++; turns == 1 || relaxation() == nil {
+			return nil, ""
+		}
+		culprit, proved := relaxation().Refute(steps)
+		if !proved {
+			return nil, ""
+		}
+		return []int32{culprit}, fmt.Sprintf("the read %s saw balances that the transfers can't lead to and from: "+
+			"the other reads leave too few of the info transfers unused, however those are shared out", where(&ops[culprit]))
+	}
+}
+
+// findShortfall shows that the reads need more from the timed-out transfers than those have.
+func (w *bankWords) findShortfall(ops []search.Op[bank.Op], where locator[bank.Op], guard *search.Guard) ([]int32, string) {
+	s, found := w.FindShortfall(ops, guard)
+	if !found {
+		return nil, ""
+	}
+	names := make([]string, len(s.Accounts))
+	for i, account := range s.Accounts {
+		names[i] = w.name(account)
+	}
+	group, verb := "account "+names[0], "entered"
+	if len(names) > 1 {
+		group = "the group of accounts " + strings.Join(names, ", ")
+	}
+	if s.Outward {
+		verb = "left"
+	}
+	return []int32{s.Before, s.After}, fmt.Sprintf(
+		"between the reads %s and %s, at least %d %s %s that no ok transfer explains. "+
+			"Such changes add up to %d by the read %s, but the info transfers until then could move only %d that way",
+		where(&ops[s.Before]), where(&ops[s.After]), s.Rise, verb, group, s.Needed, where(&ops[s.Last]), s.Available)
 }
 
 func (w *bankWords) balances(balances bank.Balances) string {

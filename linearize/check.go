@@ -21,10 +21,17 @@ type workload[S, T comparable] struct {
 	precheck func(ops []search.Op[T], where locator[T]) (proof []search.Op[T], message string)
 	// blameWithoutStates, if set, explains a proof that has too many states to list.
 	blameWithoutStates func(proof search.Proof[S, T], where locator[T]) string
-	// observable, if set, drops from a window the optional operations that can't help
-	// to explain the others. Porcupine would try every subset of them.
-	observable func(ops []search.Op[T]) []search.Op[T]
+	// unobservable, if set, returns a test for states of which ops can see nothing, then or later.
+	unobservable func(ops []search.Op[T]) func(S) bool
+	// prechecked says what holds of a history that passes precheck.
+	prechecked string
+	// counter, if set, makes a search for a proof that spans too much of the history for a window.
+	counter func(ops []search.Op[T], where locator[T], guard *search.Guard) counter
 }
+
+// counter goes on for about the given number of steps. If it then has a proof, it explains it and
+// cites a few places in ops, the culprit's last.
+type counter func(steps int) (cited []int32, message string)
 
 // object is the operations that bear on one another. A history is linearizable if
 // each of its objects is.
@@ -38,7 +45,7 @@ type object[S, T comparable] struct {
 func (o *object[S, T]) add(index int, call, ret int64, status Status, effect Effect, value T) {
 	op := search.Op[T]{Call: call, Return: ret, Index: int32(index), Effect: effect, Value: value}
 	if status == Info {
-		op.Need, op.Return = search.Spare, search.Never
+		op.Need, op.Return = search.Indeterminate, search.Never
 	}
 	if status == OK || status == Info && effect != Reads {
 		o.ops = append(o.ops, op)
@@ -116,24 +123,24 @@ const (
 
 // runSearch gives the objects turns, so that a hard one can't hide a plain failure in another.
 func (k *checker[S, T]) runSearch(rounds int) Result {
-	decisions := make([]*search.Decision[S, T], len(k.objects))
-	for round, waiting := 0, true; waiting; round++ {
-		waiting = false
+	attempts, valid := make([]*attempt[S, T], len(k.objects)), 0
+	for round := 0; valid < len(k.objects); round++ {
 		for i := range k.objects {
-			if round > 0 && decisions[i] == nil {
+			if round > 0 && attempts[i] == nil {
 				continue
 			}
 			var result Result
-			result, decisions[i] = k.takeTurn(&k.objects[i], decisions[i])
+			if result, attempts[i] = k.takeTurn(&k.objects[i], attempts[i]); result.Verdict == spec.Valid {
+				valid++
+			}
 			switch {
 			case result.Verdict == spec.Invalid || result.Err != nil:
 				return result
-			case k.guard.Stopped() && (result.Verdict == spec.Undecided || i+1 < len(k.objects)):
-				return Result{Reason: k.guard.Err().Error()}
+			case valid < len(k.objects) && k.guard.Stopped():
+				return Result{Reason: k.guard.Err().Error(), Findings: k.findings(attempts, valid)}
 			case result.Verdict == spec.Undecided && round == rounds:
 				return Result{}
 			}
-			waiting = waiting || result.Verdict == spec.Undecided
 		}
 	}
 	result := Result{Verdict: spec.Valid, picture: k.check}
@@ -143,25 +150,28 @@ func (k *checker[S, T]) runSearch(rounds int) Result {
 	return result
 }
 
-// takeTurn returns a verdict on o, or else the decision to continue next time.
-func (k *checker[S, T]) takeTurn(o *object[S, T], d *search.Decision[S, T]) (Result, *search.Decision[S, T]) {
-	if d == nil {
+// takeTurn returns a verdict on o, or else the attempt to continue next time.
+func (k *checker[S, T]) takeTurn(o *object[S, T], a *attempt[S, T]) (Result, *attempt[S, T]) {
+	if a == nil {
 		// A test that tunes the search wants the search's own verdict.
 		if k.tuning == (search.Tuning{}) {
 			if result, decided := k.decideWithoutSearch(o); decided {
 				return result, nil
 			}
 		}
-		d = search.NewDecision(&o.Model, o.ops, k.guard, cmp.Or(k.tuning, search.DefaultTuning), k.Progress.advance)
+		a = &attempt[S, T]{Decision: search.NewDecision(&o.Model, o.ops, k.guard, cmp.Or(k.tuning, search.DefaultTuning), k.Progress.advance)}
 	}
-	switch d.Continue() {
+	switch a.Continue() {
 	case spec.Valid:
-		return k.accept(o, d.Order()), nil
+		return k.accept(o, a.Order()), nil
 	case spec.Invalid:
-		return k.reject(o, d.Proof(!k.Brief), ""), nil
-	default:
-		return Result{}, d
+		return k.reject(o, a.Proof(!k.Brief), ""), nil
+	case spec.Undecided:
 	}
+	if result, decided := k.tryOtherMeans(o, a); decided {
+		return result, nil
+	}
+	return Result{}, a
 }
 
 func (k *checker[S, T]) decideWithoutSearch(o *object[S, T]) (_ Result, decided bool) {

@@ -59,8 +59,12 @@ func TestCancellingIsUndecided(t *testing.T) {
 				cancel(errors.New("interrupted"))
 			}
 		})
-		if got := summary(Check(ctx, model, history, Options{Engine: engine})); got != "unknown interrupted" {
+		result := Check(ctx, model, history, Options{Engine: engine})
+		if got := summary(result); got != "unknown interrupted" {
 			t.Errorf("%s: %s", name, got)
+		}
+		if engine == Fast && !strings.Contains(strings.Join(result.Findings, "\n"), "stuck at the operation by process 0 at time 3 (-1)") {
+			t.Errorf("findings: %q", result.Findings)
 		}
 	}
 }

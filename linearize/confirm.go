@@ -86,12 +86,16 @@ type windowState[S comparable] struct {
 // porcupineOnWindow returns Porcupine's verdict on a window, or Undecided if that takes too long.
 func (o *object[S, T]) porcupineOnWindow(window search.Window[T], guard *search.Guard) spec.Verdict {
 	ops := window.Ops
-	if o.observable != nil {
-		ops = o.observable(ops)
+	if o.Observable != nil { // or Porcupine would try every subset of the others
+		ops = o.Observable(ops)
+	}
+	unobservable := func(S) bool { return false }
+	if o.unobservable != nil {
+		unobservable = o.unobservable(ops)
 	}
 	end := int64(math.MinInt64)
 	for _, op := range ops {
-		if end = max(end, op.Call); op.Need != search.Spare {
+		if end = max(end, op.Call); op.Need != search.Indeterminate {
 			end = max(end, op.Return)
 		}
 	}
@@ -106,7 +110,7 @@ func (o *object[S, T]) porcupineOnWindow(window search.Window[T], guard *search.
 	}
 	// Porcupine copies a set of all the operations at each step.
 	stepsLeft := confirmationSteps / (1 + len(ops)/512)
-	start := windowState[S]{object: o.start(window), latestCall: math.MinInt64}
+	start := windowState[S]{object: o.Start(window), latestCall: math.MinInt64}
 	valid := porcupine.CheckOperations(porcupine.Model{
 		Init: func() any { return start },
 		Hash: hashState[windowState[S]],
@@ -115,7 +119,7 @@ func (o *object[S, T]) porcupineOnWindow(window search.Window[T], guard *search.
 				return false, nil // refusing every step makes Porcupine return
 			}
 			op, _ := input.(*search.Op[T])
-			if next, allowed := o.stepInWindow(state.(windowState[S]), op); allowed {
+			if next, allowed := o.stepInWindow(state.(windowState[S]), op, unobservable); allowed {
 				return true, next
 			}
 			return false, nil
@@ -132,7 +136,7 @@ func (o *object[S, T]) porcupineOnWindow(window search.Window[T], guard *search.
 }
 
 // stepInWindow takes op, or ends the window if op is nil.
-func (o *object[S, T]) stepInWindow(state windowState[S], op *search.Op[T]) (windowState[S], bool) {
+func (o *object[S, T]) stepInWindow(state windowState[S], op *search.Op[T], unobservable func(S) bool) (windowState[S], bool) {
 	if op == nil {
 		state.ended = true
 		return state, true
@@ -142,19 +146,15 @@ func (o *object[S, T]) stepInWindow(state windowState[S], op *search.Op[T]) (win
 		return state, true
 	}
 	next, allowed := o.Step(state.object, op.Value)
-	// Leaving an operation out is as good as taking it where it changes nothing, or only narrows the wildcard.
-	if optional && (op.Return < state.latestCall || next == state.object || o.Wildcard != nil && state.object == *o.Wildcard) {
+	// Leaving an operation out is as good as taking it where nothing can see its effect, or in the wildcard.
+	pointless := func() bool {
+		return next == state.object || unobservable(next) || o.Wildcard != nil && state.object == *o.Wildcard
+	}
+	if optional && (op.Return < state.latestCall || pointless()) {
 		return state, false
 	}
 	state.object, state.latestCall = next, max(state.latestCall, op.Call)
 	return state, allowed
-}
-
-func (o *object[S, T]) start(window search.Window[T]) S {
-	if window.FromStart {
-		return o.Init
-	}
-	return *o.Wildcard
 }
 
 // withoutUnobservable drops the operations that may be left out and that nothing could have seen.

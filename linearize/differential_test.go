@@ -60,12 +60,14 @@ func TestVerdictsAreThoseOfPlainPorcupine(t *testing.T) {
 				text := generate(t, config)
 				h := mustRead(t, text, options)
 				want := h.Check(t.Context(), Options{Engine: Porcupine, Brief: true}).Verdict
-				for _, tuning := range []search.Tuning{tuning, {}} {
+				// An impatient search leaves most histories to the heuristics and the counting proofs.
+				impatient := search.Tuning{Segment: tuning.Segment, Window: tuning.Window, Patience: 1}
+				for _, tuning := range []search.Tuning{tuning, impatient, {}} {
 					got := h.Check(t.Context(), Options{tuning: tuning, ConfirmUpTo: config.Ops})
 					if got.Verdict != want {
 						t.Fatalf("seed %d, %+v: %v %s, but Porcupine says %v of:\n%s", seed, tuning, got.Verdict, got.Reason, want, text)
 					}
-					if want != spec.Undecided && got.ConfirmedBy != "porcupine" {
+					if want != spec.Undecided && (workload != "bank" || tuning == search.Tuning{}) && got.ConfirmedBy != "porcupine" {
 						t.Fatalf("seed %d, %+v: %v, but not confirmed:\n%s", seed, tuning, got.Verdict, text)
 					}
 					if want == spec.Invalid && !slices.ContainsFunc(got.Violations[0].Witnesses, func(w Witness) bool { return w.Culprit }) {

@@ -39,9 +39,7 @@ func (k *checker[S, T]) explain(o *object[S, T], proof search.Proof[S, T], messa
 	if message == "" {
 		message = fmt.Sprintf("%s %s fits in no order of the operations around it", o.words.op(culprit.Value), k.where(culprit))
 	}
-	if o.name != "" {
-		message = o.name + ": " + message
-	}
+	message = o.named(message)
 	shown := slices.Clone(proof.Ops)
 	if len(shown) > fewWitnesses {
 		shown = slices.DeleteFunc(shown, func(op search.Op[T]) bool { return op.Need != search.Required })

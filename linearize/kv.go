@@ -41,12 +41,7 @@ func stepString(state stringState, op stringOp) (stringState, bool) {
 // mergeUnseenStrings makes one state of all the texts that start no get's result,
 // so that the orders of appends that nobody saw are not told apart.
 func mergeUnseenStrings(ops []search.Op[stringOp]) func(stringState, stringOp) (stringState, bool) {
-	var seen []string
-	for i := range ops {
-		if ops[i].Effect == Reads {
-			seen = append(seen, ops[i].Value.text)
-		}
-	}
+	seen := getsIn(ops)
 	slices.Sort(seen)
 	return func(state stringState, op stringOp) (stringState, bool) {
 		next, allowed := stepString(state, op)
@@ -62,10 +57,26 @@ func mergeUnseenStrings(ops []search.Op[stringOp]) func(stringState, stringOp) (
 
 // observableStrings keeps an optional put or append only if its text is in some get's result.
 func observableStrings(ops []search.Op[stringOp]) []search.Op[stringOp] {
-	gets := slices.DeleteFunc(slices.Clone(ops), func(op search.Op[stringOp]) bool { return op.Effect != Reads })
+	gets := getsIn(ops)
 	return withoutUnobservable(ops, func(op stringOp) bool {
-		return slices.ContainsFunc(gets, func(get search.Op[stringOp]) bool { return strings.Contains(get.Value.text, op.text) })
+		return slices.ContainsFunc(gets, func(get string) bool { return strings.Contains(get, op.text) })
 	})
+}
+
+func startsNoGet(ops []search.Op[stringOp]) func(stringState) bool {
+	gets := getsIn(ops)
+	return func(state stringState) bool {
+		return !slices.ContainsFunc(gets, func(get string) bool { return strings.HasPrefix(get, state.text) })
+	}
+}
+
+func getsIn(ops []search.Op[stringOp]) (texts []string) {
+	for i := range ops {
+		if ops[i].Effect == Reads {
+			texts = append(texts, ops[i].Value.text)
+		}
+	}
+	return texts
 }
 
 func loadStrings(s source) (runner, error) {
@@ -74,8 +85,11 @@ func loadStrings(s source) (runner, error) {
 		init = unquoted
 	}
 	w := &workload[stringState, stringOp]{
-		Model: search.Model[stringState, stringOp]{Init: stringState{text: init}, Step: stepString, Wildcard: &stringState{wild: true}, Focus: mergeUnseenStrings},
-		words: stringWords{}, observable: observableStrings,
+		Model: search.Model[stringState, stringOp]{
+			Init: stringState{text: init}, Step: stepString, Wildcard: &stringState{wild: true},
+			Simplify: mergeUnseenStrings, Observable: observableStrings, Heuristic: chainHeuristic(init),
+		},
+		words: stringWords{}, unobservable: startsNoGet,
 	}
 	effects := map[jepsen.Func]Effect{jepsen.Get: Reads, jepsen.Put: Overwrites, jepsen.Append: Succeeds}
 	return loadKeyed(s, w, func(op stringOp) Effect { return op.effect }, func(op *jepsen.Op, value jepsen.Value) (keyed[stringOp], error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/format/jepsen"
+	"github.com/lockstep/lockstep/linearize/internal/registers"
 	"github.com/lockstep/lockstep/linearize/internal/search"
 )
 
@@ -15,10 +16,10 @@ import (
 // transactions may tie together: each step copies them all.
 const maxNames = 10_000
 
-// registers holds the ID of each register's value, packed so that it compares with ==.
-type registers string
+// registerValues holds the ID of each register's value, packed so that it compares with ==.
+type registerValues string
 
-func (r registers) at(place int) jepsen.Token {
+func (r registerValues) at(place int) jepsen.Token {
 	return jepsen.Token(binary.LittleEndian.Uint32([]byte(r[4*place:][:4])))
 }
 
@@ -32,13 +33,13 @@ type access struct {
 // transaction is compared by identity, so equal ones share a pointer.
 type transaction struct{ accesses []access }
 
-func stepTransaction(state registers, t *transaction) (registers, bool) {
+func stepTransaction(state registerValues, t *transaction) (registerValues, bool) {
 	for _, a := range t.accesses {
 		switch held := state.at(a.register); {
 		case held == a.value:
 		case a.writes || held == anyValue:
 			value := binary.LittleEndian.AppendUint32(make([]byte, 0, 4), uint32(a.value))
-			state = state[:4*a.register] + registers(value) + state[4*a.register+4:]
+			state = state[:4*a.register] + registerValues(value) + state[4*a.register+4:]
 		default:
 			return state, false
 		}
@@ -55,6 +56,20 @@ func (t *transaction) effect() Effect {
 	default:
 		return Updates
 	}
+}
+
+// summary has, for each register, the value that t must find there and the one that it leaves.
+func (t *transaction) summary() (summary []registers.Access) {
+	for _, a := range t.accesses {
+		k := slices.IndexFunc(summary, func(s registers.Access) bool { return int(s.Register) == a.register })
+		if k < 0 {
+			k, summary = len(summary), append(summary, registers.Access{Register: int32(a.register), Reads: !a.writes, Expected: uint32(a.value)})
+		}
+		if a.writes {
+			summary[k].Writes, summary[k].Written = true, uint32(a.value)
+		}
+	}
+	return summary
 }
 
 // registerFile is the registers of a file, in groups that transactions tie together.
@@ -146,7 +161,7 @@ func loadMultiRegister(s source) (runner, error) {
 		return nil, err
 	}
 
-	c, objects, shared := newCheck[registers, *transaction](s), map[int]int{}, map[string]*transaction{}
+	c, objects, shared := newCheck[registerValues, *transaction](s), map[int]int{}, map[string]*transaction{}
 	for i, op := range s.operations() {
 		accesses := all[i]
 		if len(accesses) == 0 {
@@ -200,18 +215,24 @@ func (f *registerFile) inits() (func(name jepsen.Value) jepsen.Token, error) {
 	return func(name jepsen.Value) jepsen.Token { return byName[name.Name()] }, nil
 }
 
-func multiRegisterWorkload(w transactionWords, initOf func(jepsen.Value) jepsen.Token) *workload[registers, *transaction] {
+func multiRegisterWorkload(w transactionWords, initOf func(jepsen.Value) jepsen.Token) *workload[registerValues, *transaction] {
 	var init, wildcard []byte
+	var initial []uint32
 	for _, name := range w.names {
+		initial = append(initial, uint32(initOf(name)))
 		init = binary.LittleEndian.AppendUint32(init, uint32(initOf(name)))
 		wildcard = binary.LittleEndian.AppendUint32(wildcard, uint32(anyValue))
 	}
-	return &workload[registers, *transaction]{
-		Model: search.Model[registers, *transaction]{
-			Init: registers(init), Step: stepTransaction, Wildcard: new(registers(wildcard)),
-			Focus: mergeUnreadWrites, Lookout: watchForLostValues,
+	return &workload[registerValues, *transaction]{
+		Model: search.Model[registerValues, *transaction]{
+			Init: registerValues(init), Step: stepTransaction, Wildcard: new(registerValues(wildcard)),
+			Simplify: mergeUnreadWrites, Pruner: newLostValuePruner, Observable: observableTransactions,
+			Heuristic: func(ops []transactionOp, guard *search.Guard) search.Heuristic {
+				return registers.Heuristic(ops, (*transaction).summary, initial, guard)
+			},
 		},
-		words: w, precheck: w.findStaleRead, observable: observableTransactions,
+		words: w, precheck: w.findStaleRead,
+		prechecked: "no txn read a value that had surely been overwritten",
 	}
 }
 
@@ -220,7 +241,7 @@ type transactionWords struct {
 	names  []jepsen.Value
 }
 
-func (w transactionWords) state(state registers) string {
+func (w transactionWords) state(state registerValues) string {
 	var parts []string
 	for place, name := range w.names {
 		if value := state.at(place); value != anyValue {
@@ -242,7 +263,7 @@ func (w transactionWords) op(t *transaction) string {
 	return jepsen.Brief("txn [" + strings.Join(parts, ", ") + "]")
 }
 
-func (w transactionWords) blame(t *transaction, where string, states []registers) string {
+func (w transactionWords) blame(t *transaction, where string, states []registerValues) string {
 	for i, a := range t.accesses {
 		if a.writes {
 			continue

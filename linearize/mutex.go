@@ -20,7 +20,7 @@ func loadMutex(s source) (runner, error) {
 		return nil, s.badInit(errors.New("want free or held"))
 	}
 	w := registerWorkload(init, mutexWords{})
-	w.Focus = nil
+	w.Simplify = nil
 	return loadKeyed(s, w, registerOp.effectOf, func(op *jepsen.Op, _ jepsen.Value) (keyed[registerOp], error) {
 		change := registerOp{Updates, lockFree, lockHeld}
 		if op.F == jepsen.Release {

@@ -32,7 +32,7 @@ func (r Result) WriteHTML(w io.Writer, title string) error {
 	return r.WriteHTMLContext(context.Background(), w, title)
 }
 
-// WriteHTMLContext is WriteHTML, but leaves the drawing unfinished if ctx ends.
+// WriteHTMLContext is WriteHTML, but leaves out the drawing if ctx ends.
 func (r Result) WriteHTMLContext(ctx context.Context, w io.Writer, title string) error {
 	page := struct {
 		Result
@@ -42,10 +42,11 @@ func (r Result) WriteHTMLContext(ctx context.Context, w io.Writer, title string)
 	}{Result: r, Title: title}
 	if r.picture != nil {
 		var drawing strings.Builder
-		ctx, cancel := context.WithTimeout(ctx, drawingTime)
-		defer cancel()
 		caption, err := r.picture.draw(ctx, &drawing)
-		if err != nil {
+		if ctx.Err() != nil {
+			caption = ""
+			drawing.Reset()
+		} else if err != nil {
 			return err
 		}
 		// Porcupine's markup is its own, and holds the history only as JSON with < escaped.
@@ -64,7 +65,7 @@ func inside(page, tag string) string {
 const (
 	drawnOps      = 80
 	drawnOptional = 8 // each can double the states that are possible
-	drawingTime   = 2 * time.Second
+	drawingTime   = time.Second
 )
 
 type failure[S, T comparable] struct {
@@ -94,7 +95,7 @@ func (f failure[S, T]) draw(ctx context.Context, w io.Writer) (string, error) {
 		caption += fmt.Sprintf(" %d more that may have taken effect are not drawn.", optional-drawnOptional)
 	}
 	mark := porcupine.Annotation{Tag: "failure", Start: culprit.Call, End: culprit.Return, Description: "no order allows this", BackgroundColor: "#f8b4b4"}
-	return caption, f.check.visualize(ctx, w, f.object, f.object.start(f.proof.Window), ops, mark)
+	return caption, f.check.visualize(ctx, w, f.object, f.object.Start(f.proof.Window), ops, mark)
 }
 
 // draw shows an order for the first operations of the largest object.
@@ -104,10 +105,12 @@ func (c *check[S, T]) draw(ctx context.Context, w io.Writer) (string, error) {
 	if len(o.ops) > drawnOps {
 		end = o.ops[drawnOps].Call
 	}
+	limited, cancel := context.WithTimeout(ctx, drawingTime)
+	defer cancel()
 	prefix := search.Prefix(o.ops, end).Ops
-	d := search.NewDecision(&o.Model, prefix, search.NewGuard(ctx, 0), search.DefaultTuning, func(int) {})
+	d := search.NewDecision(&o.Model, prefix, search.NewGuard(limited, 0), search.DefaultTuning, func(int) {})
 	for d.Continue() != spec.Valid {
-		if ctx.Err() != nil {
+		if limited.Err() != nil {
 			return "", nil
 		}
 	}
@@ -120,10 +123,7 @@ func (c *check[S, T]) draw(ctx context.Context, w io.Writer) (string, error) {
 		return "", nil
 	}
 	caption := fmt.Sprintf("An order for the first %d operations, in Porcupine's view.", len(ops))
-	if o.name != "" {
-		caption = o.name + ": " + caption
-	}
-	return caption, c.visualize(ctx, w, &o, o.Init, ops)
+	return o.named(caption), c.visualize(ctx, w, &o, o.Init, ops)
 }
 
 // visualize has Porcupine search ops again, and draw what it finds. Its page puts
@@ -147,9 +147,6 @@ func (c *check[S, T]) visualize(ctx context.Context, w io.Writer, o *object[S, T
 	model := (&porcupine.NondeterministicModel{
 		Init: func() []any { return []any{start} },
 		Step: func(state, input, _ any) (states []any) {
-			if ctx.Err() != nil {
-				return nil
-			}
 			op := input.(search.Op[T])
 			if next, allowed := o.Step(state.(S), op.Value); allowed {
 				states = append(states, next)
@@ -180,7 +177,18 @@ func (c *check[S, T]) visualize(ctx context.Context, w io.Writer, o *object[S, T
 			}
 		},
 	}).ToModel()
-	_, info := porcupine.CheckOperationsVerbose(model, history, drawingTime)
+	// Porcupine takes a time limit but no context, and draws what it has found by then.
+	found := make(chan porcupine.LinearizationInfo, 1)
+	go func() {
+		_, info := porcupine.CheckOperationsVerbose(model, history, drawingTime)
+		found <- info
+	}()
+	var info porcupine.LinearizationInfo
+	select {
+	case info = <-found:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 	info.AddAnnotations(marks)
 	return porcupine.Visualize(model, info, w)
 }

@@ -44,7 +44,7 @@ func (k *checker[S, T]) runPorcupine() Result {
 			if next, allowed := in.workload.Step(state, in.op.Value); allowed {
 				return true, next
 			}
-			return in.op.Need == search.Spare, boxed
+			return in.op.Need == search.Indeterminate, boxed
 		},
 	}, nil)
 	switch {

@@ -9,9 +9,9 @@ import (
 	"github.com/lockstep/lockstep/linearize/internal/search"
 )
 
-// Among many registers, the order of two writes shows only at a far later read, and
-// the open questions in between multiply. Knowing which write a read may have seen
-// settles most of them on the spot.
+// Among many registers, a wrong order of two writes shows only at a much later read, and
+// the choices made in between multiply. Knowing which writes a read may have seen
+// rules out most wrong orders at once.
 
 type transactionOp = search.Op[*transaction]
 
@@ -49,13 +49,14 @@ func (list accessors) calledBy(time int64) accessors {
 	return list[:sort.Search(len(list), func(i int) bool { return list[i].call > time })]
 }
 
-func (list accessors) lastUntil(time int64) bool {
+// returnsFrom reports whether any of them returns at the given time or later.
+func (list accessors) returnsFrom(time int64) bool {
 	return len(list) > 0 && list[len(list)-1].lastReturn >= time
 }
 
-// anySince may skip those that returned before the given time.
+// anySince reports whether holds is true of any of them. It may skip those that returned before the given time.
 func (list accessors) anySince(time int64, holds func(op int32) bool) bool {
-	for ; list.lastUntil(time); list = list[:len(list)-1] {
+	for ; list.returnsFrom(time); list = list[:len(list)-1] {
 		if holds(list[len(list)-1].op) {
 			return true
 		}
@@ -65,7 +66,7 @@ func (list accessors) anySince(time int64, holds func(op int32) bool) bool {
 
 // mergeUnreadWrites gives one value to all the writes that are surely overwritten
 // before anything reads what they wrote.
-func mergeUnreadWrites(ops []transactionOp) func(registers, *transaction) (registers, bool) {
+func mergeUnreadWrites(ops []transactionOp) func(registerValues, *transaction) (registerValues, bool) {
 	readers, shared := listAccessors(ops, false), map[string]*transaction{}
 	// By register, the Required writes after the one in hand, latest call first.
 	type overwrite struct{ call, firstReturn int64 }
@@ -84,7 +85,7 @@ func mergeUnreadWrites(ops []transactionOp) func(registers, *transaction) (regis
 			if !a.writes {
 				continue
 			}
-			if !readers[access{a.register, a.value, false}].calledBy(overwrittenBy(a.register, op.Return)).lastUntil(op.Call) {
+			if !readers[access{a.register, a.value, false}].calledBy(overwrittenBy(a.register, op.Return)).returnsFrom(op.Call) {
 				accesses[j].value = unseenValue
 			}
 			if list, firstReturn := later[a.register], op.Return; op.Need == search.Required {
@@ -103,23 +104,23 @@ func mergeUnreadWrites(ops []transactionOp) func(registers, *transaction) (regis
 type need struct {
 	access
 	op int32
-	// sources write that value, and spoilers are the earlier Required writers of any.
-	sources, spoilers accessors
+	// sources write that value, and overwriters are the earlier Required writers of any.
+	sources, overwriters accessors
 }
 
-// needsOf yields them in order of call.
+// needsOf yields the needs in order of call.
 func needsOf(ops []transactionOp) iter.Seq[need] {
 	return func(yield func(need) bool) {
-		writers, spoilers := listAccessors(ops, true), map[int]accessors{}
+		writers, overwriters := listAccessors(ops, true), map[int]accessors{}
 		for i := range ops {
 			op := &ops[i]
 			for j, a := range op.Value.accesses {
 				switch {
 				case op.Need != search.Required:
 				case a.writes:
-					spoilers[a.register] = spoilers[a.register].with(i, op)
+					overwriters[a.register] = overwriters[a.register].with(i, op)
 				case slices.ContainsFunc(op.Value.accesses[:j], func(earlier access) bool { return earlier.register == a.register }):
-				case !yield(need{a, int32(i), writers[access{a.register, a.value, true}].calledBy(op.Return), spoilers[a.register]}):
+				case !yield(need{a, int32(i), writers[access{a.register, a.value, true}].calledBy(op.Return), overwriters[a.register]}):
 					return
 				}
 			}
@@ -131,12 +132,12 @@ func needsOf(ops []transactionOp) iter.Seq[need] {
 func (w transactionWords) findStaleRead(ops []transactionOp, where locator[*transaction]) ([]transactionOp, string) {
 	for n := range needsOf(ops) {
 		read := &ops[n.op]
-		for _, spoiler := range slices.Backward(n.spoilers) {
-			write := &ops[spoiler.op]
+		for _, overwriter := range slices.Backward(n.overwriters) {
+			write := &ops[overwriter.op]
 			if write.Return >= read.Call {
 				continue
 			}
-			if n.sources.lastUntil(write.Call) {
+			if n.sources.returnsFrom(write.Call) {
 				break
 			}
 			return []transactionOp{*write, *read}, fmt.Sprintf("the txn %s saw %s in %s, but the txn %s had written another value there, and none wrote %[2]s since",
@@ -149,22 +150,22 @@ func (w transactionWords) findStaleRead(ops []transactionOp, where locator[*tran
 // nearNeeds is how many of a register's reads are looked at on each side of a write.
 const nearNeeds = 8
 
-// lookout sees when a value that is still to be read has been overwritten, or
+// pruner sees when a value that is still to be read has been overwritten, or
 // surely will be, and nothing can write it again in time.
-type lookout struct {
+type pruner struct {
 	ops   []transactionOp
 	needs map[int][]need // by register, in order of call
 }
 
-func watchForLostValues(ops []transactionOp) search.Lookout[registers] {
-	l := lookout{ops, map[int][]need{}}
+func newLostValuePruner(ops []transactionOp) search.Pruner[registerValues] {
+	l := pruner{ops, map[int][]need{}}
 	for n := range needsOf(ops) {
 		l.needs[n.register] = append(l.needs[n.register], n)
 	}
-	return l.stranded
+	return l.isDeadEnd
 }
 
-func (l lookout) stranded(state registers, op int32, pending func(int32) bool) bool {
+func (l pruner) isDeadEnd(state registerValues, op int32, pending func(int32) bool) bool {
 	now := l.ops[op].Call // What returned before is settled.
 	for _, a := range l.ops[op].Value.accesses {
 		if !a.writes {
@@ -173,11 +174,11 @@ func (l lookout) stranded(state registers, op int32, pending func(int32) bool) b
 		all := l.needs[a.register]
 		middle := sort.Search(len(all), func(i int) bool { return all[i].op > op })
 		for _, n := range all[max(0, middle-nearNeeds):min(len(all), middle+nearNeeds)] {
-			if !pending(n.op) || n.sources.lastUntil(search.Never) || n.sources.anySince(now, pending) {
+			if !pending(n.op) || n.sources.returnsFrom(search.Never) || n.sources.anySince(now, pending) {
 				continue
 			}
 			comesFirst := func(write int32) bool { return l.ops[write].Return < l.ops[n.op].Call && pending(write) }
-			if n.value != state.at(a.register) || n.spoilers.anySince(now, comesFirst) {
+			if n.value != state.at(a.register) || n.overwriters.anySince(now, comesFirst) {
 				return true
 			}
 		}

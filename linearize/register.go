@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/internal/format/jepsen"
+	"github.com/lockstep/lockstep/linearize/internal/registers"
 	"github.com/lockstep/lockstep/linearize/internal/search"
 )
 
@@ -22,14 +23,23 @@ type registerOp struct {
 
 func (op registerOp) effectOf() Effect { return op.effect }
 
+func (op registerOp) summary() []registers.Access {
+	return []registers.Access{{Expected: uint32(op.expect), Written: uint32(op.value), Reads: op.effect != Overwrites, Writes: op.effect != Reads}}
+}
+
 func stepRegister(state jepsen.Token, op registerOp) (jepsen.Token, bool) {
 	return op.value, state == op.expect || op.effect == Overwrites || state == anyValue
 }
 
 func registerWorkload(init jepsen.Token, w words[jepsen.Token, registerOp]) *workload[jepsen.Token, registerOp] {
 	return &workload[jepsen.Token, registerOp]{
-		Model: search.Model[jepsen.Token, registerOp]{Init: init, Step: stepRegister, Wildcard: new(anyValue), Focus: mergeUnseenValues},
-		words: w, observable: observableWrites,
+		Model: search.Model[jepsen.Token, registerOp]{
+			Init: init, Step: stepRegister, Wildcard: new(anyValue), Simplify: mergeUnseenValues, Observable: observableWrites,
+			Heuristic: func(ops []search.Op[registerOp], guard *search.Guard) search.Heuristic {
+				return registers.Heuristic(ops, registerOp.summary, []uint32{uint32(init)}, guard)
+			},
+		},
+		words: w,
 	}
 }
 

@@ -1,5 +1,4 @@
-// Package histories makes seeded client histories for tests and benchmarks. Its
-// clients are always busy, so there is almost never a quiet moment.
+// Package histories makes seeded client histories for tests and benchmarks.
 package histories
 
 import (
@@ -10,7 +9,7 @@ import (
 	"slices"
 )
 
-// Config describes a history. Without Stale or Garble it is valid.
+// Config describes a history whose clients are always busy. Without Stale or Garble it is valid.
 type Config struct {
 	Workload string // one of Workloads
 	Seed     uint64

@@ -36,6 +36,10 @@ func (g *generator) request() *operation {
 
 func (g *generator) number() string { return strconv.Itoa(g.IntN(g.Size)) }
 
+func read(key int) *operation {
+	return &operation{f: "read", value: "nil", reads: true, apply: func(state []string) (string, bool) { return state[key], true }}
+}
+
 func write(key int, value string) *operation {
 	return &operation{f: "write", value: value, apply: func(state []string) (string, bool) {
 		state[key] = value
@@ -56,7 +60,7 @@ func swap(key int, f, value, from, to string) *operation {
 func (g *generator) register(key int) *operation {
 	switch from, to := g.number(), g.number(); g.IntN(3) {
 	case 0:
-		return &operation{f: "read", value: "nil", reads: true, apply: func(state []string) (string, bool) { return state[key], true }}
+		return read(key)
 	case 1:
 		return write(key, to)
 	default:
@@ -83,7 +87,11 @@ func (g *generator) mutex() *operation {
 
 func (g *generator) text(key int) *operation {
 	piece := fmt.Sprintf("x%d", g.IntN(1+g.Ops/4))
-	op := &operation{f: []string{"get", "get", "append", "append", "put"}[g.IntN(5)], key: fmt.Sprintf(`:key "%d", `, key), value: strconv.Quote(piece)}
+	return textOperation([]string{"get", "get", "append", "append", "put"}[g.IntN(5)], key, piece)
+}
+
+func textOperation(f string, key int, piece string) *operation {
+	op := &operation{f: f, key: fmt.Sprintf(`:key "%d", `, key), value: strconv.Quote(piece)}
 	if op.reads = op.f == "get"; op.reads {
 		op.value = "nil"
 	}
@@ -108,6 +116,11 @@ func (g *generator) transaction() *operation {
 			written[i] = g.number()
 		}
 	}
+	return g.transactionOn(keys, written)
+}
+
+// transactionOn reads each key for which written has no value.
+func (g *generator) transactionOn(keys []int, written []string) *operation {
 	run := func(state []string) (string, bool) {
 		var text strings.Builder
 		for i, key := range keys {

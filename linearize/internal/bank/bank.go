@@ -4,6 +4,7 @@ package bank
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -85,7 +86,7 @@ type Rules struct {
 // Model returns the bank that keeps the rules.
 func (r Rules) Model() search.Model[State, Op] {
 	zeros := Balances(strings.Repeat("\x00", 8*r.Accounts))
-	m := search.Model[State, Op]{Init: State{r.Opening, Exact}, Step: r.step, Wildcard: &State{zeros, Anything}, Planner: newPlanner}
+	m := search.Model[State, Op]{Init: State{r.Opening, Exact}, Step: r.step, Wildcard: &State{zeros, Anything}, Planner: newPlanner, Heuristic: r.heuristic}
 	switch {
 	case r.Opening != "":
 	case r.AllowNegative:
@@ -130,4 +131,8 @@ func (r Rules) couldSee(seen, least Balances) bool {
 		}
 	}
 	return true
+}
+
+func (r Rules) readsAreWhole(ops []search.Op[Op]) bool {
+	return !slices.ContainsFunc(ops, func(op search.Op[Op]) bool { return op.Value.Read && op.Value.Seen.Len() != r.Accounts })
 }

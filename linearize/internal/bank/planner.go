@@ -10,7 +10,7 @@ import (
 
 // planner aims at the nearest read that could come next. Transfers add up the same
 // in any order, so every way to that read is a set of transfers that sums to the
-// difference. If there is no such set, even ignoring overdrafts, the state is hopeless.
+// difference. If there is no such set, even ignoring overdrafts, the state is a dead end.
 type planner struct {
 	ops      []search.Op[Op]
 	lastRead int32
@@ -20,7 +20,7 @@ type planner struct {
 	accounts []account
 	choices  []choice
 	branches []branch
-	uncalled []int   // a choice, once for each of its spares that is not yet offered
+	uncalled []int   // a choice, once for each of its equal transfers that is not yet offered
 	steps    []int32 // of all the plans so far
 }
 
@@ -29,19 +29,28 @@ type goal struct {
 	distance int64 // from the present balances
 }
 
-type account struct {
-	lacks   int64 // what must still come in, or if negative go out
-	in, out int64 // the most that the choices which are not rationed could bring and take
+func nearestFirst(a, b goal) int {
+	return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.read, b.read))
 }
 
-// choice is a transfer that may come before the goal, or several equal Spare ones.
+type account struct {
+	lacks   int64 // what must still come in, or if negative go out
+	in, out int64 // the most that the choices, apart from the older ones, could bring and take
+}
+
+// changeOfDistance is how much further from their goals a transfer leaves two accounts.
+func changeOfDistance(from, to account, amount int64) int64 {
+	return abs(from.lacks+amount) + abs(to.lacks-amount) - abs(from.lacks) - abs(to.lacks)
+}
+
+// choice is a transfer that may come before the goal, or several equal Indeterminate ones.
 type choice struct {
 	amount   int64
 	from, to int16
 	op       int32
-	spares   []int32
+	equal    []int32
 	left     int
-	rationed bool // it counts against the view's Older
+	older    bool // it was not called recently, and counts against the view's Older
 }
 
 type branch struct {
@@ -57,17 +66,19 @@ func newPlanner(ops []search.Op[Op]) search.Planner[State] {
 	return p.plan
 }
 
-func (p *planner) plan(state State, view *search.View) (search.Plan, search.Outlook) {
+func (p *planner) plan(state State, view *search.View) (search.Plan, search.PlanResult) {
 	p.view = view
 	if state.Certainty != Exact {
-		return search.Plan{}, search.Unguided
+		return search.Plan{}, search.NoGoal
 	}
 	oldest, deadline := p.listGoals(state.Balances)
 	if len(p.goals) == 0 {
-		return search.Plan{}, search.Unguided
+		return search.Plan{}, search.NoGoal
 	}
-	if cap(p.steps)-len(p.steps) < 16 {
-		p.steps = make([]int32, 0, min(2*cap(p.steps)+32, 4096))
+	// Plans share blocks of memory, which are freed with the last plan in them.
+	const usualPlan, largestBlock = 16, 4096
+	if cap(p.steps)-len(p.steps) < usualPlan {
+		p.steps = make([]int32, 0, min(2*(cap(p.steps)+usualPlan), largestBlock))
 	}
 	start := len(p.steps)
 	for i, goal := range p.goals {
@@ -78,21 +89,21 @@ func (p *planner) plan(state State, view *search.View) (search.Plan, search.Outl
 		by, found := p.reach(state.Balances, goal.read)
 		switch {
 		case !found && view.Complete():
-			return search.Plan{}, search.Hopeless
+			return search.Plan{}, search.Impossible
 		case !found:
-			return search.Plan{}, search.Harder
+			return search.Plan{}, search.NotFound
 		case by > deadline:
 			continue // another read must come first
 		}
 		plan := search.Plan{Goal: goal.read, By: by, Steps: p.steps[start:]}
 		// A read that was passed over is otherwise noticed only when it returns, which may be much later.
-		if oldest != goal.read && !view.Spares && view.At-view.Spans[oldest].Call > longOpen {
+		if oldest != goal.read && !view.MayUseIndeterminate && view.At-view.Spans[oldest].Call > longOpen {
 			_, reachable := p.reach(state.Balances, oldest)
 			plan.Doubtful = !reachable && view.Work >= 0
 		}
 		return plan, search.Planned
 	}
-	return search.Plan{}, search.Harder
+	return search.Plan{}, search.NotFound
 }
 
 // longOpen is the number of events after which an open read is suspect.
@@ -111,13 +122,9 @@ func (p *planner) listGoals(balances Balances) (oldest, deadline int32) {
 			continue
 		}
 		oldest, deadline = min(oldest, op), min(deadline, p.view.Spans[op].Return)
-		var distance int64
-		for account := range balances.Len() {
-			distance += abs(read.Seen.At(account) - balances.At(account))
-		}
-		p.goals = append(p.goals, goal{op, distance})
+		p.goals = append(p.goals, goal{op, distance(balances, read.Seen)})
 	}
-	slices.SortFunc(p.goals, func(a, b goal) int { return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.read, b.read)) })
+	slices.SortFunc(p.goals, nearestFirst)
 	return oldest, deadline
 }
 
@@ -129,14 +136,14 @@ func (p *planner) reach(balances Balances, goal int32) (by int32, found bool) {
 	for i := range balances.Len() {
 		p.accounts = append(p.accounts, account{lacks: p.ops[goal].Value.Seen.At(i) - balances.At(i)})
 	}
-	if p.view.Spares {
-		p.gatherSpares(read.Return)
+	if p.view.MayUseIndeterminate {
+		p.gatherIndeterminate(read.Return)
 	}
 	widened := true // there is a set of transfers that no earlier try allowed
 	for op, returns := range p.view.Ahead() {
 		span, required := p.view.Spans[op], p.ops[op].Need == search.Required
 		if returns && span.Return > read.Call {
-			if widened = p.admitSpares(span.Return) || widened; widened && p.solve(p.view.Older) {
+			if widened = p.admitCalled(span.Return) || widened; widened && p.solve(p.view.Older) {
 				return span.Return, true
 			}
 			if widened = false; op == goal || p.view.Work < 0 {
@@ -175,30 +182,30 @@ func (p *planner) force(op int32) {
 	}
 }
 
-func (p *planner) gatherSpares(horizon int32) {
+func (p *planner) gatherIndeterminate(horizon int32) {
 	for equal, recent := range p.view.Unused(horizon) {
 		c, moves := p.choiceOf(equal[len(equal)-1])
 		if !moves {
 			continue
 		}
-		c.spares, c.rationed = equal, !recent && p.view.Older != search.Unlimited
-		for len(c.spares) > 0 && p.view.Spans[c.spares[len(c.spares)-1]].Call > p.view.At {
-			c.spares, p.uncalled = c.spares[:len(c.spares)-1], append(p.uncalled, len(p.choices))
+		c.equal, c.older = equal, !recent && p.view.Older != search.Unlimited
+		for len(c.equal) > 0 && p.view.Spans[c.equal[len(c.equal)-1]].Call > p.view.At {
+			c.equal, p.uncalled = c.equal[:len(c.equal)-1], append(p.uncalled, len(p.choices))
 		}
-		p.offer(&c, len(c.spares))
+		p.offer(&c, len(c.equal))
 		p.choices = append(p.choices, c)
 	}
 }
 
-// admitSpares offers those that are called before the event at, and reports whether any is new.
-func (p *planner) admitSpares(at int32) bool {
+// admitCalled offers those that are called before the event at, and reports whether any is new.
+func (p *planner) admitCalled(at int32) bool {
 	before := len(p.uncalled)
 	p.uncalled = slices.DeleteFunc(p.uncalled, func(i int) bool {
 		c := &p.choices[i]
-		more := c.spares[:len(c.spares)+1]
-		called := p.view.Spans[more[len(c.spares)]].Call <= at
+		more := c.equal[:len(c.equal)+1]
+		called := p.view.Spans[more[len(c.equal)]].Call <= at
 		if called {
-			c.spares = more
+			c.equal = more
 			p.offer(c, 1)
 		}
 		return called
@@ -213,40 +220,40 @@ func (p *planner) apply(c *choice, times int64) {
 
 func (p *planner) offer(c *choice, times int) {
 	c.left += times
-	if !c.rationed {
+	if !c.older {
 		p.accounts[c.from].out += int64(times) * c.amount
 		p.accounts[c.to].in += int64(times) * c.amount
 	}
 }
 
-// solve finds choices that settle every account, with at most so many rationed ones. Some
+// solve finds choices that settle every account, with at most so many older ones. Some
 // choice must go the right way for the account that it picks, so it tries each in turn.
-func (p *planner) solve(ration int) bool {
+func (p *planner) solve(maxOlder int) bool {
 	picked, needed := p.hardestAccount()
 	if picked < 0 {
 		return true
 	}
-	if needed > ration || needed > 0 && p.view.Older == search.Unlimited {
+	if needed > maxOlder || needed > 0 && p.view.Older == search.Unlimited {
 		return false
 	}
 	if p.view.Work--; p.view.Work < 0 {
 		return false
 	}
 	first := len(p.branches)
-	p.listBranches(picked, ration > 0)
+	p.listBranches(picked, maxOlder > 0)
 	last, solved := first, false
 	for ; last < len(p.branches) && !solved && p.view.Work >= 0; last++ {
 		c := &p.choices[p.branches[last].choice]
 		op, cost := c.op, 0
-		if c.spares != nil {
-			op = c.spares[len(c.spares)-c.left]
+		if c.equal != nil {
+			op = c.equal[len(c.equal)-c.left]
 		}
-		if c.rationed {
+		if c.older {
 			cost = 1
 		}
 		p.offer(c, -1)
 		p.apply(c, 1)
-		if solved = p.solve(ration - cost); solved {
+		if solved = p.solve(maxOlder - cost); solved {
 			p.steps = append(p.steps, op)
 		}
 		p.apply(c, -1)
@@ -260,7 +267,7 @@ func (p *planner) solve(ration int) bool {
 }
 
 // hardestAccount returns the unsettled account with the least room to spare, or -1,
-// and a lower bound on the number of rationed choices that a solution needs.
+// and a lower bound on the number of older choices that a solution needs.
 func (p *planner) hardestAccount() (picked, needed int) {
 	picked = -1
 	least := int64(math.MaxInt64)
@@ -284,13 +291,12 @@ func (p *planner) hardestAccount() (picked, needed int) {
 
 // listBranches appends the choices that go the right way for an account: those that
 // settle the most first, and among them the earliest called.
-func (p *planner) listBranches(picked int, withRationed bool) {
+func (p *planner) listBranches(picked int, withOlder bool) {
 	first, incoming := len(p.branches), p.accounts[picked].lacks > 0
 	for i := range p.choices {
 		c := &p.choices[i]
-		if (incoming && int(c.to) == picked || !incoming && int(c.from) == picked) && c.left > 0 && (withRationed || !c.rationed) {
-			from, to := p.accounts[c.from].lacks, p.accounts[c.to].lacks
-			p.branches = append(p.branches, branch{i, c.left, abs(from+c.amount) + abs(to-c.amount) - abs(from) - abs(to)})
+		if (incoming && int(c.to) == picked || !incoming && int(c.from) == picked) && c.left > 0 && (withOlder || !c.older) {
+			p.branches = append(p.branches, branch{i, c.left, changeOfDistance(p.accounts[c.from], p.accounts[c.to], c.amount)})
 		}
 	}
 	slices.SortFunc(p.branches[first:], func(a, b branch) int {

@@ -12,12 +12,12 @@ func decide(t *testing.T, opening []int64, ops []search.Op[Op], watch func(*sear
 	model := Rules{Accounts: len(opening), Opening: Pack(opening)}.Model()
 	model.Planner = func(ops []search.Op[Op]) search.Planner[State] {
 		plan := newPlanner(ops)
-		return func(state State, view *search.View) (search.Plan, search.Outlook) {
-			made, outlook := plan(state, view)
-			if outlook == search.Planned {
+		return func(state State, view *search.View) (search.Plan, search.PlanResult) {
+			made, result := plan(state, view)
+			if result == search.Planned {
 				watch(view, made)
 			}
-			return made, outlook
+			return made, result
 		}
 	}
 	return search.NewDecision(&model, ops, search.NewGuard(t.Context(), 0), search.DefaultTuning, func(int) {}).Continue()
@@ -45,7 +45,7 @@ func TestNoPlanAimsPastAnotherReadsReturn(t *testing.T) {
 func TestWhatTimedOutBeforeTheFirstEventIsNotRecent(t *testing.T) {
 	// A window inherits all the timeouts of the past, and a plan must not go through them as if they were few.
 	ops := []search.Op[Op]{
-		{Return: search.Never, Need: search.Spare, Value: Op{From: 0, To: 1, Amount: 5}},
+		{Return: search.Never, Need: search.Indeterminate, Value: Op{From: 0, To: 1, Amount: 5}},
 		read(1, 2, 5, 5),
 	}
 	older := 0

@@ -1,7 +1,7 @@
 package search
 
 import (
-	"math"
+	"cmp"
 	"slices"
 
 	"github.com/lockstep/lockstep/spec"
@@ -10,13 +10,30 @@ import (
 // Tuning sets the sizes that the search starts with. They change its speed, never
 // its verdict.
 type Tuning struct {
-	Segment  int32 // events searched before the way through them is kept
+	Segment  int32 // events between two checkpoints
 	Window   int32 // events on each side of a dead end in the first try at a proof
 	Patience int   // steps without progress before a dead end is declared
 }
 
 // DefaultTuning keeps a segment's nodes within the processor's cache.
 var DefaultTuning = Tuning{Segment: 4096, Window: 8, Patience: 1 << 14}
+
+const (
+	// maxDoublings keeps a size that doubles with each retry from overflowing.
+	maxDoublings = 30
+	// windowDoublings is how often the window around a new dead end is doubled. Each retry adds one.
+	windowDoublings = 4
+	// The last 1/unsettledShare of a segment is searched again with the next one, because
+	// the choices made there have not yet been tested by later reads.
+	unsettledShare = 16
+	// A retry starts one event further back for each stepsPerEventUndone steps of its patience.
+	stepsPerEventUndone = 4
+	// Retries cycle through the usual penalty for an Indeterminate operation, and that divided and
+	// multiplied by penaltyFactor. No one penalty suits both few of them and many.
+	penaltyFactor = 4
+	// A segment that takes slowSegment times the patience is a dead end, though it creeps forward.
+	slowSegment = 32
+)
 
 // Decision is the work of deciding one object's history.
 type Decision[S, T comparable] struct {
@@ -31,12 +48,16 @@ type Decision[S, T comparable] struct {
 	order       []int32
 	deadEnd     int32 // the furthest event at which the finder has been stuck
 	retries     int   // at that dead end
+	wasted      int   // steps that gave neither progress nor a proof
 
-	proof Window[T]
-	dies  int64 // no order of the proof's operations gets past this time
-	cost  int   // the work that the proof took
-	// counts is set if the proof needs the Spares to run out, as any weaker one then does.
-	counts bool
+	proof     Window[T]
+	failsAt   int64 // no order of the proof's operations gets past this time
+	proofCost int   // in steps
+	// partial is set if the proof leaves out updates that none of its operations could observe.
+	partial bool
+	// needsCounts is set if the proof fails when Indeterminate operations can be used more than
+	// once. Every weaker proof then does too.
+	needsCounts bool
 }
 
 // NewDecision prepares to decide ops. It tells progress how many more it has got past.
@@ -57,25 +78,26 @@ func (d *Decision[S, T]) Continue() spec.Verdict {
 		from := d.checkpoints[len(d.checkpoints)-1]
 		// A retry must aim further too: a planner can see a dead end long before it is reached.
 		until := min(max(from.node.at, d.deadEnd)+d.tuning.Segment*int32(1+d.retries), f.end())
-		f.patience = d.tuning.Patience << min(d.retries, 30)
-		// No one price suits both a history with few Spares and one full of them.
-		f.penalty = []int{f.usualPenalty(), f.usualPenalty() / 4, 4 * f.usualPenalty()}[d.retries%3]
+		f.patience = d.tuning.Patience << min(d.retries, maxDoublings)
+		penalties := [...]int{f.usualPenalty(), f.usualPenalty() / penaltyFactor, f.usualPenalty() * penaltyFactor}
+		f.penalty = penalties[d.retries%len(penalties)]
 		before := f.effort()
 		result := f.run(from, until)
 		if result == exhausted && len(d.checkpoints) == 1 {
-			d.proof, d.dies, d.cost = Window[T]{Ops: d.ops, FromStart: true}, f.timeOf(f.deepest), f.effort()-before
+			d.proof, d.failsAt, d.proofCost = Window[T]{Ops: d.ops, FromStart: true}, f.timeOf(f.deepest), f.effort()-before
 			return spec.Invalid
 		}
 		if result != reached {
+			d.wasted += f.effort() - before
 			return d.handleDeadEnd()
 		}
-		limit := until - d.tuning.Segment/16
-		if until == f.end() {
-			limit = until
+		settled := until
+		if until != f.end() {
+			settled -= d.tuning.Segment / unsettledShare
 		}
 		var next checkpoint[S]
-		next, d.order = f.commit(d.order[:from.placed], limit)
-		d.progress(int(next.node.at/2 - from.node.at/2))
+		next, d.order = f.commit(d.order[:from.placed], settled)
+		d.reportProgress(from, next)
 		if next.node.at == f.end() {
 			return spec.Valid
 		}
@@ -85,51 +107,96 @@ func (d *Decision[S, T]) Continue() spec.Verdict {
 	}
 }
 
+func (d *Decision[S, T]) reportProgress(from, to checkpoint[S]) {
+	const eventsPerOp = 2
+	d.progress(int(to.node.at/eventsPerOp - from.node.at/eventsPerOp))
+}
+
+// handleDeadEnd looks for a proof around the dead end, and otherwise backs up for a retry.
 func (d *Decision[S, T]) handleDeadEnd() spec.Verdict {
-	f := d.finder
-	d.deadEnd = max(d.deadEnd, f.deepest)
-	reach := int64(d.tuning.Window) << min(4+d.retries, 30)
-	for width := d.tuning.Window; d.model.Wildcard != nil && int64(width) <= reach && width < d.deadEnd; width *= 2 {
-		window := Window[T]{Ops: d.ops, FromStart: true}.between(f.timeOf(d.deadEnd-width), f.timeOf(d.deadEnd+width))
-		s, result := d.try(d.model, window, f.patience)
-		if result == exhausted {
-			d.proof, d.dies, d.cost = window, s.timeOf(s.deepest), s.effort()
-			return spec.Invalid
-		}
-		if result == gaveUp {
-			break
-		}
+	d.deadEnd = max(d.deadEnd, d.finder.deepest)
+	if d.proveAround(d.deadEnd) {
+		return spec.Invalid
 	}
 	d.retries++
 	last := len(d.checkpoints) - 1
-	keep := last
-	for keep > 0 && int(d.checkpoints[keep].node.at) > int(d.deadEnd)-f.patience/4 {
+	keep, restartBy := last, int(d.deadEnd)-d.finder.patience/stepsPerEventUndone
+	for keep > 0 && int(d.checkpoints[keep].node.at) > restartBy {
 		keep--
 	}
-	d.progress(int(d.checkpoints[keep].node.at/2 - d.checkpoints[last].node.at/2))
+	d.reportProgress(d.checkpoints[last], d.checkpoints[keep])
 	d.checkpoints = d.checkpoints[:keep+1]
 	return spec.Undecided
+}
+
+// proveAround tries ever wider windows around an event, until one has no order or is too hard.
+func (d *Decision[S, T]) proveAround(event int32) bool {
+	f := d.finder
+	widest := int64(d.tuning.Window) << min(windowDoublings+d.retries, maxDoublings)
+	for width := d.tuning.Window; d.model.Wildcard != nil && int64(width) <= widest && width < event; width *= 2 {
+		if result := d.tryAsProof(d.whole().between(f.timeOf(event-width), f.timeOf(event+width))); result != reached {
+			return result == exhausted
+		}
+	}
+	return false
+}
+
+func (d *Decision[S, T]) whole() Window[T] { return Window[T]{Ops: d.ops, FromStart: true} }
+
+func (d *Decision[S, T]) tryAsProof(window Window[T]) outcome {
+	s, result := d.try(d.model, window, d.finder.patience)
+	if result == exhausted {
+		d.proof, d.failsAt, d.proofCost = window, s.timeOf(s.deepest), s.effort()
+	} else {
+		d.wasted += s.effort()
+	}
+	return result
+}
+
+// Refute looks for a proof that involves some suspects, which are places in ops. If it
+// finds one, the history is invalid and Proof returns it.
+func (d *Decision[S, T]) Refute(suspects []int32) bool {
+	if d.model.Observable != nil && len(suspects) > 1 {
+		alone := Window[T]{FromStart: true}
+		last := slices.MaxFunc(suspects, func(a, b int32) int { return cmp.Compare(d.ops[a].Return, d.ops[b].Return) })
+		for i := 0; i < len(d.ops) && d.ops[i].Call <= d.ops[last].Return; i++ {
+			alone.add(&d.ops[i], !slices.Contains(suspects, int32(i)))
+		}
+		if alone.Ops = d.model.Observable(alone.Ops); d.tryAsProof(alone) == exhausted {
+			d.partial = true
+			return true
+		}
+	}
+	return d.proveAround(d.finder.spans[suspects[len(suspects)-1]].Return)
+}
+
+// Wasted returns the steps so far that gave neither progress nor a proof.
+func (d *Decision[S, T]) Wasted() int { return d.wasted }
+
+// StuckAt returns the place in ops of the furthest operation whose return the search has not got past.
+// Those that returned before it have an order.
+func (d *Decision[S, T]) StuckAt() int32 {
+	event := d.finder.events[max(0, min(d.deadEnd, d.finder.end()-1))]
+	return max(event, ^event)
 }
 
 // try searches a window in one piece. The searcher's nodes last until the next search.
 func (d *Decision[S, T]) try(m *Model[S, T], w Window[T], patience int) (*searcher[S, T], outcome) {
 	s := newSearcher(m, w.Ops, d.guard, d.finder.workspace)
 	s.patience = patience
-	state := m.Init
-	if !w.FromStart {
-		state = *m.Wildcard
-	}
-	start, _ := s.start(state)
-	loose := gaveUp
-	// A planner counts on the Spares running out.
-	if s.pool.endless = len(s.pool.members) > 0 && s.planner == nil && !d.counts; s.pool.endless {
-		if loose = s.run(start, s.end()); loose == exhausted {
+	start, _ := s.start(m.Start(w))
+	// It first lets each Indeterminate operation be used any number of times, which is far less
+	// to search. A planner can't do that: it counts on running out of them.
+	withoutCounts := gaveUp
+	if len(s.pool.members) > 0 && s.planner == nil && !d.needsCounts {
+		s.pool.unlimited = true
+		if withoutCounts = s.run(start, s.end()); withoutCounts == exhausted {
 			return s, exhausted
 		}
+		s.pool.unlimited = false
 	}
-	s.pool.endless = false
 	result := s.run(start, s.end())
-	d.counts = d.counts || loose == reached && result == exhausted
+	d.needsCounts = d.needsCounts || withoutCounts == reached && result == exhausted
 	return s, result
 }
 
@@ -144,44 +211,4 @@ func (d *Decision[S, T]) Order() []int32 {
 	}
 	slices.Reverse(order)
 	return order
-}
-
-// Window is a weaker form of a history: if the history has an order, so has the window.
-type Window[T any] struct {
-	Ops       []Op[T]
-	FromStart bool // it starts in the model's first state, and not in the wildcard
-}
-
-// beginning is the time from which a window keeps the model's first state.
-const beginning = math.MinInt64
-
-// between narrows w to what can take effect from one time to another. An operation
-// that straddles either may have taken effect outside, so it becomes Optional.
-func (w Window[T]) between(from, to int64) Window[T] {
-	narrow := Window[T]{FromStart: w.FromStart && from == beginning}
-	for i := range w.Ops {
-		op := &w.Ops[i]
-		if op.Call > to {
-			break
-		}
-		if op.Return >= from {
-			narrow.add(op, op.Call < from || op.Return > to)
-		}
-	}
-	return narrow
-}
-
-func (w *Window[T]) add(op *Op[T], excused bool) {
-	if excused && op.Effect == Reads {
-		return
-	}
-	w.Ops = append(w.Ops, *op)
-	if excused && op.Need == Required {
-		w.Ops[len(w.Ops)-1].Need = Optional
-	}
-}
-
-// Prefix returns the window of ops that ends at the given time.
-func Prefix[T any](ops []Op[T], end int64) Window[T] {
-	return Window[T]{Ops: ops, FromStart: true}.between(beginning, end)
 }

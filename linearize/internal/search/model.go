@@ -3,7 +3,8 @@
 //
 // The search walks the calls and returns in time order and places an operation
 // only when a return forces it to, as in Lowe's just-in-time linearization. It
-// works a segment at a time, so its memory does not grow with the history.
+// saves a checkpoint every few thousand events and forgets the other ways there, so
+// its memory does not grow with the history.
 package search
 
 import "math"
@@ -24,12 +25,12 @@ type Need uint8
 
 // The needs.
 const (
-	Required Need = iota
-	Optional      // may be left out; if present, it lies between its call and its return
-	Spare         // may be left out, and never returns
+	Required      Need = iota
+	Optional           // may be left out; if present, it lies between its call and its return
+	Indeterminate      // may be left out, and never returns
 )
 
-// Never is the Return of a Spare operation.
+// Never is the Return of an Indeterminate operation.
 const Never = math.MaxInt64
 
 // Op is an operation. A slice of them is always in order of Call, and holds only
@@ -49,19 +50,24 @@ type Model[S, T comparable] struct {
 	// Wildcard, if set, stands for every state: from it, Step must allow each
 	// sequence that it allows from any state.
 	Wildcard *S
-	// Focus, if set, may rewrite the values of ops, and returns a Step for them that
+	// Simplify, if set, may rewrite the values of ops, and returns a Step for them that
 	// allows the same orders but merges states that ops can't tell apart.
-	Focus func(ops []Op[T]) func(S, T) (S, bool)
+	Simplify func(ops []Op[T]) func(S, T) (S, bool)
 	// Planner, if set, makes a guide for a search of ops.
 	Planner func(ops []Op[T]) Planner[S]
-	// Lookout, if set, makes a watch for wrong turns in a search of ops.
-	Lookout func(ops []Op[T]) Lookout[S]
+	// Observable, if set, drops from a window the operations that are not Required and can't
+	// help to explain the others.
+	Observable func(ops []Op[T]) []Op[T]
+	// Heuristic, if set, makes a second way to look for an order, for when the search is stuck.
+	Heuristic func(ops []Op[T], guard *Guard) Heuristic
+	// Pruner, if set, makes a test for dead ends in a search of ops.
+	Pruner func(ops []Op[T]) Pruner[S]
 }
 
-// Lookout reports whether placing op, which led to state, has left no way to place
+// Pruner reports whether placing op, which led to state, has left no way to place
 // the rest. It may miss that, but must never be wrong. Pending is true of every
 // operation that can still be placed, and of no Required one that has been.
-type Lookout[S any] func(state S, op int32, pending func(op int32) bool) (stranded bool)
+type Pruner[S any] func(state S, op int32, pending func(op int32) bool) (isDeadEnd bool)
 
 // Replays reports whether order, a list of places in ops, holds every Required
 // operation, repeats none, respects real time and is allowed by the model.

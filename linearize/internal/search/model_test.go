@@ -7,7 +7,7 @@ func TestReplayAcceptsOnlyATrueOrder(t *testing.T) {
 	ops := []Op[int]{
 		{Call: 0, Return: 1, Value: 1},
 		{Call: 1, Return: 3, Value: -1},
-		{Call: 2, Return: Never, Need: Spare, Value: 1},
+		{Call: 2, Return: Never, Need: Indeterminate, Value: 1},
 	}
 	for name, c := range map[string]struct {
 		order []int32

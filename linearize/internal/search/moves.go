@@ -12,49 +12,49 @@ type move struct {
 }
 
 // open queues what can be done at a new node.
-func (s *searcher[S, T]) open(n int32, lag int) {
+func (s *searcher[S, T]) open(n int32, cost int) {
 	if s.planner != nil && !s.followsPlan(n) {
-		s.makePlan(n, 0, lag)
+		s.makePlan(n, 0, cost)
 	} else {
-		s.offer(n, lag)
+		s.offer(n, cost)
 	}
 }
 
 // offer queues the likeliest steps from node n, and under them tasks that will
 // work out the rest if it comes to that.
-func (s *searcher[S, T]) offer(n int32, lag int) {
+func (s *searcher[S, T]) offer(n int32, cost int) {
 	from := s.visit(n)
 	usable, owed := s.sets(n)
 	if len(s.pool.live) > 0 {
-		s.queue.push(lag+s.surcharge(from, 1), task{node: n, action: offerRecent})
+		s.queue.push(cost+s.indeterminateCost(from, 1), task{node: n, action: offerRecent})
 	}
-	others := lag
+	others := cost
 	if from.plan != 0 {
-		// Off the plan lie all the subsets of the open operations, so back up a little first.
+		// Leaving the plan means trying every subset of the open operations, so backing up a little comes first.
 		others += s.penalty / 3
 	}
 	s.queue.push(others, task{node: n, action: offerOthers})
 	returning := ^s.events[from.at]
 	slot := s.spans[returning].slot
 	if from.plan != 0 {
-		s.offerPlanned(n, lag)
+		s.offerPlanned(n, cost)
 	} else if usable.has(slot) {
-		s.queue.push(lag, task{node: n, op: returning, action: place})
+		s.queue.push(cost, task{node: n, op: returning, action: place})
 	}
 	if !owed.has(slot) && !from.mustPlace {
-		s.queue.push(lag, task{node: n, op: returning, action: leaveOut})
+		s.queue.push(cost, task{node: n, op: returning, action: leaveOut})
 	}
 }
 
-// surcharge is the lag of trying Spares at a node, which is greater if its plan needs none of them.
-func (s *searcher[S, T]) surcharge(from *node[S], offPlan int) int {
+// indeterminateCost is the cost of trying Indeterminate operations at a node, which is greater if its plan needs none of them.
+func (s *searcher[S, T]) indeterminateCost(from *node[S], offPlan int) int {
 	if from.plan != 0 {
 		return s.penalty * offPlan
 	}
 	return s.penalty / 2
 }
 
-func (s *searcher[S, T]) offerOthers(n int32, lag int) {
+func (s *searcher[S, T]) offerOthers(n int32, cost int) {
 	from := s.visit(n)
 	usable, owed := s.sets(n)
 	for op := range s.in(usable) {
@@ -66,38 +66,39 @@ func (s *searcher[S, T]) offerOthers(n int32, lag int) {
 			s.consider(n, op, int64(s.spans[op].Return))
 		}
 	}
-	if from.vague {
+	if from.readCanNarrow {
 		for read := range s.in(owed) {
 			if !usable.has(s.spans[read].slot) {
-				s.moves = append(s.moves, move{read, int64(s.spans[read].Return) - unblocks})
+				s.moves = append(s.moves, move{read, int64(s.spans[read].Return) - unblockingBonus})
 			}
 		}
 	}
-	s.queueMoves(n, lag)
+	s.queueMoves(n, cost)
 }
 
-func (s *searcher[S, T]) offerSpares(t task, lag int) {
+func (s *searcher[S, T]) offerIndeterminate(t task, cost int) {
 	n, from := t.node, s.visit(t.node)
 	classes := s.pool.unused(from.at, s.spans)
 	if t.action == offerRecent {
 		classes = s.pool.recent(s.recentSince(from.at), from.at, s.spans)
-		s.queue.push(lag+s.surcharge(from, offPlanFactor), task{node: n, action: offerSpares})
+		s.queue.push(cost+s.indeterminateCost(from, offPlanFactor), task{node: n, action: offerIndeterminate})
 	}
 	for class := range classes {
 		// An overwrite is of use in more places than an update, so it is kept longer.
 		s.consider(n, class[0], int64(s.ops[class[0]].Effect))
 	}
-	s.queueMoves(n, lag)
+	s.queueMoves(n, cost)
 }
 
-// unblocks is taken off the rank of a move after which the returning operation is allowed.
-const unblocks = 1 << 32
+// unblockingBonus is taken off the rank of a move after which the returning operation is allowed.
+const unblockingBonus = 1 << 32
 
 // consider adds op to the moves from node n, if it is allowed and worth trying.
 func (s *searcher[S, T]) consider(n, op int32, rank int64) {
-	s.comparisons += 4
+	const comparisonsPerMove = 4
+	s.comparisons += comparisonsPerMove
 	from := &s.nodes[n]
-	if from.idle && s.ops[op].Effect == Overwrites || s.hasStandIn(n, op) {
+	if from.unobserved && s.ops[op].Effect == Overwrites || s.hasEarlierEqual(n, op) {
 		return
 	}
 	next, allowed := s.step(from.state, s.ops[op].Value)
@@ -105,29 +106,29 @@ func (s *searcher[S, T]) consider(n, op int32, rank int64) {
 		return
 	}
 	if _, allowed := s.step(next, s.ops[^s.events[from.at]].Value); allowed {
-		rank -= unblocks
+		rank -= unblockingBonus
 	}
 	s.moves = append(s.moves, move{op, rank})
 }
 
-// hasStandIn reports whether an equal operation returns sooner than op, and can
+// hasEarlierEqual reports whether an equal operation returns sooner than op, and can
 // change places with it in any order that starts with op.
-func (s *searcher[S, T]) hasStandIn(n, op int32) bool {
+func (s *searcher[S, T]) hasEarlierEqual(n, op int32) bool {
 	usable, owed := s.sets(n)
-	debt := s.ops[op].Need != Spare && owed.has(s.spans[op].slot) && s.ops[op].Effect != Overwrites
+	isOwed := s.ops[op].Need != Indeterminate && owed.has(s.spans[op].slot) && s.ops[op].Effect != Overwrites
 	for other := range s.in(usable) {
 		if s.spans[other].Return < s.spans[op].Return && s.ops[other].Value == s.ops[op].Value &&
-			(!debt || owed.has(s.spans[other].slot)) {
+			(!isOwed || owed.has(s.spans[other].slot)) {
 			return true
 		}
 	}
 	return false
 }
 
-func (s *searcher[S, T]) queueMoves(n int32, lag int) {
+func (s *searcher[S, T]) queueMoves(n int32, cost int) {
 	slices.SortFunc(s.moves, func(a, b move) int { return cmp.Compare(b.rank, a.rank) })
 	for _, m := range s.moves {
-		s.queue.push(lag, task{node: n, op: m.op, action: place})
+		s.queue.push(cost, task{node: n, op: m.op, action: place})
 	}
 	s.moves = s.moves[:0]
 }

@@ -15,16 +15,18 @@ type node[S any] struct {
 	usage    int32 // a place in the pool
 	plan     int32 // counted from 1
 	trailEnd int32 // the operations that it placed end here in the trail
-	twin     int32 // an earlier node with the same event, state and usable set, counted from 1
-	cousin   int32 // an earlier node with the same event and state, counted from 1
+	// These link the nodes that may dominate a new one, and are counted from 1. SameState is an
+	// earlier node with the same event and state, and sameChoices one with the same usable set too.
+	sameState, sameChoices int32
 
-	// idle is set if the last step did nothing that an overwrite wouldn't erase.
-	idle bool
+	// unobserved is set if nothing has seen the effect of the last step, so that it would
+	// have been pointless if an overwrite came next.
+	unobserved bool
 	// mustPlace is set if an ancestor could already have left out the returning
 	// operation, so that only placing it is new.
 	mustPlace bool
-	// vague is set if some open read is allowed, but narrows a wildcard state.
-	vague bool
+	// readCanNarrow is set if some open read is allowed, but would turn the wildcard into one state.
+	readCanNarrow bool
 }
 
 func (s *searcher[S, T]) sets(n int32) (usable, owed slots) {
@@ -45,10 +47,10 @@ func (s *searcher[S, T]) visit(n int32) *node[S] {
 // model forbids the step, it leads nowhere, or an earlier node is at least as good.
 func (s *searcher[S, T]) grow(t task) (int32, bool) {
 	parent := *s.visit(t.node)
-	child := node[S]{state: parent.state, at: parent.at, parent: t.node, usage: parent.usage, vague: parent.vague}
+	child := node[S]{state: parent.state, at: parent.at, parent: t.node, usage: parent.usage, readCanNarrow: parent.readCanNarrow}
 	if t.action == place {
 		var allowed bool
-		if parent.idle && s.ops[t.op].Effect == Overwrites {
+		if parent.unobserved && s.ops[t.op].Effect == Overwrites {
 			return 0, false
 		}
 		if child.state, allowed = s.step(parent.state, s.ops[t.op].Value); !allowed {
@@ -69,11 +71,11 @@ func (s *searcher[S, T]) grow(t task) (int32, bool) {
 	}
 	s.advance(&child, usable, owed)
 	if child.at != parent.at {
-		child.idle, child.mustPlace = false, false
+		child.unobserved, child.mustPlace = false, false
 	}
 	child.trailEnd = int32(len(s.trail))
 	s.nodes = append(s.nodes, child)
-	if s.lookout != nil && t.action == place && s.lookout(child.state, t.op, s.pending) || !s.remember(n) {
+	if s.pruner != nil && t.action == place && s.pruner(child.state, t.op, s.pending) || !s.remember(n) {
 		s.nodes, s.masks, s.trail = s.nodes[:n], s.masks[:int(n)*2*s.words], s.trail[:trailStart]
 		return 0, false
 	}
@@ -84,23 +86,23 @@ func (s *searcher[S, T]) isPending(op int32) bool {
 	newest := int32(len(s.nodes) - 1)
 	at, span := s.nodes[newest].at, s.spans[op]
 	usable, owed := s.sets(newest)
-	return s.ops[op].Need == Spare || span.Call > at || span.Return >= at && (usable.has(span.slot) || owed.has(span.slot))
+	return s.ops[op].Need == Indeterminate || span.Call > at || span.Return >= at && (usable.has(span.slot) || owed.has(span.slot))
 }
 
 // place records op, whose step n has just taken, and the reads that now match.
 func (s *searcher[S, T]) place(n *node[S], op int32, usable, owed slots) {
 	effect := s.ops[op].Effect
-	if s.ops[op].Need == Spare {
-		n.usage, n.idle = s.pool.take(op), true
+	if s.ops[op].Need == Indeterminate {
+		n.usage, n.unobserved = s.pool.take(op), true
 	} else {
 		slot := s.spans[op].slot
-		n.idle = effect >= Succeeds || !owed.has(slot)
+		n.unobserved = effect >= Succeeds || !owed.has(slot)
 		usable.remove(slot)
 		owed.remove(slot)
 	}
 	if effect == Overwrites {
-		// Whatever always succeeds could have come just before, unseen. It stays
-		// usable, and if it is placed again the later place counts.
+		// An operation that always succeeds could have come just before the overwrite, unseen,
+		// so it is no longer owed. It stays usable; if it is placed again, the later place counts.
 		for other := range s.in(owed) {
 			if s.ops[other].Effect >= Succeeds {
 				owed.remove(s.spans[other].slot)
@@ -109,11 +111,11 @@ func (s *searcher[S, T]) place(n *node[S], op int32, usable, owed slots) {
 		}
 	}
 	s.trail = append(s.trail, op)
-	n.vague = false
+	n.readCanNarrow = false
 	for read := range s.in(owed) {
 		if slot := s.spans[read].slot; !usable.has(slot) && s.takeRead(n, read) {
 			owed.remove(slot)
-			n.idle = false
+			n.unobserved = false
 		}
 	}
 }
@@ -125,7 +127,7 @@ func (s *searcher[S, T]) takeRead(n *node[S], read int32) bool {
 		return false
 	}
 	if next != n.state {
-		n.vague = true
+		n.readCanNarrow = true
 		return false
 	}
 	s.trail = append(s.trail, read)
@@ -155,40 +157,40 @@ func (s *searcher[S, T]) advance(n *node[S], usable, owed slots) {
 
 var seed = maphash.MakeSeed()
 
-// cousinsTried bounds the hunt for a better node among those with other usable sets.
-const cousinsTried = 64
+// maxSameStateChecks bounds the search for a dominating node among those with other usable sets.
+const maxSameStateChecks = 64
 
-// remember files node n, unless an earlier one can do all that it can.
+// remember indexes node n, unless an earlier one dominates it.
 func (s *searcher[S, T]) remember(n int32) bool {
 	const mix = 0x9e3779b97f4a7c15
 	fresh := &s.nodes[n]
 	usable, _ := s.sets(n)
-	cousinKey := maphash.Comparable(seed, fresh.state) + uint64(fresh.at)*mix
-	twinKey := cousinKey
+	stateKey := maphash.Comparable(seed, fresh.state) + uint64(fresh.at)*mix
+	choicesKey := stateKey
 	for _, word := range usable {
-		twinKey = (twinKey^twinKey>>29^word)*mix + 1
+		choicesKey = (choicesKey^choicesKey>>29^word)*mix + 1
 	}
-	fresh.twin = s.latest[twinKey]
-	for old := fresh.twin; old != 0; old = s.nodes[old-1].twin {
+	fresh.sameChoices = s.latest[choicesKey]
+	for old := fresh.sameChoices; old != 0; old = s.nodes[old-1].sameChoices {
 		if s.dominates(old-1, n) {
 			return false
 		}
 	}
-	if s.lenient {
-		fresh.cousin = s.latest[cousinKey]
-		for old, tried := fresh.cousin, 0; old != 0 && tried < cousinsTried; old, tried = s.nodes[old-1].cousin, tried+1 {
+	if s.hasOptional {
+		fresh.sameState = s.latest[stateKey]
+		for old, tried := fresh.sameState, 0; old != 0 && tried < maxSameStateChecks; old, tried = s.nodes[old-1].sameState, tried+1 {
 			if s.dominates(old-1, n) {
 				return false
 			}
 		}
-		s.latest[cousinKey] = n + 1
+		s.latest[stateKey] = n + 1
 	}
-	s.latest[twinKey] = n + 1
+	s.latest[choicesKey] = n + 1
 	return true
 }
 
 // dominates reports whether old, at the same event and state as the fresh node,
-// has no less to use and owes no more.
+// may still use every operation that it may, and owes none that it does not.
 func (s *searcher[S, T]) dominates(old, fresh int32) bool {
 	s.comparisons++
 	oldUsable, oldOwed := s.sets(old)

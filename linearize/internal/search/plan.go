@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// Planner looks ahead from a state. A plan only says what to try first, but an
-// Outlook of Hopeless must be true.
-type Planner[S any] func(state S, view *View) (Plan, Outlook)
+// Planner looks ahead from a state. A plan only says what to try first, but a
+// result of Impossible must be true.
+type Planner[S any] func(state S, view *View) (Plan, PlanResult)
 
 // Plan is a way to reach a read.
 type Plan struct {
@@ -16,43 +16,56 @@ type Plan struct {
 	// Steps are the operations to place on the way, in any order, besides those that
 	// are owed and return before By.
 	Steps []int32
-	// Doubtful says that some other read seems out of reach, so a wrong turn is likely.
+	// Doubtful says that some other read seems out of reach, so an earlier choice was probably wrong.
 	Doubtful bool
 }
 
-// Outlook is a planner's answer.
-type Outlook uint8
+// PlanResult is a planner's answer.
+type PlanResult uint8
 
-// The outlooks.
+// The results.
 const (
-	Unguided Outlook = iota // there is nothing to aim for
+	NoGoal PlanResult = iota // there is nothing to aim for
 	Planned
-	Harder   // no plan was found within the view's allowances
-	Hopeless // no order goes on from here
+	NotFound   // no plan was found within the view's limits
+	Impossible // no order goes on from here
 )
 
-// Unlimited is more Spare operations than any history has.
+// Unlimited is more Indeterminate operations than any history has.
 const Unlimited = 1 << 30
 
-// efforts are the attempts at a plan. A Spare most often takes effect soon after its
-// call, so the recent ones are let in before any of the older ones.
-var efforts = [...]struct {
-	recent   bool
-	older    int
-	quarters int // of the penalty, paid for going on to the next attempt
-	work     int
-}{{false, 0, 1, 1}, {true, 0, 4, 1}, {true, 1, 4, 1}, {true, 2, 4, 1}, {true, Unlimited, 4 * offPlanFactor, 8}}
+// planAttempts are tried in turn until one gives a plan. An Indeterminate operation most often takes
+// effect soon after its call, so the recent ones are allowed before any of the older ones.
+var planAttempts = [...]struct {
+	recent bool
+	older  int
+	work   int // in shares of the patience
+	// failureCost is added to the cost of the next attempt, in penalties.
+	failureCost float64
+}{
+	{work: 1, failureCost: 0.25},
+	{recent: true, work: 1, failureCost: 1},
+	{recent: true, older: 1, work: 1, failureCost: 1},
+	{recent: true, older: 2, work: 1, failureCost: 1},
+	{recent: true, older: Unlimited, work: 8, failureCost: offPlanFactor},
+}
 
-// offPlanFactor is how many times dearer a Spare is when no plan asks for it.
-const offPlanFactor = 8
+const (
+	// offPlanFactor multiplies the penalty for an Indeterminate operation that no plan asks for.
+	offPlanFactor = 8
+	// A plan's share of the patience is one in planShares, and at least minPlanSteps.
+	planShares, minPlanSteps = 64, 16
+	// A call is recent for recentPenalties times as many events as the usual penalty.
+	recentPenalties = 3
+)
 
 // View shows a planner what is still to be placed.
 type View struct {
-	Spans  []Span
-	At     int32 // the event reached
-	Spares bool  // the plan may use Spare operations
-	Older  int   // how many that are not recent, or Unlimited
-	Work   int   // the steps that the planner may take; it leaves here what remains
+	Spans               []Span
+	At                  int32 // the event reached
+	MayUseIndeterminate bool  // the plan may use Indeterminate operations
+	Older               int   // how many that are not recent, or Unlimited
+	Work                int   // the steps that the planner may take; it leaves here what remains
 
 	timeline     *timeline
 	pool         *pool
@@ -61,7 +74,7 @@ type View struct {
 }
 
 // Ahead yields the calls and returns of the operations that are still to be placed
-// and are not Spare: first the calls of the open ones, then the rest in order.
+// and are not Indeterminate: first the calls of the open ones, then the rest in order.
 func (v *View) Ahead() iter.Seq2[int32, bool] {
 	return func(yield func(op int32, returns bool) bool) {
 		t := v.timeline
@@ -80,7 +93,7 @@ func (v *View) Ahead() iter.Seq2[int32, bool] {
 	}
 }
 
-// Unused yields the Spare operations that the plan may use and that are called
+// Unused yields the Indeterminate operations that the plan may use and that are called
 // before the event at, equal ones together. A plan takes them from the front. Those
 // that are not recent count against Older.
 func (v *View) Unused(at int32) iter.Seq2[[]int32, bool] {
@@ -100,43 +113,45 @@ func (v *View) Unused(at int32) iter.Seq2[[]int32, bool] {
 // Complete reports whether a planner that finds nothing has tried everything.
 func (v *View) Complete() bool { return v.Work >= 0 && (v.Older == Unlimited || len(v.pool.live) == 0) }
 
-// recentSince returns the event after which a Spare's call counts as recent. None
-// does that comes before the first event: in a window, those are the whole past's.
-func (s *searcher[S, T]) recentSince(at int32) int32 { return max(0, at-int32(3*s.usualPenalty())) }
+// recentSince returns the event after which an Indeterminate call counts as recent. Calls before
+// the first event never do: a window starts with all those of the history before it.
+func (s *searcher[S, T]) recentSince(at int32) int32 {
+	return max(0, at-int32(recentPenalties*s.usualPenalty()))
+}
 
-func (s *searcher[S, T]) makePlan(n int32, attempt, lag int) {
-	from, effort := s.visit(n), efforts[attempt]
-	allowed := max(s.patience/64, 16) * effort.work
+func (s *searcher[S, T]) makePlan(n int32, attempt, cost int) {
+	from, effort := s.visit(n), planAttempts[attempt]
+	allowed := max(s.patience/planShares, minPlanSteps) * effort.work
 	s.view = View{
-		Spans: s.spans, At: from.at, Spares: effort.recent, Older: effort.older, Work: allowed,
+		Spans: s.spans, At: from.at, MayUseIndeterminate: effort.recent, Older: effort.older, Work: allowed,
 		timeline: &s.timeline, pool: &s.pool, recentSince: s.recentSince(from.at),
 	}
 	s.view.usable, s.view.owed = s.sets(n)
-	plan, outlook := s.planner(from.state, &s.view)
+	plan, result := s.planner(from.state, &s.view)
 	s.work += allowed - s.view.Work
 	from.plan = 0
-	switch outlook {
-	case Hopeless:
+	switch result {
+	case Impossible:
 		return
-	case Harder:
-		if lag += s.penalty * effort.quarters / 4; attempt+1 < len(efforts) {
-			s.queue.push(lag, task{node: n, op: int32(attempt + 1), action: makePlan})
+	case NotFound:
+		if cost += int(float64(s.penalty) * effort.failureCost); attempt+1 < len(planAttempts) {
+			s.queue.push(cost, task{node: n, op: int32(attempt + 1), action: makePlan})
 			return
 		}
 	case Planned:
 		for _, op := range plan.Steps {
-			if s.ops[op].Need == Spare {
-				lag += s.penalty / 4
+			if s.ops[op].Need == Indeterminate {
+				cost += s.penalty / 4
 			}
 		}
 		if plan.Doubtful {
-			lag += s.penalty / 2
+			cost += s.penalty / 2
 		}
 		s.plans = append(s.plans, plan)
 		from.plan = int32(len(s.plans))
-	case Unguided:
+	case NoGoal:
 	}
-	s.offer(n, lag)
+	s.offer(n, cost)
 }
 
 // followsPlan reports whether node n has a plan whose goal is still ahead.
@@ -155,7 +170,7 @@ func (s *searcher[S, T]) onPlan(id, op int32, owed slots) bool {
 	return s.spans[op].Return < plan.By && owed.has(s.spans[op].slot) || slices.Contains(plan.Steps, op)
 }
 
-func (s *searcher[S, T]) offerPlanned(n int32, lag int) {
+func (s *searcher[S, T]) offerPlanned(n int32, cost int) {
 	from := &s.nodes[n]
 	usable, owed := s.sets(n)
 	for op := range s.in(usable) {
@@ -164,9 +179,9 @@ func (s *searcher[S, T]) offerPlanned(n int32, lag int) {
 		}
 	}
 	for _, op := range s.plans[from.plan-1].Steps {
-		if s.ops[op].Need == Spare && s.spans[op].Call <= from.at && s.pool.isNext(op) {
+		if s.ops[op].Need == Indeterminate && s.spans[op].Call <= from.at && s.pool.isNext(op) {
 			s.moves = append(s.moves, move{op, int64(s.spans[op].Return)})
 		}
 	}
-	s.queueMoves(n, lag)
+	s.queueMoves(n, cost)
 }

@@ -7,7 +7,7 @@ import (
 	"sort"
 )
 
-// pool holds the Spare operations. Equal ones are interchangeable, so it only
+// pool holds the Indeterminate operations. Equal ones are interchangeable, so it only
 // counts how many of each class are used, earliest call first.
 //
 // The counts of all the search's nodes form a tree of uses, and used holds the
@@ -22,9 +22,9 @@ type pool struct {
 	current int32
 	spent   []int32 // the classes used before the root
 	path    []int32
-	// endless lets each operation be used over and over. That allows more orders than
-	// there are, but spares a search for a proof from telling apart the ways to use them.
-	endless bool
+	// unlimited lets each operation be used any number of times. That allows more orders than there
+	// are, so a failure is still a proof, and the search need not tell apart the ways to use them.
+	unlimited bool
 }
 
 type liveClass struct{ class, since int32 }
@@ -38,7 +38,7 @@ func newPool[T comparable](ops []Op[T]) pool {
 	p := pool{uses: []use{{applied: true}}}
 	var classes map[T]int32
 	for i := range ops {
-		if ops[i].Need != Spare {
+		if ops[i].Need != Indeterminate {
 			continue
 		}
 		if classes == nil {
@@ -57,7 +57,7 @@ func newPool[T comparable](ops []Op[T]) pool {
 
 // take uses one more operation of op's class, and returns the new place.
 func (p *pool) take(op int32) int32 {
-	if p.endless {
+	if p.unlimited {
 		return p.current
 	}
 	class := p.classOf[op]

@@ -5,22 +5,22 @@ import "slices"
 // searcher explores the ways forward from one checkpoint at a time.
 type searcher[S, T comparable] struct {
 	timeline
-	ops     []Op[T]
-	step    func(S, T) (S, bool)
-	planner Planner[S]
-	lookout Lookout[S]
-	pending func(op int32) bool // at the newest node
-	guard   *Guard
-	pool    pool
-	words   int  // in a set of slots
-	lenient bool // an operation can be usable without being owed
+	ops         []Op[T]
+	step        func(S, T) (S, bool)
+	planner     Planner[S]
+	pruner      Pruner[S]
+	pending     func(op int32) bool // at the newest node
+	guard       *Guard
+	pool        pool
+	words       int  // in a set of slots
+	hasOptional bool // an operation can be usable without being owed
 
 	*workspace[S]
 	plans []Plan
 	view  View
 	moves []move
 
-	penalty     int // the lag that one Spare costs
+	penalty     int // the cost of using one Indeterminate operation
 	patience    int // the work allowed without getting further
 	work        int
 	comparisons int
@@ -54,26 +54,26 @@ type checkpoint[S any] struct {
 
 func newSearcher[S, T comparable](m *Model[S, T], ops []Op[T], guard *Guard, w *workspace[S]) *searcher[S, T] {
 	s := &searcher[S, T]{ops: ops, step: m.Step, guard: guard, workspace: w}
-	if m.Focus != nil {
+	if m.Simplify != nil {
 		s.ops = slices.Clone(ops)
-		s.step = m.Focus(s.ops)
+		s.step = m.Simplify(s.ops)
 	}
 	if m.Planner != nil {
 		s.planner = m.Planner(s.ops)
 	}
-	if m.Lookout != nil {
-		s.lookout, s.pending = m.Lookout(s.ops), s.isPending
+	if m.Pruner != nil {
+		s.pruner, s.pending = m.Pruner(s.ops), s.isPending
 	}
 	s.timeline, s.pool = newTimeline(s.ops), newPool(s.ops)
 	s.words = len(s.occupant)/64 + 1
 	s.penalty = s.usualPenalty()
 	for i := range ops {
-		s.lenient = s.lenient || ops[i].Need == Optional || ops[i].Effect == Overwrites
+		s.hasOptional = s.hasOptional || ops[i].Need == Optional || ops[i].Effect == Overwrites
 	}
 	return s
 }
 
-// usualPenalty is about as many events as an operation stays open.
+// usualPenalty is about the number of events for which an operation stays open.
 func (s *searcher[S, T]) usualPenalty() int { return 2 * len(s.occupant) }
 
 // start returns the checkpoint before any choice, and the reads that match at once.
@@ -105,18 +105,19 @@ func (s *searcher[S, T]) run(from checkpoint[S], until int32) outcome {
 	}
 	s.remember(0)
 	s.open(0, int(until-from.node.at))
-	for limit := s.effort() + s.patience; s.effort() < limit && !s.guard.Stopped(); s.work++ {
-		t, lag, ok := s.queue.pop()
+	latest := s.effort() + slowSegment*s.patience
+	for limit := s.effort() + s.patience; s.effort() < min(limit, latest) && !s.guard.Stopped(); s.work++ {
+		t, cost, ok := s.queue.pop()
 		if !ok {
 			return exhausted
 		}
 		switch t.action {
 		case makePlan:
-			s.makePlan(t.node, int(t.op), lag)
+			s.makePlan(t.node, int(t.op), cost)
 		case offerOthers:
-			s.offerOthers(t.node, lag)
-		case offerRecent, offerSpares:
-			s.offerSpares(t, lag)
+			s.offerOthers(t.node, cost)
+		case offerRecent, offerIndeterminate:
+			s.offerIndeterminate(t, cost)
 		case place, leaveOut:
 			n, ok := s.grow(t)
 			if !ok {
@@ -129,13 +130,17 @@ func (s *searcher[S, T]) run(from checkpoint[S], until int32) outcome {
 			if at >= until {
 				return reached
 			}
-			s.open(n, lag-int(at-s.nodes[t.node].at))
+			s.open(n, cost-int(at-s.nodes[t.node].at))
 		}
 	}
 	return gaveUp
 }
 
-func (s *searcher[S, T]) effort() int { return s.work + s.comparisons/16 }
+// A step takes about as long as comparisonsPerStep comparisons of two nodes.
+const comparisonsPerStep = 16
+
+// effort is the work done so far, in steps.
+func (s *searcher[S, T]) effort() int { return s.work + s.comparisons/comparisonsPerStep }
 
 // commit turns into a checkpoint the last node on the way to the newest one that
 // is no later than the event limit, or the newest itself if that makes no progress.
@@ -151,7 +156,7 @@ func (s *searcher[S, T]) commit(order []int32, limit int32) (checkpoint[S], []in
 	order = s.appendPath(order, n)
 	kept := s.nodes[n]
 	return checkpoint[S]{
-		node:   node[S]{state: kept.state, at: kept.at, vague: kept.vague},
+		node:   node[S]{state: kept.state, at: kept.at, readCanNarrow: kept.readCanNarrow},
 		masks:  slices.Concat(s.sets(n)),
 		placed: len(order),
 		spent:  s.pool.commit(kept.usage),

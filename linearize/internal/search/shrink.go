@@ -27,15 +27,20 @@ func (d *Decision[S, T]) Proof(shrink bool) Proof[S, T] {
 	if !shrink {
 		return Proof[S, T]{Window: d.proof, Culprit: d.proof.culprit()}
 	}
-	s := shrinker[S, T]{d, 2*d.cost + 1<<13, 16*d.cost + 1<<17}
+	// A weaker window may be somewhat harder to refute than the proof was, and there is time for several.
+	const minPatience, tries = 1 << 12, 8
+	patience := 2 * (d.proofCost + minPatience)
+	s := shrinker[S, T]{d, patience, tries * (patience + 2*minPatience)}
 	s.endEarly()
 	s.startLate()
 	before := len(s.proof.required())
-	if s.excuse(); len(s.proof.required()) < before {
+	if s.makeOptional(); len(s.proof.required()) < before {
 		s.startLate()
 	}
 	proof := Proof[S, T]{Window: d.proof, Culprit: d.proof.culprit()}
-	proof.States = s.states(proof.Culprit)
+	if !d.partial {
+		proof.States = s.states(proof.Culprit)
+	}
 	return proof
 }
 
@@ -44,11 +49,13 @@ func (s *shrinker[S, T]) refutes(w Window[T]) bool {
 		return false
 	}
 	search, result := s.try(s.model, w, min(s.patience, s.budget))
-	s.budget -= search.effort() + len(w.Ops)/4
+	const opsSetUpPerStep = 4
+	s.budget -= search.effort() + len(w.Ops)/opsSetUpPerStep
 	return result == exhausted
 }
 
-// adoptFirst makes the proof the first of n ever stronger windows that is one, if any.
+// adoptFirst takes as the proof the first window that has no order, if any. Each of the n windows
+// is stronger than the one before, so it searches by doubling and then by halving.
 func (s *shrinker[S, T]) adoptFirst(n int, window func(int) Window[T]) {
 	best := s.proof
 	holds := func(i int) bool {
@@ -75,7 +82,7 @@ func (s *shrinker[S, T]) adoptFirst(n int, window func(int) Window[T]) {
 func (s *shrinker[S, T]) endEarly() {
 	var ends []int64
 	for _, i := range s.proof.required() {
-		if end := s.proof.Ops[i].Return; end >= s.dies {
+		if end := s.proof.Ops[i].Return; end >= s.failsAt {
 			ends = append(ends, end)
 		}
 	}
@@ -95,12 +102,12 @@ func (s *shrinker[S, T]) startLate() {
 	})
 }
 
-// A proof of more than readable operations is left as it is once it has been cut into
-// mostRuns runs and none could go.
-const readable, mostRuns = 48, 4
+// A proof of more than readable operations is not shrunk further once it has been split into
+// at least minRuns runs, of which none could be dropped.
+const readable, minRuns = 48, 4
 
-// excuse makes Optional whatever the proof can do without, in ever smaller runs.
-func (s *shrinker[S, T]) excuse() {
+// makeOptional makes Optional whatever the proof can do without, in ever smaller runs.
+func (s *shrinker[S, T]) makeOptional() {
 	for run := len(s.proof.required()) / 2; run > 0; run /= 2 {
 		before := len(s.proof.required())
 		for kept := 0; s.budget > 0; {
@@ -120,7 +127,7 @@ func (s *shrinker[S, T]) excuse() {
 				kept += run
 			}
 		}
-		if len(s.proof.required()) == before && before > readable && before/run >= mostRuns {
+		if len(s.proof.required()) == before && before > readable && before/run >= minRuns {
 			return
 		}
 	}
@@ -129,7 +136,8 @@ func (s *shrinker[S, T]) excuse() {
 // states searches the proof with the plain model, which merges and skips no state.
 func (s *shrinker[S, T]) states(culprit int) []S {
 	plain := Model[S, T]{Init: s.model.Init, Step: s.model.Step, Wildcard: s.model.Wildcard}
-	search, result := s.try(&plain, s.proof, 1<<12)
+	const patience = 1 << 12
+	search, result := s.try(&plain, s.proof, patience)
 	if result != exhausted {
 		return nil
 	}

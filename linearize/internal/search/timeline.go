@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// Span places an operation among the events. A Spare has no events of its own:
+// Span places an operation among the events. An Indeterminate operation has no events of its own:
 // its Call is the place of the first event after its call.
 type Span struct {
 	Call, Return int32
@@ -40,7 +40,7 @@ func newTimeline[T any](ops []Op[T]) timeline {
 		returnBefore(ops[i].Call, false)
 		span := &t.spans[i]
 		span.Call, span.Return = t.end(), math.MaxInt32
-		if ops[i].Need == Spare {
+		if ops[i].Need == Indeterminate {
 			continue
 		}
 		if len(free) == 0 {
