@@ -12,20 +12,27 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// explain returns the anomalies that make a level invalid, the worst first.
-func (c *checker) explain(level Level) []infer.Finding {
+// explainCycles returns the shortest cycles of the graph that a level forbids.
+// It changes nothing, so it may run beside the rest of the check.
+func (c *checker) explainCycles(level Level) []infer.Finding {
 	definition := level.definition()
 	if c.Untimed {
 		definition.Precedence = min(definition.Precedence, history.Session)
 	}
-	findings := c.forbiddenFindings(definition)
-	if definition.Visibility == history.Uncommitted {
-		if !c.Retried() {
-			findings = append(findings, c.Explain(c.dirtyGraph().Cycles(c.ctx, depend.Anomaly{}), c.DirtyDependencies())...)
-		}
-		return findings
+	switch {
+	case level != ReadUncommitted:
+		return c.Explain(c.graph().Cycles(c.ctx, depend.Mildest(definition)), c.Dependencies)
+	case c.Retried():
+		return nil
+	default:
+		return c.Explain(c.dirtyGraph().Cycles(c.ctx, depend.Mildest(definition)), c.DirtyDependencies())
 	}
-	cycles := c.Explain(c.graph().Cycles(c.ctx, depend.Mildest(definition)), c.Dependencies)
+}
+
+// explain returns the anomalies that make a level invalid, the worst first. It takes those of explainCycles.
+func (c *checker) explain(level Level, cycles []infer.Finding) []infer.Finding {
+	definition := level.definition()
+	findings := c.forbiddenFindings(definition)
 	// A search that a weaker level needed may have found something worse than any cycle of the graph.
 	for _, weaker := range slices.Backward(Levels()) {
 		if a := &c.attempts[weaker]; level.Implies(weaker) && a.verdict == spec.Invalid && a.solver != nil {

@@ -92,9 +92,15 @@ func (c *checker) check(options Options) Result {
 		target = Serializable
 	}
 	asked := &c.attempts[target]
+	// The cycles are sought while the weaker levels are decided.
+	cycles := sync.OnceValue(func() []infer.Finding { return c.explainCycles(target) })
+	startCycles := sync.OnceFunc(func() { go cycles() })
 	for _, level := range Levels() {
 		if level != RepeatableRead && (!options.Brief || level.Implies(target)) {
 			c.decide(level, leastWork+workPerOp*len(c.Ops))
+		}
+		if asked.verdict == spec.Invalid && !options.Brief {
+			startCycles()
 		}
 	}
 	if asked.solver != nil {
@@ -107,7 +113,7 @@ func (c *checker) check(options Options) Result {
 	case asked.verdict == spec.Undecided && c.ctx.Err() != nil:
 		result.Reason = context.Cause(c.ctx).Error() + c.progress(asked.solver)
 	case asked.verdict == spec.Invalid && !options.Brief:
-		for _, finding := range c.explain(options.Level) {
+		for _, finding := range c.explain(target, cycles()) {
 			result.Anomalies = append(result.Anomalies, newAnomaly(c.History, finding))
 		}
 		if len(result.Anomalies) == 0 && c.ctx.Err() != nil {

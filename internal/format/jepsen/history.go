@@ -271,7 +271,7 @@ func (h *History) invoke(e *entry, process Value, f Func) error {
 		number = int64(h.names[id])
 	}
 	if len(h.Ops) == cap(h.Ops) {
-		h.Ops = slices.Grow(h.Ops, len(h.Ops))
+		h.Ops = enlarged(h.Ops)
 	}
 	h.open[id] = pending{int32(len(h.Ops)), h.field(e, fieldF).ID()}
 	h.Ops = append(h.Ops, Op{Process: int32(number), Call: h.entries, CallLine: int32(e.line), F: f, key: e.at[fieldKey], argument: e.at[fieldValue]})

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -179,9 +178,20 @@ func (s *scanner) value(keep bool, depth int) error {
 
 func (s *Store) push(token Token) {
 	if len(s.tokens) == cap(s.tokens) {
-		s.tokens = slices.Grow(s.tokens, len(s.tokens))
+		s.tokens = enlarged(s.tokens)
 	}
 	s.tokens = append(s.tokens, token)
+}
+
+// enlarged returns a copy of a full slice with room to spare. Unlike append, make leaves
+// the new pages untouched, so the room costs nothing until it is used.
+func enlarged[T Token | Op](full []T) []T {
+	const small = 4 << 20 // items; beyond it, unused room would count too much toward a memory limit
+	factor := 2
+	if len(full) <= small {
+		factor = 4
+	}
+	return append(make([]T, 0, factor*max(1, len(full))), full...)
 }
 
 // dispatch reads a value that starts with #.

@@ -11,6 +11,8 @@ const (
 	// The search for a shortest cycle may cross each edge this often, and leastWork edges more.
 	passes    = 8
 	leastWork = 200_000
+	// Once one anomaly has been found, another is worth showing only if it is this short.
+	shortCycle = 16
 )
 
 // Cycles returns a shortest cycle of each kind that it finds, among mildest and
@@ -72,15 +74,14 @@ type visit struct {
 }
 
 func (s *search) run(ctx context.Context) {
-	budget := leastWork
+	budget, limit := leastWork, shortCycle
 	if len(s.best) == 0 {
-		budget += passes * len(s.edges)
+		budget, limit = leastWork+passes*len(s.edges), math.MaxInt
 	}
 	s.visited = make([]int32, 2*s.Size())
 	for root := int32(0); s.isTxn(root) && ctx.Err() == nil; root++ {
-		limit := math.MaxInt
 		if cycle := s.best[s.target]; cycle != nil {
-			limit = len(cycle) - 1
+			limit = min(limit, len(cycle)-1)
 		}
 		if limit < 2 || s.work > budget {
 			return
