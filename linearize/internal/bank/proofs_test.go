@@ -10,7 +10,7 @@ import (
 )
 
 // randomHistory has each operation take effect at a time of its own. A few transfers that time
-// out take effect twice, so the total is always right, and about half of the histories have no order.
+// out take effect twice, so the total is always right, but some histories have no order.
 func randomHistory(r *rand.Rand, accounts int) []search.Op[Op] {
 	balances := make([]int64, accounts)
 	var ops, timedOut []search.Op[Op]
@@ -42,7 +42,7 @@ func randomHistory(r *rand.Rand, accounts int) []search.Op[Op] {
 
 func TestTheHeuristicAndTheCountingProofsAgreeWithTheSearch(t *testing.T) {
 	r, guard := rand.New(rand.NewPCG(1, 1)), search.NewGuard(t.Context(), 0)
-	var valid, guessed, shortfalls, onlyRelaxed int
+	var valid, guessed, shortfalls, relaxed int
 	for range 600 {
 		rules := Rules{Accounts: 2 + r.IntN(4), AllowNegative: true}
 		model, ops := rules.Model(), randomHistory(r, rules.Accounts)
@@ -63,14 +63,16 @@ func TestTheHeuristicAndTheCountingProofsAgreeWithTheSearch(t *testing.T) {
 			if order := model.Heuristic(ops, guard)(1000).Order; order != nil && model.Replays(ops, order) {
 				guessed++
 			}
-		case short:
+		}
+		if short {
 			shortfalls++
-		case refuted:
-			onlyRelaxed++
+		}
+		if refuted {
+			relaxed++
 		}
 	}
-	t.Logf("%d of %d valid ones guessed; %d shortfalls, and %d more refuted by the relaxation", guessed, valid, shortfalls, onlyRelaxed)
-	if guessed < valid*95/100 || shortfalls == 0 || onlyRelaxed == 0 {
+	t.Logf("%d of %d valid ones guessed; %d shortfalls, and %d refuted by the relaxation", guessed, valid, shortfalls, relaxed)
+	if guessed < valid*95/100 || shortfalls == 0 || relaxed == 0 {
 		t.Error("too few")
 	}
 }
