@@ -2,12 +2,14 @@ package check
 
 import (
 	"bufio"
+	"bytes"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/format/eventlog"
 )
 
@@ -42,15 +44,12 @@ func writeEvent(w io.Writer, record *eventlog.Record) error {
 	if record.Timed {
 		from.Time = time.Unix(0, record.Time).UTC()
 	}
-	event, err := json.Marshal(record.Event)
-	if err != nil {
-		return err
-	}
-	added, err := json.Marshal(from)
-	if err != nil {
+	var both bytes.Buffer
+	encoder := terminal.NewJSONEncoder(&both)
+	if err := errors.Join(encoder.Encode(record.Event), encoder.Encode(from)); err != nil {
 		return err
 	}
 	// The two objects become one.
-	_, err = fmt.Fprintf(w, "%s,%s\n", event[:len(event)-1], added[1:])
+	_, err := w.Write(bytes.Replace(both.Bytes(), []byte("}\n{"), []byte(","), 1))
 	return err
 }

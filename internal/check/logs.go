@@ -131,7 +131,7 @@ func (run *logRun) joinServers() {
 		}
 	}
 	if servers != nil {
-		run.joined = serverlog.Join(servers, serverlog.Options{Txn: run.Txn, Skew: run.Skew})
+		run.joined = serverlog.Join(servers, serverlog.Options{Txn: run.Txn, Skew: run.Skew, SkewUnknown: run.SkewUnknown, Ended: run.Ended})
 	}
 }
 

@@ -33,15 +33,12 @@ type Caveats struct {
 	Notes []string
 	// Skipped counts the lines that are no events.
 	Skipped int
-	// NoBegins says that this kind of log has no begin events: the participants
-	// are the nodes that it shows.
-	NoBegins bool
 }
 
 // Add takes in those of another log of the run.
 func (c *Caveats) Add(other Caveats) {
 	c.Doubts, c.Notes = append(c.Doubts, other.Doubts...), append(c.Notes, other.Notes...)
-	c.Skipped, c.NoBegins = c.Skipped+other.Skipped, c.NoBegins || other.NoBegins
+	c.Skipped += other.Skipped
 	for _, text := range other.Unchecked {
 		if !slices.Contains(c.Unchecked, text) {
 			c.Unchecked = append(c.Unchecked, text)

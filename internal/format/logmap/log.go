@@ -182,7 +182,7 @@ func (m *Map) Caveats(logs []*Log) eventlog.Caveats {
 	commits := slices.ContainsFunc(m.rules, func(r *rule) bool {
 		return slices.Contains(r.kinds, spec.EventDecide) || slices.Contains(r.kinds, spec.EventFinish) || slices.Contains(r.kinds, spec.EventReply)
 	})
-	if caveats.NoBegins = !m.HasBegins(); caveats.NoBegins && commits {
+	if commits && !m.HasBegins() {
 		caveats.Unchecked = []string{"a participant that logged nothing, since the map has no begin to list it"}
 	}
 	return caveats

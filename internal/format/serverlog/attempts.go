@@ -80,10 +80,10 @@ func isBefore(a, b int64, skew time.Duration) bool {
 
 // splitAttempts returns attempts whose branches are in order of server. If it is
 // not clear which branches belong together, those in question are kept apart.
-func splitAttempts(members []member, skew time.Duration) (attempts [][]member, certain bool) {
+func (o Options) splitAttempts(members []member) (attempts [][]member, certain bool) {
 	certain = true
-	for _, group := range overlapping(members, skew) {
-		paired, ok := pairByTurn(group, skew)
+	for _, group := range overlapping(members, o.Skew) {
+		paired, ok := o.pairByTurn(group)
 		if !ok {
 			paired = slices.Collect(slices.Chunk(group, 1))
 			certain = certain && !slices.ContainsFunc(group, member.committed)
@@ -131,7 +131,7 @@ func byLane(members []member) (lanes [][]member) {
 
 // pairByTurn joins the first branch of each lane, then the second, and so on. It
 // fails if that could make up a violation which another pairing would not have.
-func pairByTurn(group []member, skew time.Duration) (attempts [][]member, ok bool) {
+func (o Options) pairByTurn(group []member) (attempts [][]member, ok bool) {
 	lanes := byLane(group)
 	if slices.ContainsFunc(lanes, func(l []member) bool { return len(l) != len(lanes[0]) }) {
 		return nil, false
@@ -149,7 +149,8 @@ func pairByTurn(group []member, skew time.Duration) (attempts [][]member, ok boo
 			certainStart, certainEnd = max(certainStart, m.start().latest), min(certainEnd, m.end().earliest)
 			commits, aborts = commits || m.committed(), aborts || !m.committed() && m.last() != noStep
 		}
-		if commits && isBefore(possibleEnd, possibleStart, skew) || commits && aborts && !isBefore(certainStart, certainEnd, skew) {
+		apart, together := isBefore(possibleEnd, possibleStart, o.Skew), !o.SkewUnknown && isBefore(certainStart, certainEnd, o.Skew)
+		if commits && (apart || aborts && !together) {
 			return nil, false
 		}
 		attempts = append(attempts, attempt)

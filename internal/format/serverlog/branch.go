@@ -65,7 +65,7 @@ func (s *Server) gatherBranches() {
 		s.branches = append(s.branches, added)
 	}
 	s.ids, s.steps, s.branches = nil, slices.Clone(s.steps), slices.Clone(s.branches)
-	s.settleUnfinished(lastCrash)
+	s.settlePrepares(lastCrash)
 	s.orderTimes()
 }
 
@@ -115,7 +115,9 @@ func (s *Server) finishAgain(b *branch, i, lastCrash int32) {
 	crashed, same := b.finish < lastCrash, first.action == second.action
 	switch {
 	case first.unsure && !second.unsure:
-		first.action, b.finish = ignored, i
+		if first.action, b.finish = ignored, i; b.vote != noStep {
+			s.steps[b.vote].unsure = false
+		}
 	case !first.unsure && second.unsure:
 		second.action = ignored
 	case crashed && !same && !first.unsure:
@@ -128,50 +130,58 @@ func (s *Server) finishAgain(b *branch, i, lastCrash int32) {
 	}
 }
 
-// settleUnfinished finds out which PREPAREs took effect, of those that no commit or rollback followed.
-func (s *Server) settleUnfinished(lastCrash int32) {
+// settlePrepares finds out which PREPAREs took effect, of those that no commit or rollback has proved.
+func (s *Server) settlePrepares(lastCrash int32) {
 	// change[n] is how many more branches the log shows prepared at restart n than at the one before.
 	change := make([]int, len(s.restarts)+1)
+	// unsure[n] holds the branches that may or may not have been prepared just before restart n.
 	unsure := make([][]*branch, len(s.restarts)+1)
+	count := func(b *branch, from int) {
+		if change[from]++; b.finish != noStep {
+			change[s.restartAfter(b.finish)]--
+		}
+	}
 	for i := range s.branches {
 		b := &s.branches[i]
-		switch {
-		case b.vote == noStep:
+		if b.vote == noStep {
 			if a := s.steps[b.finish].action; a == commit || a == rollback {
-				change[max(s.restartAfter(b.finish)-1, 0)]++
-				change[s.restartAfter(b.finish)]--
+				count(b, max(s.restartAfter(b.finish)-1, 0))
 			}
-		case s.steps[b.vote].action != prepare:
-		case b.finish != noStep:
-			if !s.steps[b.vote].unsure {
-				change[s.restartAfter(b.vote)]++
-				change[s.restartAfter(b.finish)]--
-			}
+			continue
+		}
+		switch vote, next := &s.steps[b.vote], s.restartAfter(b.vote); {
+		case vote.action != prepare:
 		case s.format == Binlog:
-			s.steps[b.vote].unsure = b.vote < lastCrash
-		case !s.steps[b.vote].unsure:
-			change[s.restartAfter(b.vote)]++
-		case b.trouble != noStep:
-			s.steps[b.vote].action, b.trouble = refuse, noStep
-		default:
-			unsure[s.restartAfter(b.vote)] = append(unsure[s.restartAfter(b.vote)], b)
+			vote.unsure = b.vote < lastCrash
+		case !vote.unsure:
+			count(b, next)
+		case b.finish == noStep && b.trouble != noStep:
+			vote.action, b.trouble = refuse, noStep
+		case b.finish == noStep || s.restartAfter(b.finish) > next:
+			unsure[next] = append(unsure[next], b)
 		}
 	}
 	expected := 0
 	for n := range s.restarts {
 		restart := &s.restarts[n]
-		switch expected += change[n]; restart.found {
-		case expected:
-			for _, b := range unsure[n] {
-				s.steps[b.vote].action = refuse
-			}
-		case expected + len(unsure[n]):
-			for _, b := range unsure[n] {
+		surplus := restart.found - expected - change[n]
+		for _, b := range unsure[n] {
+			switch surplus {
+			case 0:
+				s.neverPrepared(b)
+			case len(unsure[n]):
 				s.steps[b.vote].unsure = false
+				count(b, n)
 			}
-			expected = restart.found
 		}
+		expected += change[n]
 		restart.expected = expected
+	}
+}
+
+func (s *Server) neverPrepared(b *branch) {
+	if s.steps[b.vote].action = refuse; b.finish != noStep {
+		s.steps[b.finish].action, b.finish, b.trouble = ignored, noStep, noStep
 	}
 }
 

@@ -17,8 +17,9 @@ import (
 type Options struct {
 	// Txn picks a transaction's name out of a branch's. It may be nil.
 	Txn *xid.Pattern
-	// Skew is the most by which two servers' clocks differ.
-	Skew time.Duration
+	// Skew is the most by which two servers' clocks differ, unless SkewUnknown.
+	Skew        time.Duration
+	SkewUnknown bool
 	// Ended says that the run has settled, so that no branch should be left prepared.
 	Ended bool
 }
@@ -113,14 +114,14 @@ func (j *joiner) joinName(members []member) {
 		j.joinAttempt(members, members[0].txn)
 		return
 	}
-	attempts, certain := splitAttempts(members, j.Skew)
+	attempts, certain := j.splitAttempts(members)
 	for n, attempt := range attempts {
 		name := members[0].txn
 		if n > 0 {
 			name = fmt.Sprintf("%s#%d", name, n+1)
 		}
 		if j.joinAttempt(attempt, name); !certain {
-			j.doubt(name, fmt.Sprintf("the name %s is used more than once, and the times do not show which of its branches belong together: give each attempt a name of its own", members[0].txn))
+			j.doubt(name, fmt.Sprintf("the name %s is used more than once, and the times do not show which of its branches belong together: pass --skew if it is known, or give each attempt a name of its own", members[0].txn))
 		}
 	}
 }
@@ -154,7 +155,7 @@ func (j *joiner) doubt(txn, reason string) {
 }
 
 func (j *joiner) caveats(servers []*Server) eventlog.Caveats {
-	caveats := eventlog.Caveats{NoBegins: true, Unchecked: []string{
+	caveats := eventlog.Caveats{Unchecked: []string{
 		"what the coordinator decided and told its clients, and any participant that failed before PREPARE or whose log is not here",
 	}}
 	if j.lonely > 0 {
