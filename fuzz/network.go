@@ -49,10 +49,13 @@ type network struct {
 	inFlight, store []packet
 	cuts            []link
 	index           map[spec.Node]int
+	// stepsPerMessage is more than 1 if the protocol's messages travel over connections.
+	stepsPerMessage int
 }
 
 func (n *network) reset() {
 	n.now, n.nodes, n.inFlight, n.cuts = 0, n.nodes[:0], n.store[:0], n.cuts[:0]
+	n.stepsPerMessage = 1
 	clear(n.index)
 }
 

@@ -60,7 +60,7 @@ type search struct {
 
 // begin draws a run's length, fault rates and priorities.
 func (s *search) begin(r *Run) {
-	s.left = 1 + s.random.IntN(max(r.Horizon*r.scale(), 1))
+	s.left = 1 + s.random.IntN(max(r.Horizon*r.faultyScale(), 1))
 	for do := range s.weights {
 		s.weights[do] = maxWeight
 	}
@@ -78,15 +78,18 @@ func (s *search) begin(r *Run) {
 	if s.uses&Priority != 0 {
 		s.ranking.begin(s.random)
 	}
-	if r.scale() > 1 {
+	if r.faultyScale() > 1 {
 		s.spreadFaults(r)
 	}
 }
 
+// faultyScale is how many times as many steps as usual the run's work takes.
+func (r *Run) faultyScale() int { return r.scale() * r.stepsPerMessage }
+
 // spreadFaults adapts the rates to a run that is many times as long as usual. At the usual
 // rates few of its transactions would commit, and no message would be held for long.
 func (s *search) spreadFaults(r *Run) {
-	length := r.scale()
+	length := r.faultyScale()
 	// The run keeps anything from the usual rates to the usual number of faults.
 	divisor := 1 + s.random.IntN(length)
 	for _, do := range []action{repeat, drop, timeout, crash, cut} {

@@ -98,10 +98,12 @@ func (w *world) performAll(actor *machine) {
 // sync or the end of the step, and then leave in a fixed order. A network may delay any
 // send, and this hides the order in which concurrent goroutines happened to run.
 func (w *world) perform(n *Node, survives func(host.Effect) bool) {
-	var sends []effect
+	var sends, lateSends []effect
 	m, effects := n.machine, n.takeEffects()
 	for i := 0; i < len(effects); i++ {
 		switch e := effects[i]; {
+		case isStream(e.channel) && !w.eagerStreams:
+			lateSends = append(lateSends, e)
 		case e.channel != nil:
 			sends = append(sends, e)
 		case e.op == nil:
@@ -136,7 +138,12 @@ func (w *world) perform(n *Node, survives func(host.Effect) bool) {
 			w.tell(story.Append, m, e.op)
 		}
 	}
-	performSends(sends, survives)
+	performSends(append(sends, lateSends...), survives)
+}
+
+func isStream(c channel) bool {
+	_, is := c.(*conn)
+	return is
 }
 
 // performSends counts all that leaves on one channel as one effect, however it was split into writes.

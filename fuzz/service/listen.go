@@ -73,6 +73,9 @@ func (c *conn) awaitOpening(ctx context.Context) error {
 	}
 }
 
+// stepsPerStreamMessage allows for the handshakes and acknowledgements of protocols such as HTTP/2.
+const stepsPerStreamMessage = 4
+
 // backlog is how many connections may wait to be accepted. More are refused.
 const backlog = 128
 
@@ -89,6 +92,7 @@ func (n *Node) Listen(network, addr string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
+	n.record(effect{call: func() { n.world.sim.SetStepsPerMessage(stepsPerStreamMessage) }})
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	for free := firstEphemeralPort - 1; port == "0" || port == ""; free-- {

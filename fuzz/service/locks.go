@@ -51,13 +51,23 @@ func (c *Cluster) AddLockClients(locks []string, connect func(ctx context.Contex
 // lockPlan is one transaction.
 type lockPlan struct {
 	locks []string
-	// hold is how long it keeps the locks once it has them all.
-	hold time.Duration
-	// impatient means that it gives up after an error, where others try again.
-	impatient bool
+	// work is how long it pauses after it gets each lock.
+	work time.Duration
+	// patience, unless it is 0, is how long it waits for a lock. It then gives up, as it
+	// does after any error. The others wait for ever, and ask again after an error.
+	patience time.Duration
 }
 
 const maxLocksHeld = 3
+
+// drawSpan returns 0 in half of the draws. The rest reach from far below a detector's usual period to above it.
+func drawSpan(c *Cluster) time.Duration {
+	spans := []time.Duration{10 * time.Millisecond, 130 * time.Millisecond, 470 * time.Millisecond, 730 * time.Millisecond, 1310 * time.Millisecond, 2170 * time.Millisecond}
+	if i := c.Draw(2 * len(spans)); i >= len(spans) {
+		return spans[i-len(spans)]
+	}
+	return 0
+}
 
 func drawLockPlan(c *Cluster, locks []string) lockPlan {
 	order := slices.Clone(locks)
@@ -66,9 +76,9 @@ func drawLockPlan(c *Cluster, locks []string) lockPlan {
 		order[i], order[j] = order[j], order[i]
 	}
 	return lockPlan{
-		locks:     order[:min(len(order), maxLocksHeld-1+c.Draw(2))],
-		hold:      time.Duration(c.Draw(2)) * 10 * time.Millisecond,
-		impatient: c.Draw(4) == 3,
+		locks:    order[:min(len(order), maxLocksHeld-1+c.Draw(2))],
+		work:     drawSpan(c),
+		patience: drawSpan(c),
 	}
 }
 
@@ -84,14 +94,14 @@ func (l locker) run(ctx context.Context, txn string, plan lockPlan) (complete bo
 	// held belongs to the simulator.
 	var held []holding
 	complete = !slices.ContainsFunc(plan.locks, func(lock string) bool {
-		granted := l.acquire(ctx, txn, lock, plan.impatient)
+		granted := l.acquire(ctx, txn, lock, plan.patience)
 		if granted {
 			l.node.Record(func() { held = append(held, holding{txn: txn, lock: lock, from: l.history.tick()}) })
+			pause(ctx, plan.work)
 		}
 		return !granted
 	})
 	if complete {
-		pause(ctx, plan.hold)
 		l.node.Record(func() { l.history.add(held) })
 	}
 	l.node.say(func() string { return fmt.Sprintf("%s releases its locks", txn) })
@@ -103,14 +113,19 @@ func (l locker) run(ctx context.Context, txn string, plan lockPlan) (complete bo
 
 const pauseBeforeRetry = time.Second
 
-func (l locker) acquire(ctx context.Context, txn, lock string, impatient bool) bool {
+func (l locker) acquire(ctx context.Context, txn, lock string, patience time.Duration) bool {
+	if patience > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
+	}
 	for {
 		l.node.say(func() string { return fmt.Sprintf("%s asks for %s", txn, lock) })
 		granted, err := l.client.Acquire(ctx, txn, lock)
 		switch {
 		case err != nil:
 			l.node.say(func() string { return fmt.Sprintf("%s gets no answer (%v)", txn, err) })
-			if impatient || !pause(ctx, pauseBeforeRetry) {
+			if patience > 0 || !pause(ctx, pauseBeforeRetry) {
 				return false
 			}
 		case granted:

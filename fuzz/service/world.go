@@ -52,6 +52,9 @@ type weather struct {
 	cutsOff bool
 	// splitsWrites makes the bytes of a stream arrive in parts.
 	splitsWrites bool
+	// eagerStreams lets what is written to a connection leave before a sync in the same step. It is
+	// off in most runs, since a writer goroutine, such as gRPC's, races with the one that syncs.
+	eagerStreams bool
 	damageSeed   uint64
 	// failingServer and failingOp pick the write or sync that fails, if failingOp is not 0.
 	failingServer, failingOp int
@@ -65,6 +68,7 @@ func drawWeather(r *fuzz.Run) weather {
 		stride:            strides[r.Draw(len(strides))],
 		cutsOff:           r.Draw(4) == 3,
 		splitsWrites:      r.Draw(8) == 7,
+		eagerStreams:      r.Draw(4) == 3,
 		damageSeed:        uint64(r.Draw(256)),
 		failingServer:     r.Draw(256),
 		dropsOnFailedSync: r.Draw(2) == 1,

@@ -15,6 +15,12 @@ import (
 // callTimeout bounds every call but Acquire, which waits for as long as it takes.
 const callTimeout = 2 * time.Second
 
+// The messages are tiny, so connections need neither large buffers nor the pings that tune the window.
+const (
+	window = 64 << 10
+	buffer = 2 << 10
+)
+
 // Client reaches every site.
 type Client struct {
 	sites []lockpb.SiteClient
@@ -23,7 +29,8 @@ type Client struct {
 // Dial returns a client that lasts until ctx ends. All clients must list the sites in the same order.
 func Dial(ctx context.Context, addresses []string, options ...grpc.DialOption) (*Client, error) {
 	c := &Client{}
-	options = append(options, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	options = append(options, grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithStaticStreamWindowSize(window), grpc.WithReadBufferSize(buffer), grpc.WithWriteBufferSize(buffer))
 	for _, address := range addresses {
 		conn, err := grpc.NewClient("passthrough:///"+address, options...)
 		if err != nil {

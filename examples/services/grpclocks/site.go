@@ -62,7 +62,7 @@ func ServeSite(ctx context.Context, listener net.Listener, dir afero.Fs, logger 
 	for _, lock := range slices.Sorted(maps.Keys(s.holders)) {
 		logger.Info("granted", "txn", s.holders[lock], "lock", lock)
 	}
-	server := grpc.NewServer()
+	server := grpc.NewServer(grpc.StaticStreamWindowSize(window), grpc.ReadBufferSize(buffer), grpc.WriteBufferSize(buffer))
 	defer server.Stop()
 	lockpb.RegisterSiteServer(server, s)
 	served := make(chan error, 1)

@@ -60,6 +60,8 @@ type Simulator interface {
 	ShowStacks(stacks string)
 	// CountLost counts writes that a crash has lost.
 	CountLost(writes int)
+	// SetStepsPerMessage has the search spread its faults over that many times the usual steps.
+	SetStepsPerMessage(steps int)
 	SetNow(now time.Duration)
 	// SetClock says whether letting time pass is a possible step.
 	SetClock(running bool)
