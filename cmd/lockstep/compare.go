@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -112,7 +111,7 @@ func compare(cmd *cobra.Command, workload bank.Workload, sites []int, asJSON boo
 
 func (c comparison) print(out io.Writer, asJSON bool) error {
 	if asJSON {
-		return json.NewEncoder(out).Encode(c)
+		return terminal.NewJSONEncoder(out).Encode(c)
 	}
 	workload := "even"
 	if c.Hot {

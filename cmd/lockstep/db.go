@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -140,7 +139,7 @@ func newDBRun(options *bank.Options, cmd *cobra.Command) *cobra.Command {
 		case err != nil:
 			return err
 		case *asJSON:
-			err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+			err = terminal.NewJSONEncoder(cmd.OutOrStdout()).Encode(report)
 		default:
 			_, err = fmt.Fprint(cmd.OutOrStdout(), describeBank(report))
 		}

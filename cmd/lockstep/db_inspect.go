@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/db/inspect"
 	"github.com/lockstep/lockstep/internal/db/server"
 	"github.com/lockstep/lockstep/internal/format/xid"
@@ -108,7 +108,7 @@ func (f *inspectFlags) write(cmd *cobra.Command, report *inspect.Report) (err er
 	}
 	switch out := cmd.OutOrStdout(); {
 	case f.json:
-		encoder := json.NewEncoder(out)
+		encoder := terminal.NewJSONEncoder(out)
 		encoder.SetEscapeHTML(false)
 		err = encoder.Encode(report)
 	case f.watch:

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -139,7 +138,7 @@ func (r *explainRun) add(result explainResult) {
 	}
 	switch {
 	case r.json && !result.deadlock.Avoided:
-		encoder := json.NewEncoder(r.out)
+		encoder := terminal.NewJSONEncoder(r.out)
 		encoder.SetEscapeHTML(false)
 		_ = encoder.Encode(result.deadlock.Summary(result.path))
 	case r.json || r.grouped:

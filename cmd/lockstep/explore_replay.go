@@ -37,7 +37,7 @@ func replayExplored(cmd *cobra.Command, path string, data []byte, asJSON bool) e
 	}
 	out := cmd.OutOrStdout()
 	if asJSON {
-		err = json.NewEncoder(out).Encode(struct {
+		err = terminal.NewJSONEncoder(out).Encode(struct {
 			File      string             `json:"file"`
 			Model     string             `json:"model"`
 			Verdict   spec.Verdict       `json:"verdict"`

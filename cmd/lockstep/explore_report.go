@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -37,7 +36,7 @@ func newExploredViolation(v *model.Violation) *exploredViolation {
 }
 
 func (r exploreReport) printJSON(w io.Writer) error {
-	return json.NewEncoder(w).Encode(struct {
+	return terminal.NewJSONEncoder(w).Encode(struct {
 		Model       string                  `json:"model"`
 		Verdict     spec.Verdict            `json:"verdict"`
 		States      int64                   `json:"states"`

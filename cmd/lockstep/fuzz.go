@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -156,7 +155,7 @@ func (f *fuzzFlags) fuzz(cmd *cobra.Command, target fuzz.Target) error {
 		report.Reason = "no run had anything to judge"
 	}
 	if f.json {
-		err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+		err = terminal.NewJSONEncoder(cmd.OutOrStdout()).Encode(report)
 	} else {
 		err = report.print(cmd.OutOrStdout(), result, f.exec.Command)
 	}

@@ -1,13 +1,13 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/protocols"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -51,7 +51,7 @@ func newListCommand() *cobra.Command {
 				switch {
 				case len(kinds) > 0 && !slices.Contains(kinds, item.Kind+"s"):
 				case asJSON:
-					if err := json.NewEncoder(table).Encode(item); err != nil {
+					if err := terminal.NewJSONEncoder(table).Encode(item); err != nil {
 						return err
 					}
 				default:

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -150,7 +149,7 @@ func theoremsOf(p tlaps.Proof) string {
 func listProofs(table specTable, proofs []tlaps.Proof) (err error) {
 	for _, p := range proofs {
 		if table.json {
-			err = json.NewEncoder(table.out).Encode(proofJSON{p.Name, p.Theorems, p.Uses})
+			err = terminal.NewJSONEncoder(table.out).Encode(proofJSON{p.Name, p.Theorems, p.Uses})
 		} else {
 			err = table.row(p.Name, theoremsOf(p), "")
 		}
@@ -163,7 +162,7 @@ func listProofs(table specTable, proofs []tlaps.Proof) (err error) {
 
 func printProof(table specTable, r tlaps.Report) error {
 	if table.json {
-		return json.NewEncoder(table.out).Encode(struct {
+		return terminal.NewJSONEncoder(table.out).Encode(struct {
 			proofJSON
 			Verdict     spec.Verdict `json:"verdict"`
 			Obligations int          `json:"obligations"`

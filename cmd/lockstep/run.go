@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/format/eventlog"
 	"github.com/lockstep/lockstep/internal/protocols"
 	"github.com/lockstep/lockstep/spec"
@@ -81,7 +81,7 @@ func (f *storyFlags) tell(out io.Writer, title string, result storyResult, repor
 	if f.json {
 		result.Verdict, result.Reason, result.Steps = report.Verdict, report.Reason, report.Steps
 		result.Violations = append([]spec.Violation{}, report.Violations...)
-		err = json.NewEncoder(out).Encode(result)
+		err = terminal.NewJSONEncoder(out).Encode(result)
 	} else {
 		_, err = fmt.Fprintf(out, "%s\n\n%s", title, report)
 	}

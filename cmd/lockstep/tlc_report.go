@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 
@@ -40,7 +39,7 @@ func configJSON(c tlc.Config) tlcConfigJSON {
 func (p tlcPrinter) list(configs []tlc.Config) (err error) {
 	for _, c := range configs {
 		if p.json {
-			err = json.NewEncoder(p.out).Encode(configJSON(c))
+			err = terminal.NewJSONEncoder(p.out).Encode(configJSON(c))
 		} else {
 			err = p.row(c.Name, terminal.Text(c.Shows), "")
 		}
@@ -56,7 +55,7 @@ func (p tlcPrinter) report(r mirror.Report) error {
 		r.Detail = r.Trace
 	}
 	if p.json {
-		return json.NewEncoder(p.out).Encode(struct {
+		return terminal.NewJSONEncoder(p.out).Encode(struct {
 			tlcConfigJSON
 			Verdict spec.Verdict `json:"verdict"`
 			Problem string       `json:"problem,omitempty"`

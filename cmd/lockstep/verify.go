@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -35,7 +34,7 @@ records of their last runs on the same specs, which tlc and prove renew.`,
 			table, status := claimTable{out: cmd.OutOrStdout()}, statusHolds
 			for row, err := range verify.Gather(cmd.Context(), claims) {
 				if err == nil && asJSON {
-					err = json.NewEncoder(table.out).Encode(row)
+					err = terminal.NewJSONEncoder(table.out).Encode(row)
 				} else if err == nil {
 					err = table.print(row)
 				}

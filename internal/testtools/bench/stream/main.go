@@ -1,5 +1,5 @@
 // Command stream times checking a long protocol history against encoding/json
-// only decoding it.
+// only decoding it. It also times the hard shapes of waits, and --merge.
 package main
 
 import (
@@ -8,10 +8,13 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
 	"log"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/metrics"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -19,6 +22,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/check"
+	"github.com/lockstep/lockstep/internal/testtools/bench/process"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -26,18 +30,56 @@ func main() {
 	events := flag.Int("events", 10_000_000, "the length of each history")
 	seed := flag.Uint64("seed", 1, "the seed of the histories")
 	keep := flag.Bool("keep", false, "keep the histories, and print their paths")
+	rows := flag.String("rows", "stream,shapes,merge", "the tables to make")
+	merged := flag.Int("merged", 2_000_000, "the length of each merged run")
+	command := flag.String("lockstep", "", "the command that merges (default: build it)")
 	flag.Parse()
 
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for name := range strings.SplitSeq(*rows, ",") {
+		var err error
+		switch name {
+		case "stream":
+			err = timeStreams(table, *events, *seed, *keep)
+		case "shapes":
+			err = timeShapes(table)
+		case "merge":
+			err = withCommand(*command, func(command string) error { return timeMerges(table, command, *merged, *seed) })
+		default:
+			err = fmt.Errorf("unknown rows %q", name)
+		}
+		if table.Flush(); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+func withCommand(command string, use func(command string) error) error {
+	if command != "" {
+		return use(command)
+	}
+	dir, err := os.MkdirTemp("", "lockstep-stream-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	command = filepath.Join(dir, "lockstep")
+	if err := process.Build(command); err != nil {
+		return err
+	}
+	return use(command)
+}
+
+func timeStreams(table io.Writer, events int, seed uint64, keep bool) error {
 	fmt.Fprintln(table, "history\tevents\tsize\tencoding/json\tlockstep check\tratio (goal 0.50)\tlive heap")
 	for _, w := range workloads {
-		row, err := compare(w, *events, *seed, *keep)
+		row, err := compare(w, events, seed, keep)
 		if err != nil {
-			log.Fatalf("%s: %v", w.name, err)
+			return fmt.Errorf("%s: %w", w.name, err)
 		}
 		fmt.Fprintln(table, row)
 	}
-	table.Flush()
+	return nil
 }
 
 func compare(w workload, events int, seed uint64, keep bool) (string, error) {
