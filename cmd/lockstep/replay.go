@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -44,19 +45,45 @@ file of the corpus of go test -fuzz, whose folder names its system.`,
 	return cmd
 }
 
-func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
+func readSchedule(cmd *cobra.Command, path string) ([]byte, error) {
 	input := cmd.InOrStdin()
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		defer file.Close()
 		input = file
 	}
 	data, err := fuzz.ReadText(input)
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return data, nil
+}
+
+// unlessStopped does not wait for read after Ctrl-C, because a silent pipe never returns.
+func unlessStopped(cmd *cobra.Command, read func() ([]byte, error)) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-cmd.Context().Done():
+		fmt.Fprintln(cmd.ErrOrStderr(), "lockstep:", context.Cause(cmd.Context()))
+		return nil, statusUndecided
+	}
+}
+
+func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
+	data, err := unlessStopped(cmd, func() ([]byte, error) { return readSchedule(cmd, path) })
+	if err != nil {
+		return err
 	}
 	if isExploreSchedule(data) {
 		if f.history != "" || f.system != "" || f.shrink || f.exec.Command != "" {

@@ -107,6 +107,15 @@ var lockMutants = []mutant{
 		to:   "_ = cancelled",
 	},
 	{
+		name: "release-wakes-nobody", system: lockServer, file: "ref/lock/table.go",
+		from: "s.wake(q)",
+	},
+	{
+		name: "yes-releases-locks", system: bank, file: participantFile,
+		from: "p.voteYes(&prepared, out)",
+		to:   "p.voteYes(&prepared, out); p.resource.Abort(m.Txn)",
+	},
+	{
 		name: "release-overtakes-request", system: validatedProbes, file: "ref/locking/site.go",
 		from: "if s.ended[txn] {",
 		to:   "if false {",

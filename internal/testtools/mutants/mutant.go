@@ -18,6 +18,7 @@ var (
 	centralDetector = system{"central", "internal/protocols/central", "Confirming"}
 	staticProbes    = system{"cmh-static", "internal/protocols/cmh", "Static"}
 	orQueries       = system{"cmh-or", "internal/protocols/cmh", "Or"}
+	bank            = system{"bank", "internal/protocols/bank", "System"}
 	lockServer      = system{"lock", "internal/protocols/lock", "System"}
 )
 
