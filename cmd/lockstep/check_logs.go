@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -47,7 +48,7 @@ func printEvents(cmd *cobra.Command, run *check.Run, paths []string) error {
 	} else if err != nil {
 		return err
 	}
-	remarks := append(caveats.Notes, "lines skipped: "+terminal.Count(caveats.Skipped))
+	remarks := slices.Concat(caveats.Notes, []string{"lines skipped: " + terminal.Count(caveats.Skipped)})
 	for _, doubt := range caveats.Doubts {
 		remarks = append(remarks, doubt.Reason)
 	}

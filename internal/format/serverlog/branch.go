@@ -64,7 +64,7 @@ func (s *Server) gatherBranches() {
 		}
 		s.branches = append(s.branches, added)
 	}
-	s.ids, s.steps, s.branches = nil, slices.Clone(s.steps), slices.Clone(s.branches)
+	s.ids = nil
 	s.settlePrepares(lastCrash)
 	s.orderTimes()
 }

@@ -60,10 +60,10 @@ func Join(servers []*Server, options Options) eventlog.Caveats {
 			start = min(start, s.steps[i].earliest)
 		}
 	}
-	for _, s := range servers {
-		if s.start = start - int64(options.Skew) - 1; start == farFuture {
-			s.start = longAgo
-		}
+	if start == farFuture {
+		start = longAgo
+	} else {
+		start -= int64(options.Skew) + 1
 	}
 	slices.SortFunc(members, func(a, b member) int {
 		if order := strings.Compare(a.txn, b.txn); order != 0 {
@@ -79,7 +79,11 @@ func Join(servers []*Server, options Options) eventlog.Caveats {
 		j.joinName(members[:count])
 		members = members[count:]
 	}
-	return j.caveats(servers)
+	caveats := j.caveats(servers)
+	for _, s := range servers {
+		s.pack(start)
+	}
+	return caveats
 }
 
 func (j *joiner) transactionOf(s *Server, id string) string {

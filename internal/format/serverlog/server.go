@@ -14,9 +14,7 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/lockstep/lockstep/internal/format/eventlog"
 	"github.com/lockstep/lockstep/internal/format/loglines"
 	"github.com/lockstep/lockstep/internal/format/logtime"
 	"github.com/lockstep/lockstep/internal/format/pglog"
@@ -112,8 +110,8 @@ type Server struct {
 	// fingerprint is the same for two copies of one log, and may be empty.
 	fingerprint string
 	notes       []string
-	// start is a time before every step of the run, which Join sets.
-	start int64
+	// packed holds the events once Join has run, in place of the steps and branches.
+	packed []byte
 }
 
 // Read reads the log of the server named node, which is in the files' lines.
@@ -183,73 +181,4 @@ func (s *Server) orderTimes() {
 	}
 }
 
-// Each passes the server's events to visit, once Join has named their
-// transactions. If lines is not nil, it reads the log again for their texts.
-func (s *Server) Each(lines *loglines.Reader, visit func(*eventlog.Record) error) error {
-	var record eventlog.Record
-	for i := range s.branches {
-		// To commit a prepared branch proves that it was prepared, before the log starts.
-		if b := &s.branches[i]; b.vote == noStep && s.steps[b.finish].action == commit {
-			record = eventlog.Record{Event: s.event(prepare, b), File: s.files[0], Time: s.start, Timed: s.start != longAgo}
-			if err := visit(&record); err != nil {
-				return err
-			}
-		}
-	}
-	line := &loglines.Line{}
-	for i := range s.steps {
-		step := &s.steps[i]
-		if !step.action.isEvent() {
-			continue
-		}
-		file, number := s.locate(step.line)
-		record = eventlog.Record{File: s.files[file], Line: number}
-		if step.action == crash || step.action == restart {
-			record.Event = s.event(step.action, nil)
-		} else {
-			record.Event = s.event(step.action, &s.branches[step.branch])
-		}
-		if step.timed() {
-			record.Time, record.Timed, record.Resolution = step.earliest, true, time.Duration(step.latest-step.earliest)
-		}
-		for lines != nil && line.Number < step.line {
-			var err error
-			if line, err = lines.Next(); err != nil {
-				lines = nil // A pipe can be read again only in part.
-			}
-		}
-		if lines != nil && line.Number == step.line {
-			record.Text = string(line.Text)
-		}
-		if err := visit(&record); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (a action) isEvent() bool { return a != ignored && a != missing }
-
-func (s *Server) event(a action, b *branch) spec.Event {
-	e := spec.Event{Node: s.node}
-	if b != nil {
-		if e.Txn = spec.Txn(b.name); b.rank > 0 {
-			e.Node = spec.Node(fmt.Sprintf("%s/%d", s.node, b.rank+1))
-		}
-	}
-	switch a {
-	case prepare:
-		e.Kind, e.Vote = spec.EventVote, spec.Yes
-	case refuse, idlePrepare:
-		e.Kind, e.Vote = spec.EventVote, spec.No
-	case commit, commitAlone:
-		e.Kind, e.Outcome = spec.EventFinish, spec.Commit
-	case rollback, rollbackAlone:
-		e.Kind, e.Outcome = spec.EventFinish, spec.Abort
-	case crash:
-		e.Kind = spec.EventCrash
-	default:
-		e.Kind = spec.EventRecover
-	}
-	return e
-}

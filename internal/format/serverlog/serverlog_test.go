@@ -124,6 +124,7 @@ func TestWhatLaterLinesSayOfAStatement(t *testing.T) {
 		{"2 BEGIN; P 'x'; SELECT 1/0 | 2 ERROR:  zero | 2 STATEMENT:  BEGIN; P 'x'; SELECT 1/0", "vote x yes", "whether the PREPARE of x at a:1"},
 		{"2 P 'x' | 2 FATAL:  terminating | 2 STATEMENT:  P 'x' | 3 R 'x' | 3 ERROR:  missing", "vote x no", ""},
 		{"2 P 'x' | 2 FATAL:  terminating", "vote x yes", ""},
+		{"2 /* a /* b */ ; */ P 'x' -- c", "vote x yes", ""},
 		{"2 C 'x'", "vote x yes; finish x commit", ""},
 		{"2 P 'x' | 2 C 'x' | 3 R 'x'", "vote x yes; finish x commit", "and again at a:3"},
 		{"2 BEGIN | 2 SELECT /* txn=x */ 1 | 2 ROLLBACK | 2 BEGIN | 2 DELETE /* a=b,txn='y' */ | 2 ROLLBACK", "finish y abort", ""},

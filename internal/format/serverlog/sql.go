@@ -4,6 +4,8 @@ import (
 	"iter"
 	"regexp"
 	"strings"
+
+	"github.com/lockstep/lockstep/internal/format/sqltext"
 )
 
 // verb is what a PostgreSQL statement does to its session's transaction.
@@ -32,19 +34,22 @@ func statementsIn(sql string) iter.Seq[statement] {
 	return func(yield func(statement) bool) {
 		// The longest statement that matters here has three tokens. A fourth shows that it is another.
 		tokens := make([]string, 0, 4)
-		for sql != "" {
-			var token string
-			if token, sql = cutToken(sql); token != ";" && token != "" && len(tokens) < cap(tokens) {
-				if tokens = append(tokens, token); len(tokens) == cap(tokens) && !strings.Contains(sql, ";") {
-					sql = ""
-				}
-			}
-			if token == ";" || sql == "" {
+		rest := sql
+		for token := range sqltext.Postgres.Tokens(sql) {
+			rest = rest[len(token.Text):]
+			if token.Text == ";" {
 				if len(tokens) > 0 && !yield(classify(tokens)) {
 					return
 				}
 				tokens = tokens[:0]
+			} else if token.Kind != sqltext.Space && token.Kind != sqltext.Comment && len(tokens) < cap(tokens) {
+				if tokens = append(tokens, token.Text); len(tokens) == cap(tokens) && !strings.Contains(rest, ";") {
+					break
+				}
 			}
+		}
+		if len(tokens) > 0 {
+			yield(classify(tokens))
 		}
 	}
 }
@@ -80,69 +85,6 @@ func classify(tokens []string) statement {
 }
 
 var dollarQuote = regexp.MustCompile(`^\$([\pL_][\pL\d_]*)?\$`)
-
-// cutToken returns an empty token for a comment or for the spaces at the end.
-func cutToken(sql string) (token, rest string) {
-	sql = strings.TrimLeft(sql, " \t\r\n\f")
-	end := 1
-	switch {
-	case sql == "":
-		return "", ""
-	case strings.HasPrefix(sql, "--"):
-		_, rest, _ = strings.Cut(sql, "\n")
-		return "", rest
-	case strings.HasPrefix(sql, "/*"):
-		return "", afterComment(sql)
-	case sql[0] == '\'' || sql[0] == '"':
-		end = endOfQuoted(sql, false)
-	case strings.HasPrefix(sql, "E'") || strings.HasPrefix(sql, "e'"):
-		end = 1 + endOfQuoted(sql[1:], true)
-	case sql[0] == '$':
-		if quote := dollarQuote.FindString(sql); quote != "" {
-			_, rest, _ = strings.Cut(sql[len(quote):], quote)
-			end = len(sql) - len(rest)
-		}
-	case isWordByte(sql[0]):
-		for end < len(sql) && isWordByte(sql[end]) {
-			end++
-		}
-	}
-	return sql[:end], sql[end:]
-}
-
-func isWordByte(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '$' || c >= 0x80
-}
-
-// afterComment skips a block comment, in which others may nest.
-func afterComment(sql string) string {
-	for depth := 0; len(sql) >= 2; {
-		switch sql[:2] {
-		case "/*":
-			depth, sql = depth+1, sql[2:]
-		case "*/":
-			if depth, sql = depth-1, sql[2:]; depth == 0 {
-				return sql
-			}
-		default:
-			sql = sql[1:]
-		}
-	}
-	return ""
-}
-
-func endOfQuoted(sql string, backslashEscapes bool) int {
-	quote := sql[0]
-	for i := 1; i < len(sql); i++ {
-		switch {
-		case sql[i] == '\\' && backslashEscapes, sql[i] == quote && i+1 < len(sql) && sql[i+1] == quote:
-			i++
-		case sql[i] == quote:
-			return i + 1
-		}
-	}
-	return len(sql)
-}
 
 var (
 	unquote        = strings.NewReplacer(`''`, `'`)

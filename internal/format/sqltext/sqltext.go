@@ -58,6 +58,8 @@ func (d Dialect) scan(text string) (kind Kind, length int) {
 		return Space, span(text, 0, isSpace)
 	case d.startsLineComment(text):
 		return Comment, span(text, 0, func(c byte) bool { return c != '\n' })
+	case strings.HasPrefix(text, "/*") && d == Postgres:
+		return Comment, nestedComment(text)
 	case strings.HasPrefix(text, "/*"):
 		return Comment, through(text, len("/*"), "*/")
 	case c == '\'', c == '"' && d == MySQL:
@@ -111,6 +113,21 @@ func quoted(text string, backslashEscapes bool) int {
 			i++
 		default:
 			return i + 1
+		}
+	}
+	return len(text)
+}
+
+// nestedComment returns the length of a block comment in which others may nest.
+func nestedComment(text string) int {
+	for i, depth := 0, 0; i+1 < len(text); i++ {
+		switch text[i : i+2] {
+		case "/*":
+			i, depth = i+1, depth+1
+		case "*/":
+			if i, depth = i+1, depth-1; depth == 0 {
+				return i + 1
+			}
 		}
 	}
 	return len(text)
