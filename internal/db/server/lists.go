@@ -33,7 +33,9 @@ func (c *Conn) CreateLists(ctx context.Context) error {
 }
 
 // DropTable removes the owner's table, if there is one.
-func (c *Conn) DropTable(ctx context.Context) error { return c.exec(ctx, "DROP TABLE IF EXISTS %s", c.owner) }
+func (c *Conn) DropTable(ctx context.Context) error {
+	return c.exec(ctx, "DROP TABLE IF EXISTS %s", c.owner)
+}
 
 // BreakDeadlocksSoon bounds the time that this connection's deadlocks last. InnoDB
 // finds one at once, but PostgreSQL by default looks only after a second.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"reflect"
 	"regexp"
 	"strings"
 	"unicode"
@@ -151,6 +152,9 @@ func (s *scanner) value(keep bool, depth int) error {
 	}
 	switch b {
 	case '[':
+		if keep && depth+plainDepth <= MaxDepth && s.plainList() {
+			return nil
+		}
 		return s.collection(List, ']', keep, depth)
 	case '(':
 		return s.collection(List, ')', keep, depth)
@@ -186,10 +190,10 @@ func (s *Store) push(token Token) {
 // enlarged returns a copy of a full slice with room to spare. Unlike append, make leaves
 // the new pages untouched, so the room costs nothing until it is used.
 func enlarged[T Token | Op](full []T) []T {
-	const small = 4 << 20 // items; beyond it, unused room would count too much toward a memory limit
+	const small = 4 << 20 // bytes; beyond it, unused room would count too much toward a memory limit
 	factor := 2
-	if len(full) <= small {
-		factor = 4
+	if len(full)*int(reflect.TypeFor[T]().Size()) <= small {
+		factor = 16
 	}
 	return append(make([]T, 0, factor*max(1, len(full))), full...)
 }
@@ -261,9 +265,6 @@ func (s *scanner) collection(kind Kind, closer byte, keep bool, depth int) error
 		s.push(Token(kind))
 	}
 	for count := 0; ; count++ {
-		if keep && kind == List {
-			s.plainItems()
-		}
 		b, err := s.next(depth)
 		atValue := kind == Map && count%2 == 1
 		switch {
@@ -283,29 +284,6 @@ func (s *scanner) collection(kind Kind, closer byte, keep bool, depth int) error
 			return err
 		}
 	}
-}
-
-// plainItems reads on for as long as a list's items are short natural numbers, of
-// which the lists of a list-append history are made. It stops before anything else.
-func (s *scanner) plainItems() {
-	const maxDigits = 8 // so that the number fits in a token
-	text, pos := s.text, s.pos
-	for pos < len(text) {
-		if byteClass[text[pos]] == spaceByte {
-			pos++
-			continue
-		}
-		end, n := pos, Token(0)
-		for ; end < len(text) && text[end]-'0' <= 9; end++ {
-			n = 10*n + Token(text[end]-'0')
-		}
-		if end == pos || end-pos > maxDigits || end == len(text) || byteClass[text[end]] != spaceByte && text[end] != ']' {
-			break
-		}
-		s.push(n<<tagBits | Token(Integer))
-		pos = end
-	}
-	s.pos = pos
 }
 
 func (s *scanner) colon() error {

@@ -7,6 +7,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -26,6 +27,7 @@ var (
 	only      = flag.String("only", "", "run one table: ratio, growth, registers or hard")
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
 	seeds     = flag.Uint64("seeds", 3, "histories in each row of the register tables")
+	timeout   = flag.Duration("timeout", 15*time.Second, "stop a command after this long")
 	lockstep  = flag.String("lockstep", "", "the command to time; by default it is built")
 	write     = flag.Int("write", -1, "write the history of this row to standard output, and do nothing else")
 )
@@ -80,7 +82,7 @@ func (r row) run(out *tabwriter.Writer, index int, file string) error {
 		if err := generate(index, seed, file); err != nil {
 			return err
 		}
-		m, err := measure(*lockstep, "check", "--timeout", "20s", "--isolation", r.level.String(), file)
+		m, err := measure(*lockstep, "check", "--isolation", r.level.String(), file)
 		if err != nil {
 			return err
 		}
@@ -135,10 +137,17 @@ func (m measurement) String() string {
 }
 
 func measure(program string, args ...string) (measurement, error) {
-	command, start := exec.Command(program, args...), time.Now()
+	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
+	defer cancel()
+	command, start := exec.CommandContext(ctx, program, args...), time.Now()
 	out, err := command.CombinedOutput()
+	if command.ProcessState == nil {
+		return measurement{}, err
+	}
 	verdict, known := map[int]string{0: "valid", 1: "invalid", 3: "undecided"}[command.ProcessState.ExitCode()]
-	if !known {
+	if ctx.Err() != nil {
+		verdict = "stopped"
+	} else if !known {
 		return measurement{}, fmt.Errorf("%s: %w: %s", program, err, out)
 	}
 	return measurement{verdict, time.Since(start), peak.Memory(command.ProcessState)}, nil
