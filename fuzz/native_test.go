@@ -22,7 +22,7 @@ func FuzzSubject(f *testing.F) {
 				c.Violate("too-long", "t%d is to blame", c.Length())
 			}
 		}},
-		"dies": {Setup: func(c *cluster) {
+		"dies": {Setup: func(*cluster) {
 			go panic("out of the simulator's reach")
 			waitForEver()
 		}},
