@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/format/eventlog"
@@ -59,7 +60,15 @@ func reread(ctx context.Context, source Source, count int, visit func(record *ev
 }
 
 // fillTexts reads the text of the events at the positions that are keys of texts.
-func fillTexts(ctx context.Context, source Source, texts map[int]string) {
+func fillTexts(ctx context.Context, log *readLog, texts map[int]string) {
+	source := log.Source
+	if ended, ok := source.(endedSource); ok {
+		source = ended.Source
+	}
+	if history, ok := source.(*historySource); ok {
+		history.fillTexts(ctx, &log.places, texts)
+		return
+	}
 	last := 0
 	for position := range texts {
 		last = max(last, position)
@@ -69,4 +78,19 @@ func fillTexts(ctx context.Context, source Source, texts map[int]string) {
 			texts[position] = cmp.Or(record.Text, record.String())
 		}
 	})
+}
+
+// fillTexts parses only the lines that are wanted, which is several times quicker on a long history.
+func (s *historySource) fillTexts(ctx context.Context, where *places, texts map[int]string) {
+	text, stop := s.open(ctx)
+	defer stop()
+	reader := eventlog.NewReader(text)
+	for _, position := range slices.Sorted(maps.Keys(texts)) {
+		var record eventlog.Record
+		_, line := where.at(position)
+		if reader.SkipTo(line); line == 0 || reader.Next(&record) != nil {
+			return
+		}
+		texts[position] = record.String()
+	}
 }

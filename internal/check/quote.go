@@ -46,7 +46,7 @@ func (r *Result) quote(ctx context.Context, found judgement, nameFiles bool, cit
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	for log, wanted := range texts {
-		fillTexts(ctx, log.Source, wanted)
+		fillTexts(ctx, log, wanted)
 	}
 	quoteOne := func(v spec.Violation) Violation {
 		quoted := Violation{Violation: v}

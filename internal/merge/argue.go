@@ -202,8 +202,8 @@ func (a *argument) neverConsents(c claim, begins []eventID) bool {
 	switch takesPart := consent != noEvent || a.has(own, func(e *event) bool { return e.kind == spec.EventFinish && e.commits() }); {
 	case !listed && !(takesPart && a.isSeenFromStart(begins)):
 		return false
-	case len(begins) > 1 && a.has(own, isKind(spec.EventBegin)):
-		// A subordinate needs no vote if it hands the decision down.
+	case a.has(own, func(e *event) bool { return e.kind == spec.EventBegin && !a.lists(e, c.node) }):
+		// A coordinator with no resource of its own needs no vote if it hands the decision down.
 		return false
 	case ownCommit == noEvent || consent != noEvent && a.before(consent, ownCommit):
 		return consent == noEvent || a.anyBefore(commits, consent)

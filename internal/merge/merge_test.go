@@ -276,11 +276,11 @@ func TestMergeAgainstBruteForce(t *testing.T) {
 		verdicts[want]++
 		for v := range violationSet(byArgument.Violations) {
 			if !always[v] {
-				t.Fatalf("%s skew %d: %s is not in every order", show(logs), skew, v)
+				t.Errorf("%s%+v: %s is not in every order", show(logs), options, v)
 			}
 		}
 		if got := judge(t.Context(), logs, options); got.Verdict != want || !maps.Equal(violationSet(got.Violations), always) {
-			t.Fatalf("%s skew %d: got %v %v, want %v %v", show(logs), skew, got.Verdict, got.Violations, want, always)
+			t.Errorf("%s%+v: got %v %v, want %v %v", show(logs), options, got.Verdict, got.Violations, want, always)
 		}
 		if want != spec.Undecided {
 			decidable++

@@ -95,6 +95,13 @@ func (r *Reader) parse(line []byte, record *Record) error {
 	return nil
 }
 
+// SkipTo passes over lines, unchecked, so that Next starts at the one given.
+func (r *Reader) SkipTo(line int) {
+	for r.line+1 < line && r.lines.Scan() {
+		r.line++
+	}
+}
+
 // Each passes every remaining event to visit, up to the first error of either.
 // The record is reused for the next event.
 func (r *Reader) Each(visit func(*Record) error) error {
