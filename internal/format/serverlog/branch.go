@@ -1,8 +1,10 @@
 package serverlog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 const noStep = -1
@@ -36,46 +38,59 @@ func (s *Server) isCommitted(b *branch) bool {
 
 // gatherBranches groups the steps, and settles those that later steps explain.
 func (s *Server) gatherBranches() {
-	latest := map[string]int32{}
-	lastCrash := int32(noStep)
-	for i := range int32(len(s.steps)) {
-		step, id := &s.steps[i], s.ids[i]
-		var earlier *branch
-		if step.branch = noStep; step.action == crash {
-			lastCrash = i
-		} else if index, found := latest[id]; found && step.action != restart {
-			earlier, step.branch = &s.branches[index], index
+	// Sorting the steps by name takes a tenth of the memory of a map of the names.
+	named := make([]int32, 0, len(s.steps))
+	for i, step := range s.steps {
+		if step.action == crash {
+			s.crashes = append(s.crashes, int32(i))
+		} else if step.action != restart && step.action != ignored {
+			named = append(named, int32(i))
 		}
-		if earlier != nil && s.continues(earlier, i, lastCrash) {
-			continue
-		}
-		added := branch{name: id, vote: noStep, finish: noStep, trouble: noStep}
-		switch step.action {
-		case prepare, refuse, idlePrepare:
-			added.vote = i
-		case commit, rollback, commitAlone, rollbackAlone:
-			added.finish = i
-		default:
-			continue
-		}
-		// A PREPARE that fails because its name is in use leaves the name to the earlier branch.
-		if step.branch = int32(len(s.branches)); earlier == nil || step.action == prepare || !s.isPrepared(earlier) {
-			latest[id] = step.branch
-		}
-		s.branches = append(s.branches, added)
 	}
-	s.ids = nil
-	s.settlePrepares(lastCrash)
+	slices.SortFunc(named, func(a, b int32) int { return cmp.Or(strings.Compare(s.id(a), s.id(b)), cmp.Compare(a, b)) })
+	s.branches = make([]branch, 0, len(named)/2+len(named)/16)
+	latest := int32(noStep)
+	for n, i := range named {
+		if n > 0 && s.id(named[n-1]) != s.id(i) {
+			latest = noStep
+		}
+		latest = s.gatherStep(i, latest)
+	}
+	s.idEnds = nil
+	s.settlePrepares()
 	s.orderTimes()
 }
 
+// gatherStep takes the index of the latest branch of step i's name, if there is one, and returns the new one.
+func (s *Server) gatherStep(i, latest int32) int32 {
+	step := &s.steps[i]
+	if step.branch = latest; latest != noStep && s.continues(&s.branches[latest], i) || step.action == missing {
+		return latest
+	}
+	added := branch{name: s.id(i), vote: noStep, finish: i, trouble: noStep}
+	if step.action == prepare || step.action == refuse || step.action == idlePrepare {
+		added.vote, added.finish = i, noStep
+	}
+	step.branch, s.branches = int32(len(s.branches)), append(s.branches, added)
+	if latest != noStep && step.action != prepare && s.isPrepared(&s.branches[latest]) {
+		return latest // A PREPARE that fails because its name is in use leaves the name to the earlier branch.
+	}
+	return step.branch
+}
+
+// crashedBetween reports whether the server crashed between two steps.
+func (s *Server) crashedBetween(from, to int32) bool {
+	next, _ := slices.BinarySearch(s.crashes, from)
+	return next < len(s.crashes) && s.crashes[next] < to
+}
+
 // continues reports whether step i is about the latest branch of its name, and if so applies it.
-func (s *Server) continues(b *branch, i, lastCrash int32) bool {
+func (s *Server) continues(b *branch, i int32) bool {
 	step, prepared := &s.steps[i], s.isPrepared(b)
 	switch step.action {
 	case commit, rollback:
 		if b.finish != noStep {
-			s.finishAgain(b, i, lastCrash)
+			s.finishAgain(b, i)
 			return true
 		}
 		switch vote := &s.steps[b.vote]; {
@@ -110,9 +125,9 @@ func (s *Server) continues(b *branch, i, lastCrash int32) bool {
 }
 
 // finishAgain takes a second commit or rollback that no error followed.
-func (s *Server) finishAgain(b *branch, i, lastCrash int32) {
+func (s *Server) finishAgain(b *branch, i int32) {
 	first, second := &s.steps[b.finish], &s.steps[i]
-	crashed, same := b.finish < lastCrash, first.action == second.action
+	crashed, same := s.crashedBetween(b.finish, i), first.action == second.action
 	switch {
 	case first.unsure && !second.unsure:
 		if first.action, b.finish = ignored, i; b.vote != noStep {
@@ -131,7 +146,7 @@ func (s *Server) finishAgain(b *branch, i, lastCrash int32) {
 }
 
 // settlePrepares finds out which PREPAREs took effect, of those that no commit or rollback has proved.
-func (s *Server) settlePrepares(lastCrash int32) {
+func (s *Server) settlePrepares() {
 	// change[n] is how many more branches the log shows prepared at restart n than at the one before.
 	change := make([]int, len(s.restarts)+1)
 	// unsure[n] holds the branches that may or may not have been prepared just before restart n.
@@ -152,7 +167,7 @@ func (s *Server) settlePrepares(lastCrash int32) {
 		switch vote, next := &s.steps[b.vote], s.restartAfter(b.vote); {
 		case vote.action != prepare:
 		case s.format == Binlog:
-			vote.unsure = b.vote < lastCrash
+			vote.unsure = s.crashedBetween(b.vote, int32(len(s.steps)))
 		case !vote.unsure:
 			count(b, next)
 		case b.finish == noStep && b.trouble != noStep:

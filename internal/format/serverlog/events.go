@@ -50,6 +50,7 @@ func (s *Server) pack(start int64) {
 		}
 	}
 	s.steps, s.branches = nil, nil
+	s.ids.Reset()
 }
 
 // unpack turns e into the event after it, and returns the rest of the packed events.

@@ -49,10 +49,13 @@ type joiner struct {
 // Join gives each branch the name of its transaction, and says what the logs leave open.
 func Join(servers []*Server, options Options) eventlog.Caveats {
 	j := joiner{Options: options, shares: map[*Server]bool{}, example: map[*Server]string{}, doubted: map[spec.Txn]bool{}}
-	var members []member
+	total := 0
+	for _, s := range servers {
+		total += len(s.branches)
+	}
+	members := make([]member, 0, total)
 	start := int64(farFuture)
 	for _, s := range servers {
-		members = slices.Grow(members, len(s.branches))
 		for i := range s.branches {
 			members = append(members, member{&s.branches[i], s, j.transactionOf(s, s.branches[i].name)})
 		}
@@ -102,7 +105,7 @@ func (j *joiner) transactionOf(s *Server, id string) string {
 	}
 	name = cmp.Or(name, "''")
 	if j.example[s] == "" {
-		j.example[s] = name
+		j.example[s] = strings.Clone(name)
 	}
 	return name
 }
@@ -155,7 +158,7 @@ func (j *joiner) joinAttempt(members []member, name string) {
 }
 
 func (j *joiner) doubt(txn, reason string) {
-	j.reason, j.doubted[spec.Txn(txn)] = cmp.Or(j.reason, reason), true
+	j.reason, j.doubted[spec.Txn(strings.Clone(txn))] = cmp.Or(j.reason, reason), true
 }
 
 func (j *joiner) caveats(servers []*Server) eventlog.Caveats {

@@ -100,9 +100,12 @@ type Server struct {
 	lines  int
 
 	steps []step
-	// ids holds the name in each step, until the steps are gathered into branches.
-	ids      []string
+	// ids holds the steps' names end to end, and idEnds where each ends.
+	ids      strings.Builder
+	idEnds   []int
 	branches []branch
+	// crashes holds the indexes of those steps.
+	crashes []int32
 	// restarts is empty if the log does not say what a start found.
 	restarts []recovery
 	// logsStatements says that the log shows statements, and not only their errors.
@@ -146,8 +149,18 @@ func (s *Server) add(a action, id string, line int, t logtime.Time) int {
 			s.Zones = append(s.Zones, t.Zone)
 		}
 	}
-	s.steps, s.ids = append(s.steps, added), append(s.ids, strings.Clone(id))
+	s.ids.WriteString(id)
+	s.steps, s.idEnds = append(s.steps, added), append(s.idEnds, s.ids.Len())
 	return len(s.steps) - 1
+}
+
+// id returns the name that a step gives its branch.
+func (s *Server) id(step int32) string {
+	start := 0
+	if step > 0 {
+		start = s.idEnds[step-1]
+	}
+	return s.ids.String()[start:s.idEnds[step]]
 }
 
 func (s *Server) where(number int) string {
