@@ -54,6 +54,8 @@ func (c *drivenCluster) build() {
 	c.AddNode(clockName, true)
 	r.nodes[clockNode].hidden = true
 	c.owesListing, r.stacks = c.owesListing[:0], ""
+	// A real service may use a name again, as after a restart.
+	r.checker.UniqueName = nil
 	c.driver.Build()
 	r.AtEnd(func() {
 		for _, node := range c.owesListing {
@@ -144,6 +146,7 @@ func (c *drivenCluster) Unsettled() bool {
 		return false
 	}
 	c.trial.Reset()
+	c.trial.NoBegins = c.run.checker.NoBegins
 	for i, event := range history {
 		c.trial.Observe(event, i+1)
 	}

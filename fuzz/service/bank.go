@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/fuzz/workload"
@@ -32,7 +33,7 @@ func (c *Cluster) AddBankClients(opening map[string]int64, connect func(ctx cont
 		accounts = append(accounts, workload.Account{Name: name, Node: "the bank", Opening: opening[name]})
 	}
 	bank := workload.NewBank(c.Run, accounts)
-	plans := drawPlans(c, 1, func() linearize.BankOp { return bank.Draw(true) })
+	plans := drawPlans(c, 1, math.MaxInt, func() linearize.BankOp { return bank.Draw(true) })
 	for i, plan := range plans {
 		history := workload.NewClient[struct{}](bank, clientName(i))
 		c.AddClient(clientName(i), func(ctx context.Context, n *Node) error {

@@ -23,9 +23,9 @@ func clientName(index int) spec.Node { return spec.Node("client" + strconv.Itoa(
 
 // drawPlans draws the operations of minClients or more clients. It draws them in the
 // order in which they are done, so that a shorter run is the start of a longer one.
-func drawPlans[Op any](c *Cluster, minClients int, draw func() Op) [][]Op {
+func drawPlans[Op any](c *Cluster, minClients, maxLength int, draw func() Op) [][]Op {
 	plans := make([][]Op, minClients+c.Draw(maxClients))
-	for i := range (len(plans) + c.Draw(maxOperations)) * c.Length() {
+	for i := range (len(plans) + c.Draw(maxOperations)) * min(c.Length(), maxLength) {
 		plans[i%len(plans)] = append(plans[i%len(plans)], draw())
 	}
 	return plans
@@ -54,11 +54,12 @@ func pause(ctx context.Context, span time.Duration) bool {
 	}
 }
 
-// backoff spaces an audit's attempts so that the sixth comes after the ProgressTimeout.
+// backoff is a series of growing pauses.
 type backoff struct {
 	next, longest time.Duration
 }
 
+// newBackoff spaces an audit's attempts so that the sixth comes after the ProgressTimeout.
 func newBackoff(n *Node) backoff {
 	timeout := n.world.cluster.ProgressTimeout
 	return backoff{next: timeout / 256, longest: timeout * 3 / 4}

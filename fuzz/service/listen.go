@@ -74,7 +74,7 @@ func (c *conn) awaitOpening(ctx context.Context) error {
 }
 
 // stepsPerStreamMessage allows for the handshakes and acknowledgements of protocols such as HTTP/2.
-const stepsPerStreamMessage = 4
+const stepsPerStreamMessage = 2
 
 // backlog is how many connections may wait to be accepted. More are refused.
 const backlog = 128

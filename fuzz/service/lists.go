@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/fuzz/workload"
@@ -26,7 +27,7 @@ func (c *Cluster) AddListClients(level isolation.Level, keys []string, connect f
 		panic("a list-append workload needs at least one key")
 	}
 	lists := workload.NewLists(c.Run, level, keys)
-	plans := drawPlans(c, 2, lists.Draw)
+	plans := drawPlans(c, 2, math.MaxInt, lists.Draw)
 	for i, plan := range plans {
 		c.AddClient(clientName(i), func(ctx context.Context, n *Node) error {
 			a := appender{n, connect(ctx, n), lists, i + 1}

@@ -28,7 +28,7 @@ func (c *Cluster) AddLockClients(locks []string, connect func(ctx context.Contex
 	}
 	history := &lockHistory{}
 	c.AtEnd(func() { history.check(c) })
-	for i, plan := range drawPlans(c, 2, func() lockPlan { return drawLockPlan(c, locks) }) {
+	for i, plan := range drawPlans(c, 2, maxLockLength, func() lockPlan { return drawLockPlan(c, locks) }) {
 		c.AddClient(clientName(i), func(ctx context.Context, n *Node) error {
 			l := locker{n, connect(ctx, n), history}
 			for j, txn := range plan {
@@ -58,7 +58,11 @@ type lockPlan struct {
 	patience time.Duration
 }
 
-const maxLocksHeld = 3
+const (
+	maxLocksHeld = 3
+	// maxLockLength is lower than for the other workloads, since each pause costs the polls of a detector.
+	maxLockLength = 16
+)
 
 // drawSpan returns 0 in half of the draws. The rest reach from far below a detector's usual period to above it.
 func drawSpan(c *Cluster) time.Duration {
@@ -105,13 +109,16 @@ func (l locker) run(ctx context.Context, txn string, plan lockPlan) (complete bo
 		l.node.Record(func() { l.history.add(held) })
 	}
 	l.node.say(func() string { return fmt.Sprintf("%s releases its locks", txn) })
-	for l.client.Release(ctx, txn) != nil && pause(ctx, pauseBeforeRetry) {
+	for retries := lockRetries; l.client.Release(ctx, txn) != nil; {
+		if !retries.wait(ctx) {
+			break
+		}
 	}
 	l.node.Record(func() {})
 	return complete
 }
 
-const pauseBeforeRetry = time.Second
+var lockRetries = backoff{next: time.Second, longest: 8 * time.Second}
 
 func (l locker) acquire(ctx context.Context, txn, lock string, patience time.Duration) bool {
 	if patience > 0 {
@@ -119,13 +126,13 @@ func (l locker) acquire(ctx context.Context, txn, lock string, patience time.Dur
 		ctx, cancel = context.WithTimeout(ctx, patience)
 		defer cancel()
 	}
-	for {
+	for retries := lockRetries; ; {
 		l.node.say(func() string { return fmt.Sprintf("%s asks for %s", txn, lock) })
 		granted, err := l.client.Acquire(ctx, txn, lock)
 		switch {
 		case err != nil:
 			l.node.say(func() string { return fmt.Sprintf("%s gets no answer (%v)", txn, err) })
-			if patience > 0 || !pause(ctx, pauseBeforeRetry) {
+			if patience > 0 || !retries.wait(ctx) {
 				return false
 			}
 		case granted:

@@ -27,7 +27,7 @@ func (c *Cluster) MapLogs(path string) {
 		c.Abandon(err)
 	}
 	c.world.logMap = rules
-	c.Checker().StartsLate = !rules.HasBegins()
+	c.Checker().NoBegins = !rules.HasBegins()
 	c.AtEnd(func() {
 		if !c.world.mappedALine && !c.world.failed {
 			c.Abandon(fmt.Errorf("no rule of %s matches anything that a whole run has logged", path))

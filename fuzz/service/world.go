@@ -61,7 +61,7 @@ type weather struct {
 	dropsOnFailedSync        bool
 }
 
-var strides = []time.Duration{0, 0, 0, 0, 100 * time.Millisecond, time.Second, 3 * time.Second, 10 * time.Second}
+var strides = []time.Duration{0, 0, 0, 0, 0, 100 * time.Millisecond, time.Second, 3 * time.Second}
 
 func drawWeather(r *fuzz.Run) weather {
 	w := weather{
