@@ -115,6 +115,7 @@ func (c *drivenCluster) HandStepTo(node int)            { c.run.current.node = n
 func (c *drivenCluster) CountLost(writes int)           { c.run.faults[recordsLost] += int64(writes) }
 func (c *drivenCluster) ShowStacks(stacks string)       { c.run.stacks += stacks }
 func (c *drivenCluster) SetStepsPerMessage(steps int)   { c.run.stepsPerMessage = steps }
+func (c *drivenCluster) Searching() bool                { return !c.run.recordsSteps }
 func (c *drivenCluster) SetNow(now time.Duration)       { c.run.now = now }
 
 func (c *drivenCluster) Emit(node int, event spec.Event) {

@@ -35,6 +35,19 @@ func (c *Cluster) MapLogs(path string) {
 	})
 }
 
+// runsToMatchEveryRule is how long a search may take to meet a line for each rule of its map.
+const runsToMatchEveryRule = 200
+
+// requireEveryRuleMatched keeps a map that has fallen behind the code from passing with fewer checks.
+func (w *world) requireEveryRuleMatched() {
+	if w.logMap == nil {
+		return
+	}
+	if err := w.logMap.Unmatched(); err != nil {
+		w.cluster.Abandon(fmt.Errorf("after %d runs: %w", runsToMatchEveryRule, err))
+	}
+}
+
 // Logger returns a logger that writes JSON lines of every level to [Node.LogWriter].
 func (n *Node) Logger() *slog.Logger {
 	if !n.world.readsLogs() {

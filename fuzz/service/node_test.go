@@ -133,6 +133,20 @@ func TestLogLinesBecomeEvents(t *testing.T) {
 	}
 }
 
+func TestARuleThatNeverMatchesIsAnError(t *testing.T) {
+	logMap := writeMap(t, "format = 'json'\n[[rule]]\nwhen.msg = 'up'\nevent = 'recover'\n[[rule]]\nwhen.msg = 'down'\nevent = 'crash'\n")
+	_, err := fuzz.Campaign{Runs: 300, Workers: 1}.Run(t.Context(), service.New("test", func(c *service.Cluster) {
+		c.MapLogs(logMap)
+		c.Add("server", func(_ context.Context, n *service.Node) error {
+			n.Logger().Info("up")
+			return nil
+		})
+	}))
+	if err == nil || !strings.Contains(err.Error(), "after 200 runs") {
+		t.Errorf("error %v", err)
+	}
+}
+
 func TestARunWaitsForABranchInDoubt(t *testing.T) {
 	finishesAfter := func(delay time.Duration) func(*service.Cluster) {
 		return func(c *service.Cluster) {

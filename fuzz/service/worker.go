@@ -23,6 +23,8 @@ type worker struct {
 	run   *fuzz.Run
 	sim   driver.Simulator
 	setup func(*Cluster)
+	// runs counts those of a search.
+	runs int
 	// bubble identifies the goroutines of the run under way.
 	bubble atomic.Pointer[bubble]
 }
@@ -31,6 +33,11 @@ func (w *worker) Build() {
 	w.world = newWorld(w.run, w.sim)
 	w.setup(w.cluster)
 	w.finishSetup()
+	if w.sim.Searching() {
+		if w.runs++; w.runs == runsToMatchEveryRule {
+			w.requireEveryRuleMatched()
+		}
+	}
 }
 
 func (w *worker) Stacks() string { return w.bubble.Load().goroutines().String() }

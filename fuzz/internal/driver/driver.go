@@ -67,6 +67,8 @@ type Simulator interface {
 	SetClock(running bool)
 	// Unsettled reports whether ending the history now would break a rule, as a branch in doubt does.
 	Unsettled() bool
+	// Searching is false while a run is replayed or shrunk.
+	Searching() bool
 	// Stop ends the healed phase after the step under way, whatever is in flight.
 	Stop()
 }
