@@ -58,17 +58,24 @@ func randomHistory(r *rand.Rand, lists bool) []txn {
 			} else if len(seen) > 0 && rarely() {
 				seen = seen[:len(seen)-1]
 			}
-			if lists {
-				txns[i].Ops[j] = ReadList(step.key, seen)
-			} else if len(seen) > 0 {
-				txns[i].Ops[j] = ReadValue(step.key, seen[len(seen)-1])
-			}
+			txns[i].Ops[j] = readOf(step.key, seen, lists)
 		}
 		if txns[i].Status != Fail || rarely() {
 			commits = append(commits, i)
 		}
 	}
 	return txns
+}
+
+func readOf(key int, writes []int, lists bool) op {
+	switch {
+	case lists:
+		return ReadList(key, writes)
+	case len(writes) == 0:
+		return ReadNil[int, int](key)
+	default:
+		return ReadValue(key, writes[len(writes)-1])
+	}
 }
 
 func writesOf(ops []op, key int) (values []int) {

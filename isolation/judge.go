@@ -83,8 +83,8 @@ func sortGraph(g *depend.Graph, class depend.Class) (history.Order, bool) {
 	return view.Order(events), acyclic
 }
 
-// check goes from the strongest level down. A level that holds settles all those
-// that it implies, and its order is the easiest to find, since the clock constrains it most.
+// check starts with the strongest level: it settles all the others if it holds, and its
+// order is the easiest to find. Next comes the level that was asked for, and then the rest.
 func (c *checker) check(options Options) Result {
 	// Repeatable read is settled along with serializable.
 	target := options.Level
@@ -95,8 +95,12 @@ func (c *checker) check(options Options) Result {
 	// The cycles are sought while the weaker levels are decided.
 	cycles := sync.OnceValue(func() []infer.Finding { return c.explainCycles(target) })
 	startCycles := sync.OnceFunc(func() { go cycles() })
-	for _, level := range Levels() {
-		if level != RepeatableRead && (!options.Brief || level.Implies(target)) {
+	sequence := []Level{StrictSerializable, target}
+	if !options.Brief {
+		sequence = append(sequence, Levels()...)
+	}
+	for i, level := range sequence {
+		if level != RepeatableRead && slices.Index(sequence, level) == i {
 			c.decide(level, leastWork+workPerOp*len(c.Ops))
 		}
 		if asked.verdict == spec.Invalid && !options.Brief {

@@ -8,11 +8,12 @@ import (
 )
 
 const (
-	// The search for a shortest cycle may cross each edge this often, and leastWork edges more.
-	passes    = 8
-	leastWork = 200_000
-	// Once one anomaly has been found, another is worth showing only if it is this short.
+	// shortCycle is the length up to which a cycle is sought first. Once one anomaly
+	// has been found, another is worth showing only if it is that short.
 	shortCycle = 16
+	// The searches for a short cycle and for a long one may cross each edge so often, and leastWork edges more.
+	shortPasses, longPasses = 8, 1
+	leastWork               = 200_000
 )
 
 // Cycles returns a shortest cycle of each kind that it finds, among mildest and
@@ -74,11 +75,20 @@ type visit struct {
 }
 
 func (s *search) run(ctx context.Context) {
-	budget, limit := leastWork, shortCycle
-	if len(s.best) == 0 {
-		budget, limit = leastWork+passes*len(s.edges), math.MaxInt
-	}
 	s.visited = make([]int32, 2*s.Size())
+	if len(s.best) > 0 {
+		s.tryRoots(ctx, shortCycle, leastWork)
+		return
+	}
+	if s.tryRoots(ctx, shortCycle, leastWork+shortPasses*len(s.edges)); len(s.best) == 0 {
+		clear(s.visited)
+		s.tryRoots(ctx, math.MaxInt, leastWork+longPasses*len(s.edges))
+	}
+}
+
+// tryRoots looks for cycles of up to limit steps, until it has crossed budget edges.
+func (s *search) tryRoots(ctx context.Context, limit, budget int) {
+	s.work = 0
 	for root := int32(0); s.isTxn(root) && ctx.Err() == nil; root++ {
 		if cycle := s.best[s.target]; cycle != nil {
 			limit = min(limit, len(cycle)-1)
@@ -104,7 +114,7 @@ func (s *search) run(ctx context.Context) {
 func (s *search) walkThrough(root int32, limit int) []Step {
 	s.reached, s.current, s.later = append(s.reached[:0], visit{state: 2 * root, parent: -1}), append(s.current[:0], 0), s.later[:0]
 	for length := 0; length <= limit && len(s.current) > 0; length++ {
-		for i := 0; i < len(s.current); i++ {
+		for i := 0; i < len(s.current); i++ { //nolint:intrange // expand makes the queue longer
 			at := s.current[i]
 			if at > 0 && s.reached[at].state/2 == root {
 				return s.walkFrom(at)
@@ -117,12 +127,12 @@ func (s *search) walkThrough(root int32, limit int) []Step {
 }
 
 func (s *search) expand(at, root int32, mayLengthen bool) {
-	state := s.reached[at].state
+	state, component, earliest := s.reached[at].state, s.component[root], s.node(root)
 	edges := s.Into(state / 2)
 	s.work += len(edges) + 1
 	for _, e := range edges {
 		from := e.From()
-		if s.component[from] != s.component[root] || s.precedes(from, s.node(root)) {
+		if s.precedes(from, earliest) || s.component[from] != component {
 			continue
 		}
 		next := 2*from + state%2

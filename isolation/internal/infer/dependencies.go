@@ -191,27 +191,35 @@ func (a *Analysis) DirtyDependencies() iter.Seq[depend.Dependency] {
 			e.emit(depend.WW, a.writes[from].txn, a.writes[from].op, a.writes[to].txn, a.writes[to].op)
 		}
 		for key, lists := range orders {
-			var longest []int32
 			for _, order := range lists {
 				for i, w := range order {
 					if wasRead[w] = true; i > 0 {
 						join(order[i-1], w)
 					}
 				}
-				if len(order) > len(longest) {
-					longest = order
-				}
 			}
-			if len(longest) == 0 || slices.ContainsFunc(lists, func(order []int32) bool { return !slices.Equal(order, longest[:len(order)]) }) {
-				continue
-			}
-			for w := a.firstWrite[key]; w < a.firstWrite[key+1]; w++ {
+			last := agreedEnd(lists)
+			for w := a.firstWrite[key]; w < a.firstWrite[key+1] && last != none; w++ {
 				if !wasRead[w] && acknowledged[a.writes[w].txn] {
-					join(longest[len(longest)-1], w)
+					join(last, w)
 				}
 			}
 		}
 	}
+}
+
+// agreedEnd returns the last append of the longest list, or none unless all the lists are prefixes of it.
+func agreedEnd(lists [][]int32) int32 {
+	var longest []int32
+	for _, list := range lists {
+		if len(list) > len(longest) {
+			longest = list
+		}
+	}
+	if len(longest) == 0 || slices.ContainsFunc(lists, func(list []int32) bool { return !slices.Equal(list, longest[:len(list)]) }) {
+		return none
+	}
+	return longest[len(longest)-1]
 }
 
 // Retried reports whether a failed transaction wrote a value that another wrote too.
