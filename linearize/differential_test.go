@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/testtools/histories"
 	"github.com/lockstep/lockstep/linearize/internal/search"
@@ -49,6 +50,33 @@ func smallCase(workload string, seed uint64) (histories.Config, ReadOptions, sea
 		options.Init = "12"
 	}
 	return config, options, search.Tuning{Segment: 1 + r.Int32N(20), Window: 1 + r.Int32N(3), Patience: 1 << r.IntN(10)}
+}
+
+// Values that are written once have heuristics and proofs of their own.
+func TestVerdictsOnUniqueValuesAreThoseOfPlainPorcupine(t *testing.T) {
+	for _, workload := range []string{"cas-register", "kv"} {
+		invalid := 0
+		for seed := range uint64(*historyCount) {
+			var text strings.Builder
+			config := histories.Partitioned{Workload: workload, Seed: seed, Ops: 30, Clients: 4, Size: 1, Unique: true, Stale: float64(seed%3) / 3}
+			// Clients overlap, or else are slow enough to meet a partition.
+			config.Think = []time.Duration{time.Millisecond, 2 * time.Second}[seed%2]
+			if err := config.Write(&text); err != nil {
+				t.Fatal(err)
+			}
+			h := mustRead(t, text.String(), ReadOptions{})
+			want := h.Check(t.Context(), Options{Engine: Porcupine, Brief: true}).Verdict
+			if got := h.Check(t.Context(), Options{tuning: search.Tuning{Segment: 64, Window: 2, Patience: 1}}); got.Verdict != want {
+				t.Fatalf("seed %d: %s, but Porcupine says %v of:\n%s", seed, summary(got), want, &text)
+			}
+			if want == spec.Invalid {
+				invalid++
+			}
+		}
+		if invalid == 0 || invalid == *historyCount {
+			t.Errorf("%s: %d are invalid", workload, invalid)
+		}
+	}
 }
 
 func TestVerdictsAreThoseOfPlainPorcupine(t *testing.T) {

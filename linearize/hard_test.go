@@ -3,6 +3,7 @@ package linearize
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/testtools/histories"
 	"github.com/lockstep/lockstep/spec"
@@ -24,6 +25,15 @@ func TestHistoriesWithBurstsOfTimeoutsAreValid(t *testing.T) {
 			if result := checkPartitioned(t, row.Partitioned); result.Verdict != spec.Valid {
 				t.Errorf("%s: %s", row.Name, summary(result))
 			}
+		}
+	}
+}
+
+func TestManyClientsOnARegisterWithUniqueValues(t *testing.T) {
+	for stale, want := range map[float64]spec.Verdict{0: spec.Valid, 0.9: spec.Invalid} {
+		p := histories.Partitioned{Workload: "cas-register", Seed: 1, Ops: 3_000, Clients: 40, Size: 1, Unique: true, Think: 20 * time.Millisecond, Stale: stale}
+		if result := checkPartitioned(t, p); result.Verdict != want {
+			t.Errorf("stale %v: %s", stale, summary(result))
 		}
 	}
 }

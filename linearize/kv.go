@@ -87,7 +87,7 @@ func loadStrings(s source) (runner, error) {
 	w := &workload[stringState, stringOp]{
 		Model: search.Model[stringState, stringOp]{
 			Init: stringState{text: init}, Step: stepString, Wildcard: &stringState{wild: true},
-			Simplify: mergeUnseenStrings, Observable: observableStrings, Heuristic: chainHeuristic(init),
+			Simplify: mergeUnseenStrings, Observable: observableStrings, Heuristic: textHeuristic(init),
 		},
 		words: stringWords{}, unobservable: startsNoGet,
 	}

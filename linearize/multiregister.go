@@ -2,7 +2,6 @@ package linearize
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,7 +76,8 @@ type registerFile struct {
 	source
 	numbers map[[2]jepsen.Token]int // by key, if any, and name
 	names   []jepsen.Value
-	leader  []int
+	leader  []int // of each register's group, in a union-find forest
+	steps   []jepsen.MicroOp
 }
 
 func (f *registerFile) group(register int) int {
@@ -88,52 +88,30 @@ func (f *registerFile) group(register int) int {
 	return register
 }
 
-func (f *registerFile) parse(op *jepsen.Op, value jepsen.Value) ([]access, error) {
-	key := f.Key(op).ID()
-	if first, rest, isPair := value.Pair(); isPair && first.Kind() != jepsen.List {
-		key, value = first.ID(), rest
+// number returns the number of the register that a step works on.
+func (f *registerFile) number(step jepsen.MicroOp) int {
+	name := [2]jepsen.Token{step.Object, step.Key.ID()}
+	register, known := f.numbers[name]
+	if !known {
+		register = len(f.names)
+		f.numbers[name], f.names, f.leader = register, append(f.names, step.Key), append(f.leader, register)
 	}
-	if value.Kind() != jepsen.List {
-		return nil, errors.New("a txn needs a list such as [[:r :x 1] [:w :y 2]]; found " + value.Brief())
-	}
-	var accesses []access
-	for item := range value.Items() {
-		parts := slices.AppendSeq(make([]jepsen.Value, 0, 3), item.Items())
-		if item.Kind() != jepsen.List || len(parts) != 3 || !slices.Contains([]string{"r", "read", "w", "write"}, parts[0].Word()) {
-			return nil, errors.New("want [:r register value] or [:w register value] in a txn; found " + item.Brief())
-		}
-		id, err := datum(parts[2])
-		if err != nil {
-			return nil, err
-		}
-		name := [2]jepsen.Token{key, parts[1].ID()}
-		register, known := f.numbers[name]
-		if !known {
-			register = len(f.names)
-			f.numbers[name], f.names, f.leader = register, append(f.names, parts[1]), append(f.leader, register)
-		}
-		accesses = append(accesses, access{register, id, parts[0].Word()[0] == 'w'})
-	}
-	return accesses, nil
+	return register
 }
 
 // interpret returns what is known of op: all that it did if it is OK, or else its writes.
-func (f *registerFile) interpret(op *jepsen.Op) ([]access, error) {
-	invoked, err := f.parse(op, f.Argument(op))
-	if err != nil {
-		return nil, atLine(op.CallLine, err)
+func (f *registerFile) interpret(op *jepsen.Op) (_ []access, err error) {
+	if f.steps, err = f.MicroOps(op, f.steps); err != nil {
+		return nil, err
 	}
-	writes := slices.DeleteFunc(slices.Clone(invoked), func(a access) bool { return !a.writes })
-	if op.Outcome != jepsen.OK || f.Result(op).Kind() == jepsen.Nil && len(writes) == len(invoked) {
-		return writes, nil
+	accesses := make([]access, len(f.steps))
+	for i, step := range f.steps {
+		if step.F == jepsen.Append {
+			return nil, jepsen.Errorf(op.CallLine, "this txn appends to a list, which the multi-register workload has no operation for")
+		}
+		accesses[i] = access{f.number(step), step.Value.ID(), step.F == jepsen.Write}
 	}
-	done, err := f.parse(op, f.Result(op))
-	if err == nil && !slices.EqualFunc(invoked, done, func(a, b access) bool {
-		return a == b || a.register == b.register && !a.writes && !b.writes
-	}) {
-		err = fmt.Errorf("this txn does %s, but was invoked on line %d with %s", f.Result(op).Brief(), op.CallLine, f.Argument(op).Brief())
-	}
-	return done, atLine(op.ReturnLine, err)
+	return accesses, nil
 }
 
 func loadMultiRegister(s source) (runner, error) {
@@ -156,7 +134,7 @@ func loadMultiRegister(s source) (runner, error) {
 		group := f.group(register)
 		places[register], members[group] = len(members[group]), append(members[group], name)
 	}
-	initOf, err := f.inits()
+	initOf, err := s.Inits(s.init)
 	if err != nil {
 		return nil, err
 	}
@@ -199,20 +177,6 @@ func share(shared map[string]*transaction, accesses []access) *transaction {
 		shared[string(key)] = t
 	}
 	return t
-}
-
-// inits reads --init, which is one value for all the registers or a map of some of them.
-func (f *registerFile) inits() (func(name jepsen.Value) jepsen.Token, error) {
-	init, err := f.initValue()
-	if err != nil || init.Kind() != jepsen.Map {
-		common, err := f.initDatum()
-		return func(jepsen.Value) jepsen.Token { return common }, err
-	}
-	byName := map[string]jepsen.Token{}
-	for name, value := range init.Entries() {
-		byName[name.Name()] = value.ID()
-	}
-	return func(name jepsen.Value) jepsen.Token { return byName[name.Name()] }, nil
 }
 
 func multiRegisterWorkload(w transactionWords, initOf func(jepsen.Value) jepsen.Token) *workload[registerValues, *transaction] {

@@ -35,9 +35,7 @@ func registerWorkload(init jepsen.Token, w words[jepsen.Token, registerOp]) *wor
 	return &workload[jepsen.Token, registerOp]{
 		Model: search.Model[jepsen.Token, registerOp]{
 			Init: init, Step: stepRegister, Wildcard: new(anyValue), Simplify: mergeUnseenValues, Observable: observableWrites,
-			Heuristic: func(ops []search.Op[registerOp], guard *search.Guard) search.Heuristic {
-				return registers.Heuristic(ops, registerOp.summary, []uint32{uint32(init)}, guard)
-			},
+			Heuristic: registerHeuristic(init),
 		},
 		words: w,
 	}

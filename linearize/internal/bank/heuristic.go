@@ -49,21 +49,24 @@ func (r Rules) heuristic(ops []search.Op[Op], guard *search.Guard) search.Heuris
 		return nil
 	}
 	h := newHistory(r, ops, guard)
-	const stepsPerOutlineStep, annealingStepsPerStep = 64, 16
+	// An annealing step is far cheaper than one of the search or of an outline.
+	const stepsPerSearchStep, stepsPerOutlineStep, maxEffort = 32, 8, 64
 	var a *annealer
-	effort, stepsLeft := 1, 0
-	return func(steps int) search.Guess {
-		if stepsLeft <= 0 {
-			o := outliner{history: h, effort: effort}
-			last := o.best()
-			if last == nil {
-				return search.Guess{}
+	effort, allowed := 1, 0 // the steps that the annealer gets for one outline
+	return func(steps int) (guess search.Guess) {
+		for steps *= stepsPerSearchStep; steps > 0 && guess.Order == nil; {
+			if a == nil || a.steps >= allowed {
+				o := outliner{history: h, effort: effort}
+				last := o.best()
+				if last == nil || guard.Err() != nil {
+					break
+				}
+				a, effort, allowed = newAnnealer(h, last), min(2*effort, maxEffort), max(2*allowed, stepsPerOutlineStep*o.steps, period)
 			}
-			a, effort, stepsLeft = newAnnealer(h, last), 2*effort, stepsPerOutlineStep*o.steps
+			turn := min(steps, allowed-a.steps)
+			guess, steps = a.run(turn), steps-turn
 		}
-		steps *= annealingStepsPerStep
-		stepsLeft -= steps
-		return a.run(steps)
+		return guess
 	}
 }
 

@@ -126,7 +126,8 @@ func (r *repairer) sortByPoint(txns []int32) {
 }
 
 func (r *repairer) run(steps int) search.Guess {
-	for end := r.steps + 2*steps; r.steps < end && len(r.violations) > 0 && !r.guard.Stopped(); {
+	const stepsPerSearchStep = 3
+	for end := r.steps + stepsPerSearchStep*steps; r.steps < end && len(r.violations) > 0 && !r.guard.Stopped(); {
 		k := r.random.IntN(len(r.violations))
 		read := &r.links[r.violations[k]]
 		if !read.violated {

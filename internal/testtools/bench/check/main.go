@@ -1,6 +1,6 @@
 // Command check times lockstep check on client histories against plain Porcupine.
 //
-//	go run ./internal/testtools/bench/check [-scale 0.1] [-seeds 3] [-only rows|public|million]
+//	go run ./internal/testtools/bench/check [-scale 0.1] [-seeds 3] [-only rows|public|million|hard]
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/exec"
@@ -23,11 +24,13 @@ import (
 )
 
 var (
-	scale   = flag.Float64("scale", 1, "multiply the number of operations by this")
-	seeds   = flag.Int("seeds", 3, "histories of each kind")
-	only    = flag.String("only", "", "run one table: rows, public or million")
-	timeout = flag.Duration("timeout", 15*time.Second, "give up on Porcupine after this long")
-	oracle  = flag.String("porcupine", "", "time Porcupine on this file, and do nothing else")
+	scale     = flag.Float64("scale", 1, "multiply the number of operations by this")
+	seeds     = flag.Int("seeds", 3, "histories of each kind")
+	only      = flag.String("only", "", "run one table: rows, public, million or hard")
+	hardSeeds = flag.Int("hard-seeds", 20, "histories of each kind in the hard table")
+	firstSeed = flag.Uint64("first-seed", 1001, "the first seed of the hard table")
+	timeout   = flag.Duration("timeout", 15*time.Second, "give up on Porcupine after this long")
+	oracle    = flag.String("porcupine", "", "time Porcupine on this file, and do nothing else")
 )
 
 func main() {
@@ -55,7 +58,7 @@ func run() error {
 	for _, table := range []struct {
 		name string
 		run  func(*tabwriter.Writer) error
-	}{{"rows", b.rows}, {"public", public}, {"million", b.million}} {
+	}{{"rows", b.rows}, {"public", public}, {"million", b.million}, {"hard", b.hard}} {
 		if *only == "" || *only == table.name {
 			out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 			shortfalls = append(shortfalls, table.run(out), out.Flush())
@@ -67,13 +70,17 @@ func run() error {
 
 type bench struct{ lockstep, file string }
 
-func (b bench) write(config histories.Config, seed int) error {
+func (b bench) create(write func(io.Writer) error) error {
 	file, err := os.Create(b.file)
 	if err != nil {
 		return err
 	}
+	return errors.Join(write(file), file.Close())
+}
+
+func (b bench) write(config histories.Config, seed int) error {
 	config.Seed, config.Ops = uint64(seed), int(float64(config.Ops)**scale)
-	return errors.Join(histories.Write(file, config), file.Close())
+	return b.create(func(w io.Writer) error { return histories.Write(w, config) })
 }
 
 // measurement is one run of a program that prints JSON.

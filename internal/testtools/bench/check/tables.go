@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"text/tabwriter"
 	"time"
 
@@ -20,6 +21,11 @@ type row struct {
 
 func register(ops, clients int, info float64, stale bool) histories.Config {
 	return histories.Config{Workload: "cas-register", Ops: ops, Clients: clients, Size: 5, Info: info, Stale: stale}
+}
+
+func smallBalances(c histories.Config) histories.Config {
+	c.Opening = 12
+	return c
 }
 
 func bank(ops int, info float64, stale bool) histories.Config {
@@ -37,6 +43,7 @@ func (b bench) rows(out *tabwriter.Writer) error {
 		{"register, 100,000 operations, 10 clients", register(100_000, 10, 0, false)},
 		{"bank, 50,000 operations", bank(50_000, 0, false)},
 		{"bank, 2,000 operations, 2% of transfers info", bank(2_000, 0.02, false)},
+		{"the same with small balances (no goal)", smallBalances(bank(2_000, 0.02, false))},
 		{"bank, 20,000 operations, one stale read", bank(20_000, 0, true)},
 		{"register, 5,000 operations, 30 clients", register(5_000, 30, 0, false)},
 	} {
@@ -125,4 +132,37 @@ func fastest(work func()) time.Duration {
 		best = min(best, time.Since(start))
 	}
 	return best
+}
+
+// hard times the whole command on histories with bursts of timeouts.
+func (b bench) hard(out *tabwriter.Writer) error {
+	fmt.Fprintf(out, "history with partitions (× %g)\tvalid\tinvalid\tundecided in 5 s\tmedian\tslowest decided\tmost memory\n", *scale)
+	for _, row := range histories.Hard {
+		row.Ops = int(float64(row.Ops) * *scale)
+		verdicts := map[string]int{}
+		var times []time.Duration
+		var slowest time.Duration
+		var peak int64
+		for seed := range uint64(*hardSeeds) {
+			row.Seed = *firstSeed + seed
+			if err := b.create(row.Write); err != nil {
+				return err
+			}
+			m, err := measure(b.lockstep, "check", "--json", "--timeout", "5s", b.file)
+			if err != nil {
+				return err
+			}
+			if m.Verdict == "invalid" && row.Stale == 0 {
+				return fmt.Errorf("%s, seed %d: invalid, but it was made valid", row.Name, row.Seed)
+			}
+			if verdicts[m.Verdict]++; m.Verdict != "unknown" {
+				slowest = max(slowest, m.Took)
+			}
+			times, peak = append(times, m.Took), max(peak, m.peak)
+		}
+		slices.Sort(times)
+		fmt.Fprintf(out, "%s\t%d\t%d\t%d\t%.2f s\t%.2f s\t%d MB\n", row.Name,
+			verdicts["valid"], verdicts["invalid"], verdicts["unknown"], times[len(times)/2].Seconds(), slowest.Seconds(), peak/1e6)
+	}
+	return nil
 }
