@@ -1,6 +1,9 @@
 package spec
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // This file holds the early-release rule.
 
@@ -79,8 +82,9 @@ func (u *unguardedLocks) noteGrant(t *txn, n *node, got grant) {
 	}
 	where := place{n, got.lock}
 	u.retake(t, n, got)
-	for i := len(u.at[where]) - 1; i >= 0; i-- {
-		switch l := u.at[where][i]; {
+	// Going backwards, a removal moves only what has already been looked at.
+	for _, l := range slices.Backward(u.at[where]) {
+		switch {
 		case !l.owner.awaitsDecision():
 			u.drop(l)
 		case l.owner != t && got.mode.Conflicts(l.held.mode):

@@ -200,7 +200,7 @@ func (a *argument) neverConsents(c claim, begins []eventID) bool {
 		a.wishFor(commits[0], consent)
 	}
 	switch takesPart := consent != noEvent || a.has(own, func(e *event) bool { return e.kind == spec.EventFinish && e.commits() }); {
-	case !listed && !(takesPart && a.isSeenFromStart(begins)):
+	case !listed && (!takesPart || !a.isSeenFromStart(begins)):
 		return false
 	case a.has(own, func(e *event) bool { return e.kind == spec.EventBegin && !a.lists(e, c.node) }):
 		// A coordinator with no resource of its own needs no vote if it hands the decision down.

@@ -194,19 +194,19 @@ func (w *runWriter) work(m *member) {
 }
 
 func (w *runWriter) begin(m *member) {
-	text := "N begin T"
+	words := []string{"N begin T"}
 	for _, child := range m.children {
 		if !w.Unlisted || child.name != "b" {
-			text += " " + child.name
+			words = append(words, child.name)
 		}
 	}
 	if w.LastResource && m.name == "tc" {
-		text += " l"
+		words = append(words, "l")
 	}
 	if w.PresumedCommit {
-		text += " presume-commit"
+		words = append(words, "presume-commit")
 	}
-	w.log(m.name, text)
+	w.log(m.name, strings.Join(words, " "))
 }
 
 func (w *runWriter) prepare(m *member) {
