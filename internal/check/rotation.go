@@ -3,6 +3,7 @@ package check
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -53,6 +54,8 @@ func originOf(in *input, head []byte) (o origin) {
 		}
 		t, _ := logtime.Format{}.Parse(string(bytes.TrimSpace(m[0])))
 		o.firstTime = t.Nanos
+	} else if len(head) == 0 {
+		o.firstTime = math.MaxInt64 // Nothing has been written to it yet.
 	}
 	return o
 }
@@ -69,7 +72,7 @@ func groupRotated(files []*logFile) (groups [][]*logFile) {
 	for _, group := range groups {
 		slices.SortFunc(group, olderByName)
 		// The times are surer than the names, since some programs number their files the other way.
-		if !slices.ContainsFunc(group, func(f *logFile) bool { return f.firstTime == 0 && f.size > 0 }) {
+		if !slices.ContainsFunc(group, func(f *logFile) bool { return f.firstTime == 0 }) {
 			slices.SortStableFunc(group, func(a, b *logFile) int { return cmp.Compare(a.firstTime, b.firstTime) })
 		}
 	}

@@ -17,14 +17,18 @@ func TestRotatedFilesAreGroupedAndOrdered(t *testing.T) {
 		"x/pg-2026-01-03_000000.csv|y/pg.csv|x/pg-2026-01-02_000000.csv":   "x: x/pg-2026-01-02_000000.csv x/pg-2026-01-03_000000.csv; y: y/pg.csv",
 		"pg-Mon.log=2026-01-05 00:00:00|pg-Sun.log=2026-01-04 00:00:00":    "pg: pg-Sun.log pg-Mon.log",
 		`a.log.2={"ts":1767323046.5}|a.log.1={"ts":1767323045.5}`:          "a: a.log.1 a.log.2",
+		"a.log=|a.log.1=2026-01-04 00:00:00":                               "a: a.log.1 a.log",
 		"binlog.000002.sql|binlog.000001.sql":                              "binlog: binlog.000001.sql binlog.000002.sql",
 		"db/1.log" + cri + "|db/0.log.20260102-030405.gz" + cri + "|k.log": "db: db/0.log.20260102-030405.gz db/1.log; k: k.log",
 		"1.log|2.log|node-1.log|node.2|node.3":                             "1.log: 1.log; 2.log: 2.log; node-1.log: node-1.log; node.2: node.2; node.3: node.3",
 	} {
 		var logs []*logFile
 		for file := range strings.SplitSeq(files, "|") {
-			path, head, _ := strings.Cut(file, "=")
-			in := &input{path: filepath.FromSlash(path), regular: true, size: 1}
+			path, head, found := strings.Cut(file, "=")
+			if !found {
+				head = "no time"
+			}
+			in := &input{path: filepath.FromSlash(path), regular: true}
 			logs = append(logs, &logFile{input: in, origin: originOf(in, []byte(head))})
 		}
 		groups := groupRotated(logs)
