@@ -191,6 +191,14 @@ func TestASimulatedDatabaseIsNeverAccusedAtItsLevel(t *testing.T) {
 	}
 }
 
+// Most write skews among blind writes can be explained away, so the search must get past many to find one that can't.
+func TestASnapshotStoreIsShownNotToBeSerializable(t *testing.T) {
+	txns := txnsim.Run(txnsim.Config{Seed: 205, Level: strongSI, Txns: 20_000, Clients: 30, Keys: 100, Info: 0.02})
+	if result := check(t, txns, serial); named(result, "G2-item") == nil || !slices.Equal(result.Strongest, []isolation.Level{strongSI}) {
+		t.Errorf("%v: %s", result.Verdict, result.Holds())
+	}
+}
+
 func TestAShortCycleIsFoundInAHugeComponent(t *testing.T) {
 	// Each transaction reads the one before it, and the last misses the first.
 	const length = 5000

@@ -221,3 +221,9 @@ func (s *Solver) backtrack(level int) {
 	s.trail, s.applied, s.decisions = s.trail[:before.trail], before.trail, s.decisions[:level]
 	s.unlink(before.edges)
 }
+
+// forget drops every assumption and clause. The order stays as it is.
+func (s *Solver) forget() {
+	s.unlink(0)
+	s.clauses = clauses{variableOf: map[[2]int32]int32{}}
+}

@@ -57,7 +57,6 @@ func (s *Solver) relax(refutation *proof) bool {
 	if len(blamed) == 0 {
 		return false
 	}
-	s.unlink(0)
-	s.clauses = clauses{variableOf: map[[2]int32]int32{}}
+	s.forget()
 	return true
 }

@@ -58,13 +58,12 @@ func (o *order) unlink(n int) {
 	o.assumed, o.older = o.assumed[:n], o.older[:n]
 }
 
-// moveBefore moves the sources, and what must precede them, to just before target,
-// as in the algorithm of Marchetti-Spaccamela, Nanni and Rohnert. It returns the
-// events that moved, in order, or false if target itself must precede a source.
-func (o *order) moveBefore(sources []int32, target int32) ([]int32, bool) {
+// precedesAny reports whether target must precede one of the sources. If not, it
+// has marked and listed in moved the events after target that must precede a source, or are one.
+func (o *order) precedesAny(target int32, sources []int32) bool {
 	o.walk++
 	o.moved = o.moved[:0]
-	low, high := o.position[target], o.position[target]
+	low := o.position[target]
 	reach := func(event int32) {
 		if o.position[event] >= low && o.mark[event] != o.walk {
 			o.mark[event], o.moved = o.walk, append(o.moved, event)
@@ -72,7 +71,6 @@ func (o *order) moveBefore(sources []int32, target int32) ([]int32, bool) {
 	}
 	for _, source := range sources {
 		reach(source)
-		high = max(high, o.position[source])
 	}
 	for i := 0; i < len(o.moved) && o.mark[target] != o.walk; i++ {
 		edges := o.view.Into(o.moved[i])
@@ -88,8 +86,19 @@ func (o *order) moveBefore(sources []int32, target int32) ([]int32, bool) {
 			o.work++
 		}
 	}
-	if o.mark[target] == o.walk {
+	return o.mark[target] == o.walk
+}
+
+// moveBefore moves the sources, and what must precede them, to just before target,
+// as in the algorithm of Marchetti-Spaccamela, Nanni and Rohnert. It returns the
+// events that moved, in order, or false if target itself must precede a source.
+func (o *order) moveBefore(sources []int32, target int32) ([]int32, bool) {
+	if o.precedesAny(target, sources) {
 		return nil, false
+	}
+	low, high := o.position[target], o.position[target]
+	for _, source := range sources {
+		high = max(high, o.position[source])
 	}
 	if len(o.moved) == 0 {
 		return nil, true

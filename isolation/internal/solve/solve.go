@@ -10,6 +10,7 @@ package solve
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lockstep/lockstep/isolation/internal/depend"
 )
@@ -39,18 +40,29 @@ type Solver struct {
 	order
 	chains
 	clauses
+	focus
 	// slack holds how many instants before its call each writer may commit.
 	slack map[int32]int32
 	// refutation is set once every order of the writes is known to close a cycle.
 	refutation *proof
 	conflicts  int
+	// firstOrder is kept until pruning has been tried.
+	firstOrder []int32
 }
 
 // New starts a search from a topological order of the view's events, which it takes over.
 func New(view *depend.View, events []int32, all []Chain) *Solver {
-	s := &Solver{order: newOrder(view, events), clauses: clauses{variableOf: map[[2]int32]int32{}}}
-	s.chains = newChains(&s.order, all)
+	s := newUnguided(view, events, all)
+	s.firstOrder = slices.Clone(events)
+	s.focus = focus{patience: firstPatience, fewestSuspects: len(all)}
 	s.startGuide()
+	return s
+}
+
+func newUnguided(view *depend.View, events []int32, all []Chain) *Solver {
+	s := &Solver{order: newOrder(view, events)}
+	s.chains = newChains(&s.order, all)
+	s.forget()
 	return s
 }
 
@@ -60,27 +72,39 @@ func (s *Solver) Run(ctx context.Context, budget int) Outcome {
 		if s.work > budget || turn%64 == 0 && ctx.Err() != nil {
 			return Unfinished
 		}
+		if s.firstOrder != nil && s.work > pruneAfter*len(s.all)+firstPatience {
+			s.prune(ctx)
+			continue
+		}
 		earlier, later, found := s.interleaved()
-		if !found {
+		if !found && len(s.postponed) == 0 {
 			return Ordered
+		}
+		if s.changeFocus(found) {
+			continue
 		}
 		// The order that moves events the least is the likelier one.
 		if s.overlap(later, earlier) < s.overlap(earlier, later) {
 			earlier, later = later, earlier
 		}
-		s.decide(s.literal(earlier, later))
-		for conflict := s.propagate(); conflict != nil; conflict = s.propagate() {
-			s.conflicts++
-			if len(s.decisions) == 0 {
-				if refutation := s.withFacts(conflict, noVariable); !s.relax(refutation) {
-					s.refutation = refutation
-				}
-				break
-			}
-			s.learn(conflict)
-		}
+		s.try(s.literal(earlier, later))
 	}
 	return Refuted
+}
+
+// try assumes a literal, and learns from each conflict that follows.
+func (s *Solver) try(l literal) {
+	s.decide(l)
+	for conflict := s.propagate(); conflict != nil; conflict = s.propagate() {
+		s.conflicts++
+		if len(s.decisions) == 0 {
+			if refutation := s.withFacts(conflict, noVariable); !s.relax(refutation) {
+				s.refutation = refutation
+			}
+			return
+		}
+		s.learn(conflict)
+	}
 }
 
 // Events returns the order that was found.
@@ -112,11 +136,16 @@ func (s *Solver) assume(l literal) *clause {
 	if conflict := s.addEdges(l, depend.WW, append(s.sources[:0], s.view.Commit(earlier.Last.Txn)), s.view.Start(later.First.Txn)); conflict != nil {
 		return conflict
 	}
+	return s.addEdges(l, depend.RW, s.readsOf(earlier), s.view.Commit(later.First.Txn))
+}
+
+// readsOf returns the events at which a chain's last version is read. The next call overwrites them.
+func (s *Solver) readsOf(chain *Chain) []int32 {
 	s.sources = s.sources[:0]
-	for _, reader := range earlier.Readers {
+	for _, reader := range chain.Readers {
 		s.sources = append(s.sources, s.view.Start(reader.Txn))
 	}
-	return s.addEdges(l, depend.RW, s.sources, s.view.Commit(later.First.Txn))
+	return s.sources
 }
 
 func (s *Solver) addEdges(l literal, kind depend.Kind, sources []int32, target int32) *clause {
