@@ -60,12 +60,15 @@ func (r *Run) shrink(ctx context.Context, schedule Schedule) (Report, error) {
 }
 
 // longRunBudget is how many steps may be simulated to shrink a run whose length stays
-// above 1, or a driver's, whose steps are slow. Trying it without each single step takes
-// time quadratic in its size.
+// above 1. Trying it without each single step takes time quadratic in its size.
 const longRunBudget = 500_000
 
+// drivenBudget is the same for any run of a driver, whose steps take tens of microseconds.
+const drivenBudget = 200_000
+
 func (s *shrinker) stopped() bool {
-	return s.err != nil || s.ctx.Err() != nil || (s.best.Length > 1 || s.run.driver != nil) && s.steps > longRunBudget
+	return s.err != nil || s.ctx.Err() != nil || s.best.Length > 1 && s.steps > longRunBudget ||
+		s.run.driver != nil && s.steps > drivenBudget
 }
 
 // try adopts a candidate if it still fails, and keeps only the steps that were really taken.

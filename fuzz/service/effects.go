@@ -107,10 +107,7 @@ func (w *world) perform(n *Node, survives func(host.Effect) bool) {
 		case e.channel != nil:
 			sends = append(sends, e)
 		case e.op == nil:
-			// The call may be the exit of the process.
-			if e.call(); m.node != n {
-				return
-			}
+			e.call()
 		case e.op.IsSync():
 			if !performSends(sends, survives) || !survives(host.Force) {
 				return
@@ -138,7 +135,9 @@ func (w *world) perform(n *Node, survives func(host.Effect) bool) {
 			w.tell(story.Append, m, e.op)
 		}
 	}
-	performSends(append(sends, lateSends...), survives)
+	if performSends(append(sends, lateSends...), survives) && n.exitErr != nil {
+		w.exit(m, n.exitErr)
+	}
 }
 
 func isStream(c channel) bool {

@@ -31,6 +31,8 @@ type Node struct {
 	// the end of its log after the last newline.
 	channels    []channel
 	partialLine []byte
+	// exitErr is why the process exits at the end of this step, after what its other goroutines have done in it.
+	exitErr error
 
 	mutex   sync.Mutex
 	effects []effect

@@ -50,6 +50,21 @@ func TestARetryLoopThatIgnoresItsContextIsStopped(t *testing.T) {
 	})
 }
 
+func TestAReplyLeavesBeforeItsProcessExits(t *testing.T) {
+	calm(t, func(c *service.Cluster) {
+		c.Add("server", func(ctx context.Context, n *service.Node) error {
+			failed, fail := context.WithCancel(ctx)
+			n.Handle(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { fail() }))
+			<-failed.Done()
+			return failed.Err()
+		})
+		c.AddClient("client", func(ctx context.Context, n *service.Node) error {
+			_, err := post(ctx, n.Client(), "http://server/", "")
+			return err
+		})
+	})
+}
+
 func leaky(context.Context, *service.Node) error {
 	go func() {
 		for range time.Tick(time.Second) {

@@ -125,14 +125,14 @@ func (w *world) mainReturned(m *machine, err error) {
 			w.violateProgress(fmt.Sprintf("%s fails: %v", m.name, err))
 		}
 	case err != nil:
-		w.exit(m, err)
+		m.node.exitErr = err
 	}
 }
 
 // mainPanicked is the effect of a panic in a node's main, which ends its process.
 func (w *world) mainPanicked(m *machine) {
 	if m.role == roleServer {
-		w.exit(m, errors.New("a panic"))
+		m.node.exitErr = errors.New("a panic")
 	} else {
 		m.returned = true
 	}
