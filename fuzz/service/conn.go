@@ -128,7 +128,7 @@ func (c *conn) Write(p []byte) (int, error) {
 		}
 		if count := min(len(p)-written, window-c.unread); count > 0 {
 			data := bytes.Clone(p[written : written+count])
-			c.node.record(effect{channel: c, call: func() { c.queued = append(c.queued, data...) }})
+			c.node.record(effect{channel: c, call: func() { c.written = append(c.written, data...) }})
 			written, c.unread = written+count, c.unread+count
 		}
 		if written == len(p) {

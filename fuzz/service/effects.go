@@ -63,12 +63,12 @@ func (n *Node) hasActed() bool {
 	return n.acted
 }
 
-// takeEffects may only be called while the node's goroutines are blocked, since they reuse the slice.
+// takeEffects returns a slice that is valid until the next call.
 func (n *Node) takeEffects() []effect {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	taken := n.effects
-	n.effects, n.acted = taken[:0], false
+	n.effects, n.spare, n.acted = n.spare[:0], taken, false
 	return taken
 }
 

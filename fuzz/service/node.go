@@ -34,8 +34,8 @@ type Node struct {
 	// exitErr is why the process exits at the end of this step, after what its other goroutines have done in it.
 	exitErr error
 
-	mutex   sync.Mutex
-	effects []effect
+	mutex          sync.Mutex
+	effects, spare []effect
 	// acted means that effects holds more than log lines.
 	acted     bool
 	dead      bool

@@ -2,6 +2,7 @@ package service
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/lockstep/lockstep/fuzz/internal/driver"
 	"github.com/lockstep/lockstep/fuzz/service/internal/excerpt"
@@ -13,14 +14,16 @@ import (
 type outbox struct {
 	number int
 	name   string
-	queued []byte
+	// written has the bytes of this step, and queued those of each earlier step that have yet to leave.
+	written []byte
+	queued  [][]byte
 	// ending follows the queued bytes.
 	ending ending
 	// dialing means that the first segment, which opens the connection, has yet to leave.
 	dialing bool
 	// busy means that a segment is in flight, and over that none will follow.
 	busy, over bool
-	// wasSplit means that queued is the second half of a write.
+	// wasSplit means that the queue begins with the second half of a write.
 	wasSplit bool
 }
 
@@ -61,6 +64,9 @@ func (c *conn) orphan() {
 }
 
 func (c *conn) flush() {
+	if len(c.written) > 0 {
+		c.queued, c.written = append(c.queued, c.written), nil
+	}
 	if c.busy || c.over {
 		return
 	}
@@ -69,11 +75,7 @@ func (c *conn) flush() {
 	case c.dialing:
 		next.opens, c.dialing = true, false
 	case len(c.queued) > 0:
-		size := len(c.queued)
-		if c.wasSplit = w.splitsWrites && !c.wasSplit && size > 1 && !w.healed.Load(); c.wasSplit {
-			size /= 2
-		}
-		next.data, c.queued = c.queued[:size:size], c.queued[size:]
+		next.data = c.nextData()
 	case c.ending == endClose:
 		next.closes, c.over = true, true
 	case c.ending == endReset:
@@ -84,6 +86,22 @@ func (c *conn) flush() {
 	}
 	c.busy = true
 	w.send(c.machine, c.peer.machine, next, driver.AtMostOnce)
+}
+
+// nextData takes the bytes of the next segment from the queue.
+func (c *conn) nextData() []byte {
+	data := c.queued[0]
+	if w := c.node.world; w.reframesWrites && !w.healed.Load() {
+		data = slices.Concat(c.queued...)
+		if c.wasSplit = !c.wasSplit && len(data) > 1; c.wasSplit {
+			c.queued = [][]byte{data[len(data)/2:]}
+			return data[:len(data)/2]
+		}
+		c.queued = nil
+		return data
+	}
+	c.queued = c.queued[1:]
+	return data
 }
 
 // reset stops this direction, and has the other end find out.

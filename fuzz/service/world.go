@@ -50,8 +50,9 @@ type weather struct {
 	stride time.Duration
 	// cutsOff makes half of a lost message arrive.
 	cutsOff bool
-	// splitsWrites makes the bytes of a stream arrive in parts.
-	splitsWrites bool
+	// reframesWrites makes the writes to a stream arrive joined and in parts. It is off in most runs,
+	// since a request that arrives together with its cancellation makes a server's goroutines race.
+	reframesWrites bool
 	// eagerStreams lets what is written to a connection leave before a sync in the same step. It is
 	// off in most runs, since a writer goroutine, such as gRPC's, races with the one that syncs.
 	eagerStreams bool
@@ -67,7 +68,7 @@ func drawWeather(r *fuzz.Run) weather {
 	w := weather{
 		stride:            strides[r.Draw(len(strides))],
 		cutsOff:           r.Draw(4) == 3,
-		splitsWrites:      r.Draw(8) == 7,
+		reframesWrites:    r.Draw(8) == 7,
 		eagerStreams:      r.Draw(4) == 3,
 		damageSeed:        uint64(r.Draw(256)),
 		failingServer:     r.Draw(256),
