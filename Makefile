@@ -1,5 +1,5 @@
 # Needs only Go, except where docs/architecture.md says otherwise.
-GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 KUBECONFORM := github.com/yannh/kubeconform/cmd/kubeconform@v0.8.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)

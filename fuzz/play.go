@@ -42,7 +42,7 @@ func (r *Run) play(s script) (spec.Verdict, error) {
 
 func (r *Run) start() {
 	for node := range r.nodes {
-		r.current = activeMove{move: move{do: restart, node: node}}
+		r.current = activeMove{do: restart, node: node}
 		r.startNode(node)
 		r.endStep()
 	}

@@ -116,7 +116,7 @@ func (r *Run) reset() {
 	r.checker.Reset()
 	// A simulated system names each attempt, and another run will show what this one leaves in doubt.
 	r.checker.UniqueName, r.checker.IgnoreDoubts = func(spec.Txn) bool { return true }, true
-	r.current, r.steps, r.lastEvent = activeMove{move: move{node: none}}, 0, 0
+	r.current, r.steps, r.lastEvent = activeMove{node: none}, 0, 0
 	r.moves, r.history, r.atEnd, r.onEvent = r.moves[:0], r.history[:0], r.atEnd[:0], r.onEvent[:0]
 	r.onSettled, r.usesLength = r.onSettled[:0], false
 	r.violations, r.judged, r.recordedSteps, r.story = nil, false, nil, nil

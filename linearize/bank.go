@@ -29,8 +29,8 @@ func CheckBank(ctx context.Context, opening []int64, history []Op[BankOp], optio
 			accounts = max(accounts, len(op.Value.Balances), op.Value.From+1, op.Value.To+1)
 		}
 	}
-	l := ledger{object: object[bank.State, bank.Op]{ops: make([]search.Op[bank.Op], 0, len(history))}}
-	words := bankWords{Rules: bank.Rules{Accounts: accounts}, name: strconv.Itoa}
+	l := ledger{ops: make([]search.Op[bank.Op], 0, len(history))}
+	words := bankWords{Accounts: accounts, name: strconv.Itoa}
 	if options.Names != nil && options.Names.Account != nil {
 		words.name = options.Names.Account
 	}

@@ -202,7 +202,7 @@ func loadBank(s source) (runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := ledger{object: object[bank.State, bank.Op]{ops: make([]search.Op[bank.Op], 0, len(s.Ops))}}
+	l := ledger{ops: make([]search.Op[bank.Op], 0, len(s.Ops))}
 	opening, err := f.opening(value, names)
 	if err == nil {
 		rules := bank.Rules{Accounts: len(names), Total: s.options.Total, AllowNegative: s.options.AllowNegative}

@@ -23,9 +23,8 @@ const (
 )
 
 func unexplained() Result {
-	return Result{Verdict: spec.Invalid, Violations: []Violation{{Violation: spec.Violation{
-		Rule: spec.Linearizability, Lines: []int{}, Message: "no order of the operations explains their results",
-	}}}}
+	return Result{Verdict: spec.Invalid, Violations: []Violation{{
+		Rule: spec.Linearizability, Lines: []int{}, Message: "no order of the operations explains their results"}}}
 }
 
 func (k *checker[S, T]) explain(o *object[S, T], proof search.Proof[S, T], message string) Result {

@@ -85,10 +85,8 @@ func loadStrings(s source) (runner, error) {
 		init = unquoted
 	}
 	w := &workload[stringState, stringOp]{
-		Model: search.Model[stringState, stringOp]{
-			Init: stringState{text: init}, Step: stepString, Wildcard: &stringState{wild: true},
-			Simplify: mergeUnseenStrings, Observable: observableStrings, Heuristic: textHeuristic(init),
-		},
+		Init: stringState{text: init}, Step: stepString, Wildcard: &stringState{wild: true},
+		Simplify: mergeUnseenStrings, Observable: observableStrings, Heuristic: textHeuristic(init),
 		words: stringWords{}, unobservable: startsNoGet,
 	}
 	effects := map[jepsen.Func]Effect{jepsen.Get: Reads, jepsen.Put: Overwrites, jepsen.Append: Succeeds}

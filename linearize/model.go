@@ -51,12 +51,10 @@ type step[T any] struct {
 // memory runs out first, or if no operation is OK, so that there is nothing to judge.
 func Check[S, T comparable](ctx context.Context, model Model[S, T], history []Op[T], options Options) Result {
 	w := &workload[S, step[T]]{
-		Model: search.Model[S, step[T]]{
-			Init:     model.Init,
-			Wildcard: model.Wildcard,
-			Step:     func(state S, op step[T]) (S, bool) { return model.Step(state, op.value, op.status) },
-		},
-		words: modelWords[S, T]{model},
+		Init:     model.Init,
+		Wildcard: model.Wildcard,
+		Step:     func(state S, op step[T]) (S, bool) { return model.Step(state, op.value, op.status) },
+		words:    modelWords[S, T]{model},
 	}
 	c := check[S, step[T]]{witness: func(i int) Witness { return history[i].witness(i) }}
 	places := map[string]int{}

@@ -188,12 +188,10 @@ func multiRegisterWorkload(w transactionWords, initOf func(jepsen.Value) jepsen.
 		wildcard = binary.LittleEndian.AppendUint32(wildcard, uint32(anyValue))
 	}
 	return &workload[registerValues, *transaction]{
-		Model: search.Model[registerValues, *transaction]{
-			Init: registerValues(init), Step: stepTransaction, Wildcard: new(registerValues(wildcard)),
-			Simplify: mergeUnreadWrites, Pruner: newLostValuePruner, Observable: observableTransactions,
-			Heuristic: func(ops []transactionOp, guard *search.Guard) search.Heuristic {
-				return registers.Heuristic(ops, (*transaction).summary, initial, guard)
-			},
+		Init: registerValues(init), Step: stepTransaction, Wildcard: new(registerValues(wildcard)),
+		Simplify: mergeUnreadWrites, Pruner: newLostValuePruner, Observable: observableTransactions,
+		Heuristic: func(ops []transactionOp, guard *search.Guard) search.Heuristic {
+			return registers.Heuristic(ops, (*transaction).summary, initial, guard)
 		},
 		words: w, precheck: w.findStaleRead,
 		prechecked: "no txn read a value that had surely been overwritten",

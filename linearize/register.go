@@ -33,11 +33,9 @@ func stepRegister(state jepsen.Token, op registerOp) (jepsen.Token, bool) {
 
 func registerWorkload(init jepsen.Token, w words[jepsen.Token, registerOp]) *workload[jepsen.Token, registerOp] {
 	return &workload[jepsen.Token, registerOp]{
-		Model: search.Model[jepsen.Token, registerOp]{
-			Init: init, Step: stepRegister, Wildcard: new(anyValue), Simplify: mergeUnseenValues, Observable: observableWrites,
-			Heuristic: registerHeuristic(init),
-		},
-		words: w,
+		Init: init, Step: stepRegister, Wildcard: new(anyValue), Simplify: mergeUnseenValues, Observable: observableWrites,
+		Heuristic: registerHeuristic(init),
+		words:     w,
 	}
 }
 

@@ -56,14 +56,15 @@ func (g goroutine) summary() string {
 }
 
 func (g goroutine) String() string {
-	text := "goroutine [" + g.state + "]:\n"
+	var text strings.Builder
+	text.WriteString("goroutine [" + g.state + "]:\n")
 	for _, f := range g.frames {
 		if f.creator {
 			f.function = "created by " + f.function
 		}
-		text += fmt.Sprintf("  %s\n      %s\n", f.function, f.place)
+		text.WriteString(fmt.Sprintf("  %s\n      %s\n", f.function, f.place))
 	}
-	return text
+	return text.String()
 }
 
 // goroutines is in a fixed order, with those that keep virtual time from passing first.

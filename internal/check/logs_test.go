@@ -123,7 +123,7 @@ func checkSimulated(t *testing.T, seed uint64, names int, fault string) *Result 
 			t.Fatal(err)
 		}
 	}
-	run := Run{Options: Options{ProtocolOptions: ProtocolOptions{Ended: true}}}
+	run := Run{Ended: true}
 	return run.Merge(t.Context(), paths)
 }
 

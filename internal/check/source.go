@@ -86,7 +86,7 @@ func (r *Run) withEnd(source Source) Source {
 type endedSource struct{ Source }
 
 func (s endedSource) Each(ctx context.Context, visit func(*eventlog.Record) error) error {
-	end, ended := eventlog.Record{Event: spec.Event{Kind: spec.EventEnd}, File: s.Name()}, false
+	end, ended := eventlog.Record{Kind: spec.EventEnd, File: s.Name()}, false
 	err := s.Source.Each(ctx, func(record *eventlog.Record) error {
 		end.File, ended = record.File, record.Kind == spec.EventEnd
 		return visit(record)

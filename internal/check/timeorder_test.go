@@ -39,7 +39,7 @@ func TestLongHistoryIsJudgedByItsTimesToo(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text.String()), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		run := Run{Options: Options{ProtocolOptions: ProtocolOptions{Order: test.order}}}
+		run := Run{Order: test.order}
 		for result := range run.Each(t.Context(), []string{path}) {
 			if result.Verdict != test.want {
 				t.Errorf("%s: %v (%s%s), want %v", name, result.Verdict, result.Reason, result.Error, test.want)

@@ -101,7 +101,7 @@ func (r *Result) RecordIsolation(checked isolation.Result) {
 	}
 	for _, a := range checked.Anomalies {
 		v := Violation{
-			Violation:    spec.Violation{Rule: a.Rule, Lines: a.Lines, Message: a.Message},
+			Rule: a.Rule, Lines: a.Lines, Message: a.Message,
 			AnomalyProof: AnomalyProof{a.Txns, a.Cycle, a.Alternatives, a.MoreAlternatives, a.Explain()},
 		}
 		for _, w := range a.Txns {

@@ -37,7 +37,7 @@ func TestMergeRefusesTimesInAnotherUnit(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		run := Run{Options: Options{ProtocolOptions: ProtocolOptions{Skew: test.skew}}}
+		run := Run{Skew: test.skew}
 		want := spec.Invalid
 		if test.refusal != "" {
 			want = spec.Undecided

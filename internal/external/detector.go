@@ -105,7 +105,7 @@ func viewHome(home *locking.Home) nodeView {
 }
 
 func viewSite(site *locking.Site) nodeView {
-	s := nodeView{input: input{Node: site.Name(), Edges: []edge{}}}
+	s := nodeView{Node: site.Name(), Edges: []edge{}}
 	for _, e := range site.Edges() {
 		s.Edges = append(s.Edges, edge{wireRequest(e.Waiter), wireRequest(e.Blocker)})
 	}
@@ -194,7 +194,7 @@ func (a *agent[Part]) Blocked(part *Part, wait locking.Request, out locking.Effe
 
 // Unblocked comes while the part is changing, so it shows nothing of the part.
 func (a *agent[Part]) Unblocked(_ *Part, wait locking.Request, out locking.Effects) {
-	a.sendInput("unblocked", nodeView{input: input{Request: wireRequest(wait)}}, out)
+	a.sendInput("unblocked", nodeView{Request: wireRequest(wait)}, out)
 }
 
 func (a *agent[Part]) Receive(part *Part, from spec.Node, message locking.Message, out locking.Effects) {

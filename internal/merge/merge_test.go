@@ -100,7 +100,7 @@ func TestMergeTrustsTimesOnlyBeyondTheSkew(t *testing.T) {
 func TestMergeEndsOnce(t *testing.T) {
 	logs := split(eventtest.History(done), tenApart)
 	for i, log := range logs {
-		logs[i] = append(log, eventlog.Record{Event: spec.Event{Kind: spec.EventEnd}, Time: log[len(log)-1].Time + 1, Timed: true})
+		logs[i] = append(log, eventlog.Record{Kind: spec.EventEnd, Time: log[len(log)-1].Time + 1, Timed: true})
 	}
 	if got := rulesOf(judge(t.Context(), logs, Options{})); got != "valid" {
 		t.Error(got)

@@ -22,11 +22,11 @@ var config = bank.Config{
 }
 
 func atK(change int64) bank.Posting {
-	return bank.Posting{Site: "K", Entry: ledger.Entry{Account: "alice", Change: change}}
+	return bank.Posting{Site: "K", Account: "alice", Change: change}
 }
 
 func atS(change int64) bank.Posting {
-	return bank.Posting{Site: "S", Entry: ledger.Entry{Account: "bob", Change: change}}
+	return bank.Posting{Site: "S", Account: "bob", Change: change}
 }
 
 // place is a message that has a site submit an order.

@@ -17,8 +17,8 @@ func ExampleValidated() {
 		Sites: []spec.Node{"A", "B"}, Resend: time.Second,
 		Detector: cmh.Validated{Period: 10 * time.Millisecond},
 	}
-	x := locking.Step{Want: locking.Want{Site: "A", Lock: "x", Mode: spec.X}}
-	y := locking.Step{Want: locking.Want{Site: "B", Lock: "y", Mode: spec.X}}
+	x := locking.Step{Site: "A", Lock: "x", Mode: spec.X}
+	y := locking.Step{Site: "B", Lock: "y", Mode: spec.X}
 	script := func(s *fuzz.Stage[locking.Message, locking.Started, locking.Timer]) {
 		s.AddSteady("A", locking.NewSite("A", config))
 		s.AddSteady("B", locking.NewSite("B", config))

@@ -16,7 +16,7 @@ func submitted(retries int, log ...record) (*twopc.Client[ledger.Work], *tape) {
 }
 
 func reply(txn spec.Txn, outcome spec.Outcome) message {
-	return message{Kind: twopc.Reply, ID: twopc.ID{Txn: txn}, Outcome: outcome, Epoch: 2}
+	return message{Kind: twopc.Reply, Txn: txn, Outcome: outcome, Epoch: 2}
 }
 
 func TestAnAbortIsRetriedUnderANewName(t *testing.T) {

@@ -80,7 +80,7 @@ func (c *Coordinator[W]) Timeout(timer Timer, out Effects[W]) {
 // arrives. One from an earlier epoch may have run before the crash.
 func (c *Coordinator[W]) receiveRequest(client spec.Node, m Message[W], out Effects[W]) {
 	if m.Epoch != c.serial.Epoch {
-		out.Send(client, Message[W]{Kind: Reply, ID: ID{Txn: m.Txn}, Outcome: spec.Unknown, Epoch: c.serial.Epoch})
+		out.Send(client, Message[W]{Kind: Reply, Txn: m.Txn, Outcome: spec.Unknown, Epoch: c.serial.Epoch})
 		return
 	}
 	if m.Serial.After(c.latest[client]) {
@@ -94,10 +94,10 @@ func (c *Coordinator[W]) receiveRequest(client spec.Node, m Message[W], out Effe
 // Two branches on one node abort the transaction.
 func (c *Coordinator[W]) Begin(txn spec.Txn, client spec.Node, branches []Branch[W], out Effects[W]) {
 	c.serial.Count++
-	t := &transaction[W]{Record: Record[W]{
-		ID: ID{Txn: txn, Coordinator: c.name, Serial: c.serial}, Phase: Collecting,
+	t := &transaction[W]{
+		Txn: txn, Coordinator: c.name, Serial: c.serial, Phase: Collecting,
 		Client: client, Branches: slices.Clone(branches),
-	}}
+	}
 	c.txns[txn] = t
 	participants := make([]spec.Node, 0, len(branches))
 	for _, branch := range branches {
@@ -182,7 +182,7 @@ func (c *Coordinator[W]) decideAbort(t *transaction[W], out Effects[W]) {
 }
 
 func (c *Coordinator[W]) decide(t *transaction[W], outcome spec.Outcome, out Effects[W]) {
-	reply := Message[W]{Kind: Reply, ID: ID{Txn: t.Txn}, Outcome: outcome, Epoch: c.serial.Epoch}
+	reply := Message[W]{Kind: Reply, Txn: t.Txn, Outcome: outcome, Epoch: c.serial.Epoch}
 	if outcome == spec.Commit {
 		reply.Branches = t.Branches
 	}

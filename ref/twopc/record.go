@@ -66,6 +66,6 @@ func startEpoch[W any](log []Record[W], out Effects[W]) Serial {
 			serial.Epoch = record.Serial.Epoch + 1
 		}
 	}
-	out.Force(Record[W]{Phase: Started, ID: ID{Serial: serial}})
+	out.Force(Record[W]{Phase: Started, Serial: serial})
 	return serial
 }

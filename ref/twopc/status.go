@@ -34,7 +34,7 @@ func (c *Coordinator[W]) Pending() int { return len(c.txns) }
 
 // Checkpoint returns the few records that can replace the whole log.
 func (c *Coordinator[W]) Checkpoint() []Record[W] {
-	records := []Record[W]{{Phase: Started, ID: ID{Serial: Serial{Epoch: c.serial.Epoch}}}}
+	records := []Record[W]{{Phase: Started, Serial: Serial{Epoch: c.serial.Epoch}}}
 	for _, txn := range inOrder(c.txns) {
 		if t := c.txns[txn]; t.Phase == Committed {
 			records = append(records, t.Record)
@@ -60,7 +60,7 @@ func (p *Participant[W]) Phase(id ID) Phase {
 func (p *Participant[W]) Checkpoint() []Record[W] {
 	var records []Record[W]
 	for _, coordinator := range inOrder(p.horizon) {
-		records = append(records, Record[W]{Phase: Forgotten, ID: ID{Coordinator: coordinator, Serial: p.horizon[coordinator]}})
+		records = append(records, Record[W]{Phase: Forgotten, Coordinator: coordinator, Serial: p.horizon[coordinator]})
 	}
 	for _, txn := range inOrder(p.branches) {
 		records = append(records, *p.branches[txn])

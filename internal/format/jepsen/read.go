@@ -36,7 +36,7 @@ type reader struct {
 func Parse(source io.Reader, proceed func(ops int) error) (*History, error) {
 	store := newStore()
 	r := &reader{
-		scanner: scanner{Store: store, line: 1},
+		Store: store, line: 1,
 		history: &History{Store: store, open: map[Token]pending{}, names: map[Token]int32{}},
 		source:  source,
 	}

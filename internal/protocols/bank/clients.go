@@ -153,7 +153,7 @@ func (c *clients) call(client int, out bank.Effects) {
 // postings lists an operation's accounts in the order in which it locks them.
 func (c *clients) postings(op operation) []bank.Posting {
 	posting := func(account workload.Account, change int64) bank.Posting {
-		return bank.Posting{Site: account.Node, Entry: ledger.Entry{Account: ledger.Account(account.Name), Change: change}}
+		return bank.Posting{Site: account.Node, Account: ledger.Account(account.Name), Change: change}
 	}
 	var postings []bank.Posting
 	if op.Read {

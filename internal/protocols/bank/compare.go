@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/ref/bank"
 	"github.com/lockstep/lockstep/ref/locking"
 	"github.com/lockstep/lockstep/ref/twopc"
@@ -79,7 +78,7 @@ func (w Workload) layout(method Method) *layout {
 			if hot := random.IntN(10) == 0; hot && w.Hot && from != 0 {
 				to = 0
 			}
-			operations[i] = operation{BankOp: linearize.BankOp{From: from, To: to, Amount: 1 + random.Int64N(9)}, Options: firstLock(random.IntN(2))}
+			operations[i] = operation{From: from, To: to, Amount: 1 + random.Int64N(9), Options: firstLock(random.IntN(2))}
 		}
 		l.clients = append(l.clients, operations)
 	}

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/fuzz"
-	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/ref/bank"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -46,7 +45,7 @@ func (p *clientPlan) operations(accounts int) (operations []operation) {
 		from := int(op.From) % accounts
 		to := (from + 1 + int(op.To)%(accounts-1)) % accounts
 		operations = append(operations, operation{
-			BankOp: linearize.BankOp{Read: op.Kind%3 == 2, From: from, To: to, Amount: 1 + int64(op.Amount%8)}, Options: firstLock(op.First),
+			Read: op.Kind%3 == 2, From: from, To: to, Amount: 1 + int64(op.Amount%8), Options: firstLock(op.First),
 		})
 	}
 	return operations

@@ -6,7 +6,6 @@ import (
 
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/internal/protocols/locking"
-	"github.com/lockstep/lockstep/linearize"
 	"github.com/lockstep/lockstep/ref/bank"
 	"github.com/lockstep/lockstep/spec"
 )
@@ -28,7 +27,7 @@ func TestARunAtRestWithWorkUndoneFails(t *testing.T) {
 		},
 	} {
 		l := &layout{sites: 1, opening: []int64{10, 10}, method: Probes, period: time.Second}
-		l.clients = [][]operation{{{BankOp: linearize.BankOp{From: 0, To: 1, Amount: 3}}}}
+		l.clients = [][]operation{{{From: 0, To: 1, Amount: 3}}}
 		report, err := fuzz.Saved{Brief: true}.Replay(fuzz.System[bank.Message, bank.Record, bank.Timer]{Setup: func(c *cluster) {
 			requireAllDone(c, l.build(c, func(site *bank.Site) bank.Node { return idleSite{orderSite{site}, instead} }))
 		}})

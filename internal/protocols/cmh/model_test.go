@@ -99,7 +99,7 @@ func TestEachPropertyOfOrCanFail(t *testing.T) {
 		"TwoMessagesAnEdge": repeats[*or.Site],
 		"Termination":       returns[or.Query],
 	} {
-		s := &orSystem{OrModelOptions: OrModelOptions{ModelSize: ModelSize{Processes: 2, Initiations: 1}}}
+		s := &orSystem{Processes: 2, Initiations: 1}
 		m, err := s.model(withFault(s.config(), f))
 		mustBreak(t, property, m, err)
 	}

@@ -53,7 +53,7 @@ func TestUniqueRequestIdsAreNotEnoughWhenASiteCrashes(t *testing.T) {
 // a site that names the waiters ahead only if no holder conflicts misses this.
 func TestAnUpgradeBehindAWriterIsFoundBesideAnOpenReader(t *testing.T) {
 	write := locking.Exclusive("A", "x")
-	read := reflocking.Step{Want: reflocking.Want{Site: "A", Lock: "x", Mode: spec.S}, Pause: 10 * time.Millisecond}
+	read := reflocking.Step{Site: "A", Lock: "x", Mode: spec.S, Pause: 10 * time.Millisecond}
 	for _, m := range []locking.Detector{cmh.ValidatedProbes, central.ConfirmedReports} {
 		play(t, func(s *locking.Stage) {
 			m.AddNodes(s,

@@ -177,7 +177,7 @@ func number(name spec.Node) int { return int(name[1] - '0') }
 // lock, and the first of those waits can be cancelled.
 func (s *lockingModel) program(t int) locking.Program {
 	lock := func(site int, mode spec.Mode) locking.Step {
-		return locking.Step{Want: locking.Want{Site: s.sites[site-1], Lock: onlyLock, Mode: mode}}
+		return locking.Step{Site: s.sites[site-1], Lock: onlyLock, Mode: mode}
 	}
 	p := locking.Program{Name: spec.Txn(fmt.Sprint("t", t)), Age: locking.Age(t), Retries: s.Retries, Patience: anyTime}
 	switch n := s.Transactions; {

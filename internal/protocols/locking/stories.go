@@ -17,7 +17,7 @@ type (
 
 // Exclusive is a step that asks for a lock in mode X.
 func Exclusive(site spec.Node, lock spec.Lock) locking.Step {
-	return locking.Step{Want: locking.Want{Site: site, Lock: lock, Mode: spec.X}}
+	return locking.Step{Site: site, Lock: lock, Mode: spec.X}
 }
 
 // OpposedPrograms returns two transactions that take two locks in opposite order.

@@ -119,7 +119,7 @@ func drawWorkload(c *Cluster, alwaysTimeOut bool) workload {
 	// A deadlock must be found even beside a reader that never releases its lock. Those
 	// behind that reader wait, and ask again, for ever.
 	if p.OpenSession && p.Readers && !alwaysTimeOut {
-		reader := locking.Step{Want: locking.Want{Site: w.sites[0], Lock: lockNames[0], Mode: spec.S}}
+		reader := locking.Step{Site: w.sites[0], Lock: lockNames[0], Mode: spec.S}
 		w.homes[0].programs = append(w.homes[0].programs,
 			locking.Program{Name: "open", Age: locking.Age(txns + 1), Steps: []locking.Step{reader}, StaysOpen: true})
 		c.Quiet = quiet

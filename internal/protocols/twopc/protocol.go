@@ -104,6 +104,12 @@ var claims = []catalog.Claim{
 		catalog.Fuzzed{System: LockedReads.Name, Runs: 2000},
 		catalog.Fuzzed{System: UnlockedReads.Name, Runs: 2000, Breaks: fracturedRead},
 	}},
+	{Subject: "2pc-append", Text: "with locks for readers, transactions are strictly serializable", Evidence: []catalog.Evidence{
+		catalog.Fuzzed{System: "2pc-append", Runs: 2000},
+	}},
+	{Subject: "2pc-unlocked-reads", Text: "without them, a reader sees a transaction in part", Evidence: []catalog.Evidence{
+		catalog.Fuzzed{System: "2pc-unlocked-reads", Runs: 10_000, Breaks: "fractured-read"},
+	}},
 	{Subject: "strawman", Text: "commits without consent, and splits the outcome", Evidence: []catalog.Evidence{
 		catalog.Mirrored{Config: "strawman"},
 		catalog.Fuzzed{System: "strawman", Runs: 1000, Breaks: spec.Validity},

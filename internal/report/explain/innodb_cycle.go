@@ -21,7 +21,7 @@ type innodbReport struct {
 }
 
 func newInnodbReport(at position) *innodbReport {
-	return &innodbReport{Deadlock: Deadlock{Line: at.line, Time: at.time, Engine: InnoDB}}
+	return &innodbReport{Line: at.line, Time: at.time, Engine: InnoDB}
 }
 
 // finish works out the cycle and the victim, and hands the deadlock on.

@@ -57,7 +57,7 @@ type cluster struct {
 // Write writes the history as EDN, with a map a line.
 func (p Partitioned) Write(w io.Writer) error {
 	p.Think = cmp.Or(p.Think, 100*time.Millisecond)
-	g := &generator{Config: Config{Workload: p.Workload, Size: p.Size, Opening: 100}, Rand: rand.New(rand.NewPCG(p.Seed, 3)), out: bufio.NewWriter(w)}
+	g := &generator{Workload: p.Workload, Size: p.Size, Opening: 100, Rand: rand.New(rand.NewPCG(p.Seed, 3)), out: bufio.NewWriter(w)}
 	g.state = g.opening()
 	c := &cluster{Partitioned: p, generator: g, cutOff: map[int][]int{}}
 	for process := range p.Clients {

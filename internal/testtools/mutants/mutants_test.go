@@ -19,7 +19,7 @@ func testBenchmark(t *testing.T) benchmark {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return benchmark{builder: builder{root: root, dir: t.TempDir(), timeout: time.Minute}, seeds: 2, runs: 1000, rivalRuns: 1000}
+	return benchmark{root: root, dir: t.TempDir(), timeout: time.Minute, seeds: 2, runs: 1000, rivalRuns: 1000}
 }
 
 func wantError(t *testing.T, err error, text string) {
@@ -77,7 +77,7 @@ func TestAMutantThatCannotBeBuiltIsAnErrorAndNoKill(t *testing.T) {
 func TestAPlantedFaultIsKilledAndItsSystemIsNot(t *testing.T) {
 	var out strings.Builder
 	b := testBenchmark(t)
-	status, err := run(t.Context(), options{report: report{benchmark: b}, uniform: true}, []string{"first-reply-declares"}, &out)
+	status, err := run(t.Context(), options{benchmark: b, uniform: true}, []string{"first-reply-declares"}, &out)
 	if status != 0 || err != nil {
 		t.Fatalf("status %d, %v after:\n%s", status, err, &out)
 	}

@@ -168,7 +168,7 @@ func (s *search) precedes(event, txn int32) bool {
 func (s *search) walkFrom(at int32) []Step {
 	var walk []Step
 	for v := s.reached[at]; v.parent >= 0; v = s.reached[v.parent] {
-		walk = append(walk, Step{Dependency: Dependency{From: v.state / 2, To: s.reached[v.parent].state / 2, Kind: v.kind}})
+		walk = append(walk, Step{From: v.state / 2, To: s.reached[v.parent].state / 2, Kind: v.kind})
 	}
 	return walk
 }

@@ -152,8 +152,8 @@ func (a *Analysis) summary(f *Finding, cycle depend.Cycle) string {
 func (a *Analysis) explainFracture(s sighting) *Finding {
 	writer, reader := a.writes[s.seen].txn, s.first.txn
 	cycle := depend.Cycle{
-		{Dependency: depend.Dependency{From: writer, To: reader, Kind: depend.WR, FromOp: a.writes[s.seen].op, ToOp: s.first.op}},
-		{Dependency: depend.Dependency{From: reader, To: writer, Kind: depend.RW, FromOp: s.second.op, ToOp: a.writes[s.missed].op}},
+		{From: writer, To: reader, Kind: depend.WR, FromOp: a.writes[s.seen].op, ToOp: s.first.op},
+		{From: reader, To: writer, Kind: depend.RW, FromOp: s.second.op, ToOp: a.writes[s.missed].op},
 	}
 	f := &Finding{Rule: FracturedRead}
 	f.Cycles = [][]Reason{a.reasons(f, cycle)}

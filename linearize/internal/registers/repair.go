@@ -82,8 +82,8 @@ func Heuristic[T any](ops []search.Op[T], accesses func(T) []Access, initial []u
 	for register, value := range initial {
 		head := int32(len(r.links))
 		r.links = append(r.links,
-			link{Access: Access{Register: int32(register), Written: value, Writes: true}, txn: int32(len(ops)), next: head + 1},
-			link{Access: Access{Register: int32(register), Writes: true}, txn: int32(len(ops) + 1), previous: head})
+			link{Register: int32(register), Written: value, Writes: true, txn: int32(len(ops)), next: head + 1},
+			link{Register: int32(register), Writes: true, txn: int32(len(ops) + 1), previous: head})
 	}
 	var required []int32
 	for i := range ops {
