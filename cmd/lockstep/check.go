@@ -20,8 +20,6 @@ import (
 	"github.com/lockstep/lockstep/linearize"
 )
 
-func init() { commands = append(commands, newCheckCommand) }
-
 type checkFlags struct {
 	options      check.Options
 	limits       limitFlags

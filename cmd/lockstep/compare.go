@@ -13,8 +13,6 @@ import (
 	"github.com/lockstep/lockstep/internal/protocols/bank"
 )
 
-func init() { commands = append(commands, newCompareCommand) }
-
 const (
 	maxComparedSites     = 1024
 	maxComparedTransfers = 1_000_000

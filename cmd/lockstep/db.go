@@ -15,8 +15,6 @@ import (
 	"github.com/lockstep/lockstep/internal/db/server"
 )
 
-func init() { commands = append(commands, newDBCommand) }
-
 const (
 	dbExampleServers = "postgres://me@pg.example/bank mysql://me@my.example/bank"
 	dbAddressHelp    = `

@@ -15,8 +15,6 @@ import (
 	"github.com/lockstep/lockstep/internal/report/explain"
 )
 
-func init() { commands = append(commands, newExplainCommand) }
-
 // fewDeadlocks is how many are always printed one by one.
 const fewDeadlocks = 3
 

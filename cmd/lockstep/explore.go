@@ -19,8 +19,6 @@ import (
 	"github.com/lockstep/lockstep/model"
 )
 
-func init() { commands = append(commands, newExploreCommand) }
-
 type exploreFlags struct {
 	size     int
 	settings map[string]int

@@ -20,8 +20,6 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-func init() { commands = append(commands, newFuzzCommand) }
-
 const (
 	defaultFuzzRuns = 10_000
 	maxFuzzWorkers  = 4096

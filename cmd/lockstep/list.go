@@ -12,8 +12,6 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-func init() { commands = append(commands, newListCommand) }
-
 type listed struct {
 	Kind    string `json:"kind"`
 	Name    string `json:"name"`

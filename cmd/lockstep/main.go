@@ -16,9 +16,6 @@ import (
 	"github.com/lockstep/lockstep/internal/base/terminal"
 )
 
-// commands holds a constructor for each subcommand, added by its own file.
-var commands []func() *cobra.Command
-
 // version is set by make dist.
 var version string
 
@@ -54,9 +51,10 @@ Exit status: 0 holds, 1 violation, 2 bad usage or unreadable input, 3 undecided.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
-	}
+	root.AddCommand(
+		newCheckCommand(), newCompareCommand(), newDBCommand(), newExplainCommand(), newExploreCommand(), newFuzzCommand(),
+		newListCommand(), newProveCommand(), newReplayCommand(), newRunCommand(), newTLCCommand(), newVerifyCommand(),
+	)
 	return root
 }
 

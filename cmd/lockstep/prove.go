@@ -17,8 +17,6 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-func init() { commands = append(commands, newProveCommand) }
-
 func newProveCommand() *cobra.Command {
 	var flags specFlags
 	cmd := &cobra.Command{

@@ -17,8 +17,6 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-func init() { commands = append(commands, newReplayCommand) }
-
 type replayFlags struct {
 	storyFlags
 	system string

@@ -17,8 +17,6 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-func init() { commands = append(commands, newRunCommand) }
-
 func newRunCommand() *cobra.Command {
 	var output storyFlags
 	cmd := &cobra.Command{

@@ -19,8 +19,6 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-func init() { commands = append(commands, newTLCCommand) }
-
 type tlcFlags struct {
 	specFlags
 	workers int

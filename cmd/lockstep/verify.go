@@ -12,8 +12,6 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-func init() { commands = append(commands, newVerifyCommand) }
-
 func newVerifyCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
