@@ -27,13 +27,22 @@ Checks(found) ==
 
 Due(check, s) == Old(check.cycle) = {} \/ \E e \in Range(check.cycle) : SiteOf(e.waiter) = s
 
+IsCycle(c) == /\ Len(c) > 0
+              /\ \A i \in 1..Len(c) : c[i].blocker.txn = c[IF i = Len(c) THEN 1 ELSE i + 1].waiter.txn
+
+\* All that safety needs of the search.  MergeReport states it, so that the proof
+\* holds for any search.  It has no effect on TLC's graphs.
+AreCycles(found, reports) ==
+    found \in Seq(Seq(UNION {r.edges : r \in reports})) /\ \A i \in 1..Len(found) : IsCycle(found[i])
+
 \* The quantifier over one element is a LET that TLC works out only once.
 MergeReport ==
     \E m \in Of("report") :
         /\ ~Overtaken(m)
         /\ \E found \in {Cycles(Merged(m))} :
-            DetectorStep([detector EXCEPT !.reports = Merged(m), !.checks = Checks(found), !.number = @ + New(found, Len(found))],
-                UNION {Ask(c) : c \in {c \in Range(Checks(found)) : Due(c, m.site)}})
+            /\ AreCycles(found, Merged(m))
+            /\ DetectorStep([detector EXCEPT !.reports = Merged(m), !.checks = Checks(found), !.number = @ + New(found, Len(found))],
+                   UNION {Ask(c) : c \in {c \in Range(Checks(found)) : Due(c, m.site)}})
 
 ConfirmEdge ==
     \E m \in Of("confirm edge") :

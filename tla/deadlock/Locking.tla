@@ -42,6 +42,12 @@ Sites == IF Shape = "upgrade" THEN {1} ELSE 1..N
 
 Range(s) == {s[i] : i \in DOMAIN s}
 
+RemoveAt(s, i) == [j \in 1..(Len(s) - 1) |-> IF j < i THEN s[j] ELSE s[j + 1]]
+
+\* Step, applied n times to x.  TLAPS can't reason about RECURSIVE operators.
+Repeat(Step(_), x, n) ==
+    LET after[k \in 0..n] == IF k = 0 THEN x ELSE Step(after[k - 1]) IN after[n]
+
 -----------------------------------------------------------------------------
 (* Programs.  With timeouts, the second lock is asked for twice: the first *)
 (* of those waits can be cancelled.                                        *)
@@ -132,13 +138,20 @@ Grant(s, r) ==
     IN [s EXCEPT !.holders = (@ \ own) \cup
             IF own = {} THEN {[request |-> r, mode |-> ModeOf(r)]} ELSE {[h EXCEPT !.mode = "X"] : h \in own}]
 
-RECURSIVE Wake(_, _)
-Wake(s, out) ==
-    IF s.queue # <<>> /\ BlockingHolders(s, Head(s.queue)) = {}
-    THEN Wake([Grant(s, Head(s.queue)) EXCEPT !.queue = Tail(@)], out \cup {Granted(Head(s.queue))})
-    ELSE Result(s, out)
+\* Grants the first request in the queue, unless a holder blocks it.
+WakeFirst(result) ==
+    LET s == result.site
+    IN IF s.queue # <<>> /\ BlockingHolders(s, Head(s.queue)) = {}
+       THEN Result([Grant(s, Head(s.queue)) EXCEPT !.queue = Tail(@)], result.out \cup {Granted(Head(s.queue))})
+       ELSE result
 
-Dequeue(s, txn) == [s EXCEPT !.queue = SelectSeq(@, LAMBDA q : q.txn # txn)]
+Wake(s, out) == Repeat(WakeFirst, Result(s, out), Len(s.queue))
+
+\* A transaction has at most one request in a queue.
+Dequeue(s, txn) ==
+    LET places == {i \in DOMAIN s.queue : s.queue[i].txn = txn}
+    IN IF places = {} THEN s ELSE [s EXCEPT !.queue = RemoveAt(@, CHOOSE i \in places : TRUE)]
+
 BranchOf(s, txn) == {b \in s.branches : b.request.txn = txn}
 
 Note(s, r, cancelled) ==
@@ -151,10 +164,13 @@ Finish(s, txn, out) ==
     Wake([Dequeue(s, txn) EXCEPT !.holders = @ \ Own(s, txn), !.branches = @ \ BranchOf(s, txn),
                                  !.ended = IF Purged(s, txn) THEN @ ELSE @ \cup {txn}], out)
 
-RECURSIVE FinishAll(_, _)
-FinishAll(result, txns) ==
-    IF txns = {} THEN result
-    ELSE FinishAll(Finish(result.site, Oldest(txns), result.out), txns \ {Oldest(txns)})
+Orphans(s) == {txn \in {b.request.txn : b \in s.branches} : Purged(s, txn)}
+
+FinishOldestOrphan(result) ==
+    IF Orphans(result.site) = {} THEN result
+    ELSE Finish(result.site, Oldest(Orphans(result.site)), result.out)
+
+FinishOrphans(s) == Repeat(FinishOldestOrphan, Result(s, {}), Cardinality(Orphans(s)))
 
 Answer(s, r) ==
     IF [request |-> r, cancelled |-> TRUE] \in s.branches THEN {Cancelled(r)}
@@ -183,10 +199,8 @@ WaitsFor ==
                                  Live(r.txn) /\ Live(b.txn)}}
                   : i \in DOMAIN site[s].queue} : s \in Sites}
 
-RECURSIVE Reach(_, _)
-Reach(edges, from) ==
-    LET more == from \cup {e[2] : e \in {e \in edges : e[1] \in from}}
-    IN IF more = from THEN from ELSE Reach(edges, more)
+Widen(edges, from) == from \cup {e[2] : e \in {e \in edges : e[1] \in from}}
+Reach(edges, from) == Repeat(LAMBDA reached : Widen(edges, reached), from, N - 1)
 
 OnCycle == LET edges == WaitsFor
            IN {t \in Txns : t \in Reach(edges, {e[2] : e \in {e \in edges : e[1] = t}})}
@@ -258,9 +272,7 @@ Release == \E m \in Of("release") : SiteStep(m.site, Finish(site[m.site], m.txn,
 Purge ==
     \E m \in Of("purge") :
         LET s == [site[m.site] EXCEPT !.epochs[m.home] = IF m.epoch > @ THEN m.epoch ELSE @]
-            Orphans(txns) == {txn \in txns : Purged(s, txn)}
-        IN SiteStep(m.site, FinishAll(Result([s EXCEPT !.ended = @ \ Orphans(@)], {}),
-                                      Orphans({b.request.txn : b \in s.branches})))
+        IN SiteStep(m.site, FinishOrphans([s EXCEPT !.ended = {txn \in @ : ~Purged(s, txn)}]))
 
 -----------------------------------------------------------------------------
 (* Homes' actions.                                                         *)

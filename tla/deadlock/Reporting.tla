@@ -17,21 +17,24 @@ Earlier(m)   == {r \in detector.reports : r.site = m.site}
 Overtaken(m) == \E r \in Earlier(m) : r.stamp[1] > m.stamp[1] \/ (r.stamp[1] = m.stamp[1] /\ r.stamp[2] > m.stamp[2])
 Merged(m)    == (detector.reports \ Earlier(m)) \cup {m}
 
-\* The ways from a transaction to the victim through older ones, as sequences of edges.
-RECURSIVE Paths(_, _, _)
-Paths(edges, from, victim) ==
-    LET out == {e \in edges : e.waiter.txn = from}
-    IN UNION {IF e.blocker.txn = victim THEN {<<e>>}
-              ELSE IF Before(e.blocker.txn, victim) THEN {<<e>> \o p : p \in Paths(edges \ out, e.blocker.txn, victim)}
-              ELSE {} : e \in out}
+\* The ways from the victim back to it through older transactions, as sequences of edges.
+\* This and CyclesOf recur as functions, since TLAPS rejects RECURSIVE operators.
+Paths(edges, victim) ==
+    LET ways[rest \in SUBSET edges, from \in {victim} \cup {e.blocker.txn : e \in edges}] ==
+            LET out == {e \in rest : e.waiter.txn = from}
+            IN UNION {IF e.blocker.txn = victim THEN {<<e>>}
+                      ELSE IF Before(e.blocker.txn, victim) THEN {<<e>> \o p : p \in ways[rest \ out, e.blocker.txn]}
+                      ELSE {} : e \in out}
+    IN ways[edges, victim]
 
 \* One cycle for each victim, which is its youngest and comes first.
-RECURSIVE CyclesOf(_)
-CyclesOf(edges) ==
-    LET youngest == {txn \in {e.waiter.txn : e \in edges} : Paths(edges, txn, txn) # {}}
-        victim == Oldest(youngest)
-    IN IF youngest = {} THEN <<>>
-       ELSE <<CHOOSE c \in Paths(edges, victim, victim) : TRUE>> \o CyclesOf({e \in edges : e.waiter.txn # victim})
+CyclesOf(all) ==
+    LET cycles[edges \in SUBSET all] ==
+            LET youngest == {txn \in {e.waiter.txn : e \in edges} : Paths(edges, txn) # {}}
+                victim == Oldest(youngest)
+            IN IF youngest = {} THEN <<>>
+               ELSE <<CHOOSE c \in Paths(edges, victim) : TRUE>> \o cycles[{e \in edges : e.waiter.txn # victim}]
+    IN cycles[all]
 
 Cycles(reports) == CyclesOf(UNION {r.edges : r \in reports})
 

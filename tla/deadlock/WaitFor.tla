@@ -11,10 +11,10 @@ Procs == 1..N
 
 Graphs == {g \in [Procs -> SUBSET Procs] : \A p \in Procs : p \notin g[p]}
 
-Successors(g, S) == UNION {g[p] : p \in S}
+\* No edge leaves T.
+Closed(g, T) == \A p \in T : g[p] \subseteq T
 
-\* The members of S, and all that a path from one of them leads to.
-RECURSIVE Reachable(_, _)
-Reachable(g, S) == LET more == S \cup Successors(g, S)
-                   IN  IF more = S THEN S ELSE Reachable(g, more)
+\* The members of S, and all that a path from one of them leads to: the
+\* smallest closed set that contains S.
+Reachable(g, S) == {p \in Procs : \A T \in SUBSET Procs : S \subseteq T /\ Closed(g, T) => p \in T}
 =============================================================================

@@ -2,7 +2,7 @@
 (***************************************************************************)
 (* One node's lock table: shared and exclusive locks, first-come queues,   *)
 (* upgrades, and a search for a deadlock whenever a wait begins.  ref/lock *)
-(* is the same machine in Go, and model/locktable runs it.                 *)
+(* is the same machine in Go.                                              *)
 (*                                                                         *)
 (* Transactions ask for any locks in any order, and a name is used again   *)
 (* after its Release.  A wait may time out at any moment, but never has to.*)

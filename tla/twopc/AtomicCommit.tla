@@ -35,6 +35,4 @@ Next == \E p \in Participants : Prepare(p) \/ Commit(p) \/ Abort(p)
 Spec == Init /\ [][Next]_state
 
 Agreement == Those("committed") = {} \/ Those("aborted") = {}
-
-THEOREM Spec => [](TypeOK /\ Agreement)
 =============================================================================

@@ -1,7 +1,7 @@
 ------------------------------ MODULE TwoPhase ------------------------------
 (***************************************************************************)
 (* Two-phase commit at the level of Gray and Lamport, "Consensus on        *)
-(* Transaction Commit" (2006).  model/twophase is the same machine in Go.  *)
+(* Transaction Commit" (2006).  The model twophase is the same in Go.      *)
 (*                                                                         *)
 (* A message, once sent, can be received at any time, any number of times  *)
 (* or never, which covers delay, repeats and loss.  The decision is sent   *)
@@ -78,6 +78,4 @@ Agreement == Abstract!Agreement
 RefinesAtomicCommit == Abstract!Spec
 
 Symmetry == Permutations(Participants)
-
-THEOREM Spec => [](TypeOK /\ Agreement) /\ RefinesAtomicCommit
 =============================================================================

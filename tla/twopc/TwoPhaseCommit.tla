@@ -60,7 +60,7 @@ Send(new) == msgs' = msgs \cup new
 (* Logs.  A record is the name of the phase that was entered.              *)
 
 EmptyLog       == [records |-> <<>>, unforced |-> 0]
-Force(l, r)    == [records |-> Append(l.records, r), unforced |-> 0]
+Forced(l, r)   == [records |-> Append(l.records, r), unforced |-> 0]
 Unforced(l, r) == [records |-> Append(l.records, r), unforced |-> l.unforced + 1]
 
 WithoutLast(l, n) == SubSeq(l.records, 1, Len(l.records) - n)
@@ -117,7 +117,7 @@ DecideCommit(yes) ==
     /\ voters' = yes
     /\ IF yes = {}
        THEN coordinator' = Dropped /\ UNCHANGED coordinatorLog
-       ELSE /\ coordinatorLog' = Force(coordinatorLog, "committed")
+       ELSE /\ coordinatorLog' = Forced(coordinatorLog, "committed")
             /\ coordinator' = [coordinator EXCEPT !.phase = "committed", !.yes = yes, !.awaited = yes]
 
 ReceiveVote(p) ==
@@ -165,7 +165,7 @@ CrashCoordinator ==
 
 RecoverCoordinator ==
     /\ coordinator.phase = "down"
-    /\ coordinatorLog' = Force(coordinatorLog, "started")
+    /\ coordinatorLog' = Forced(coordinatorLog, "started")
     /\ IF "committed" \in Written(coordinatorLog) /\ "forgotten" \notin Written(coordinatorLog)
        THEN /\ coordinator' = [Blank("committed") EXCEPT !.yes = voters, !.awaited = voters]
             /\ Send(CommitMessages(voters))
@@ -188,13 +188,13 @@ Enter(p, ph, Write(_, _)) ==
 ReceivePrepare(p) ==
     /\ phase[p] = "not-voted" /\ Prepare(p) \in msgs
     /\ \E vote \in Votes :
-        /\ Enter(p, CASE vote = "yes" -> "prepared" [] vote = "no" -> "refused" [] OTHER -> "left", Force)
+        /\ Enter(p, CASE vote = "yes" -> "prepared" [] vote = "no" -> "refused" [] OTHER -> "left", Forced)
         /\ Send({Vote(p, vote)})
     /\ ParticipantStep
 
 ReceiveCommit(p) ==
     /\ phase[p] # "down" /\ Commit(p) \in msgs
-    /\ IF phase[p] = "prepared" THEN Enter(p, "committed", Force) ELSE UNCHANGED participantVars
+    /\ IF phase[p] = "prepared" THEN Enter(p, "committed", Forced) ELSE UNCHANGED participantVars
     /\ Send({Ack(p)})
     /\ ParticipantStep
 
@@ -202,7 +202,7 @@ ReceiveAbort(p) ==
     /\ phase[p] \in {"not-voted", "prepared"} /\ Abort(p) \in msgs
     /\ IF phase[p] = "prepared"
        THEN Enter(p, "aborted", Unforced) /\ UNCHANGED msgs
-       ELSE Enter(p, "refused", Force) /\ Send({Vote(p, "no")})
+       ELSE Enter(p, "refused", Forced) /\ Send({Vote(p, "no")})
     /\ ParticipantStep
 
 Inquire(p) ==
@@ -211,7 +211,7 @@ Inquire(p) ==
     /\ UNCHANGED participantVars /\ ParticipantStep
 
 \* The asker will abort, so no late PREPARE may get a yes.
-AnswerUnvoted(p, asker) == Enter(p, "refused", Force) /\ Send({Vote(p, "no"), Abort(asker)})
+AnswerUnvoted(p, asker) == Enter(p, "refused", Forced) /\ Send({Vote(p, "no"), Abort(asker)})
 
 AnswerPeer(p, asker) ==
     /\ phase[p] # "down" /\ Query(asker, p) \in msgs
@@ -254,7 +254,7 @@ Lose ==
 Init ==
     /\ client = "waiting"
     /\ coordinator = Blank("forgotten")
-    /\ coordinatorLog = Force(EmptyLog, "started")
+    /\ coordinatorLog = Forced(EmptyLog, "started")
     /\ voters = {}
     /\ phase = [p \in Participants |-> "not-voted"]
     /\ log = [p \in Participants |-> EmptyLog]
@@ -327,13 +327,14 @@ Forgetting ==
     "forgotten" \in Written(coordinatorLog) => \A p \in voters : "committed" \in Durable(log[p])
 
 \* What the disks say is an atomic commit.  A read-only voter stays "prepared".
-Atomic == INSTANCE AtomicCommit WITH state <-
-    [p \in Participants |->
-        LET durable == Durable(log[p])
-        IN CASE durable = {}                               -> "working"
-             [] "committed" \in durable                    -> "committed"
-             [] durable \cap {"aborted", "refused"} # {}   -> "aborted"
-             [] OTHER                                      -> "prepared"]
+Stage(l) == IF Durable(l) = {} THEN "working"
+            ELSE IF "committed" \in Durable(l) THEN "committed"
+            ELSE IF Durable(l) \cap {"aborted", "refused"} # {} THEN "aborted"
+            ELSE "prepared"
+
+Stages == [p \in Participants |-> Stage(log[p])]
+
+Atomic == INSTANCE AtomicCommit WITH state <- Stages
 
 Refinement == Atomic!Spec
 =============================================================================
