@@ -33,7 +33,8 @@ Report each deadlock that a second reading confirms, with the statement that wou
 each prepared transaction; and the head of each blocking chain.
 
 Sessions on different servers belong to one transaction if they share an XID, a comment such
-as /* txn=NAME */, a connection attribute txn, or an application_name that no pool shares.
+as /* txn=NAME */, a connection attribute txn, or an application_name such as order-17.
+A cycle through sessions that could not be joined is shown as possible, and is undecided.
 ` + dbAddressHelp + `
 
 Exit status: 0 clean, 1 a deadlock or an old prepared transaction, 2 bad usage,

@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -96,7 +97,9 @@ func (r inspectRig) cross(begin func(server int, txn string) *dbtest.Session, co
 		return begin(server, txn).Send(strings.ReplaceAll(comment, "NAME", txn) + updateRow(1))
 	}
 	update(0, "g1")
-	time.Sleep(1100 * time.Millisecond) // InnoDB gives ages in whole seconds.
+	if r.servers[0].Product != r.servers[1].Product {
+		time.Sleep(1100 * time.Millisecond) // InnoDB gives ages in whole seconds.
+	}
 	update(1, "g2")
 	survivor = update(1, "g1")
 	update(0, "g2")
@@ -104,12 +107,13 @@ func (r inspectRig) cross(begin func(server int, txn string) *dbtest.Session, co
 }
 
 func TestServersInspected(t *testing.T) {
+	t.Parallel()
 	first, second := startInspected(t, dbtest.Postgres), startInspected(t, dbtest.Postgres)
 	run := func(name string, test func(inspectRig), servers ...*dbtest.Server) {
 		t.Run(name, func(t *testing.T) { test(newInspectRig(t, servers...)) })
 	}
 	run("cycle over two PostgreSQL servers", inspectCycleByApplicationName, first, second)
-	run("pool names make no cycle", inspectPools, first, second)
+	run("names of services make no deadlock", inspectTwoServices, first, second)
 	run("PostgreSQL orphan", inspectPostgresOrphan, first, second)
 	run("PostgreSQL chains", inspectPostgresChains, first, first)
 	run("PostgreSQL privileges", inspectPrivileges, first)
@@ -122,7 +126,9 @@ func TestServersInspected(t *testing.T) {
 		run(string(product)+" chains", inspectInnoDBChains, innodb, innodb)
 		run(string(product)+" privileges", inspectPrivileges, innodb)
 	}
-	run("MariaDB's defaults", inspectMariaDBDefaults, startInspected(t, dbtest.MariaDB))
+	plain := startInspected(t, dbtest.MariaDB)
+	run("cycle under MariaDB's defaults", inspectCycleUnderMariaDBDefaults, first, plain)
+	run("MariaDB's defaults", inspectMariaDBDefaults, plain)
 	run("a server goes down", inspectDownServer, first, second)
 }
 
@@ -157,14 +163,24 @@ func inspectCycleByXID(r inspectRig) {
 	r.must(survivor.Wait())
 }
 
-// inspectPools has four clients of two services, which would be a cycle if a service were a transaction.
-func inspectPools(r inspectRig) {
-	r.session(0, "orders")
-	r.cross(func(server int, txn string) *dbtest.Session {
+// inspectTwoServices has four clients of two services, which would be a cycle if a service were a
+// transaction. The servers can't tell, however young the waits are, until the user says so.
+func inspectTwoServices(r inspectRig) {
+	survivor := r.cross(func(server int, txn string) *dbtest.Session {
 		return r.begin(server, map[string]string{"g1": "orders", "g2": "billing"}[txn])
 	}, "")
-	time.Sleep(2 * time.Second)
-	r.inspect("", statusUndecided, "0 deadlocks", "2 of 4 open sessions could not be placed", "Blocking 2 sessions", "this may be a deadlock")
+	const pattern = "^(?:application|program)_name=(.+)"
+	r.inspect("", statusUndecided, "0 deadlocks", "4 of 4 open sessions could not be placed", "Possible deadlock on db1 and db2", pattern)
+	r.cure("--txn "+pattern, "billing")
+	r.must(survivor.Wait())
+}
+
+// inspectCycleUnderMariaDBDefaults names every statement, but the server does not show those of idle sessions.
+func inspectCycleUnderMariaDBDefaults(r inspectRig) {
+	survivor := r.cross(func(server int, _ string) *dbtest.Session { return r.begin(server, "") }, "/* txn=NAME */ ")
+	output := r.inspect("", statusUndecided, "Possible deadlock on db1 and db2", "performance_schema = ON")
+	r.query(r.servers[1], regexp.MustCompile(`KILL CONNECTION \d+`).FindString(output))
+	r.must(survivor.Wait())
 }
 
 func inspectPostgresOrphan(r inspectRig) {
@@ -227,11 +243,11 @@ func inspectInnoDBOrphans(r inspectRig) {
 func inspectMariaDBDefaults(r inspectRig) {
 	holder := r.session(0, "").Run("SELECT GET_LOCK('job', 0)")
 	r.session(0, "").Send("SELECT GET_LOCK('job', 100)")
-	r.prepareXA("'g1'", 2)
+	branch := r.prepareXA("'g1'", 2)
 	r.begin(0, "", updateRow(2))
 	r.inspect("", statusHolds, "Blocking 1 session: db1 connection "+holder.ID, "branch 'g1'", "blocks   db1", "performance_schema = ON")
 	r.session(0, "").Send("ALTER TABLE t ADD m INT")
-	r.inspect("", statusUndecided, "the holder of a table metadata lock is not known")
+	r.inspect("--json", statusUndecided, "the holder of a table metadata lock is not known", "oldest first: connection "+branch.ID)
 }
 
 func inspectPrivileges(r inspectRig) {

@@ -54,14 +54,15 @@ func TestServersThatLockInOneOrderShowNoCycle(t *testing.T) {
 		s.Session("").Run("CREATE TABLE t (id INT PRIMARY KEY, n INT)", "INSERT INTO t VALUES (0, 0), (1, 0), (2, 0), (3, 0)")
 		return s
 	}
-	postgres := start(dbtest.Postgres, "fsync=off")
-	t.Run("PostgreSQL", func(t *testing.T) { inspectBusy(t, 1000, postgres, start(dbtest.Postgres, "fsync=off")) })
+	postgres := start(dbtest.Postgres)
+	// Several inspectors share the cost of the workload. On InnoDB they would keep each other's readings stale.
+	t.Run("PostgreSQL", func(t *testing.T) { inspectBusy(t, 1000, 5, postgres, start(dbtest.Postgres)) })
 	t.Run("MariaDB", func(t *testing.T) {
-		inspectBusy(t, *innodbInspections, postgres, start(dbtest.MariaDB, "performance_schema=ON", "performance_schema_consumer_events_statements_current=ON"))
+		inspectBusy(t, *innodbInspections, 1, postgres, start(dbtest.MariaDB, "performance_schema=ON", "performance_schema_consumer_events_statements_current=ON"))
 	})
 }
 
-func inspectBusy(t *testing.T, inspections int, servers ...*dbtest.Server) {
+func inspectBusy(t *testing.T, inspections, inspectors int, servers ...*dbtest.Server) {
 	options := Options{OlderThan: time.Hour, Timeout: time.Minute}
 	var pools []*sql.DB
 	for _, s := range servers {
@@ -85,23 +86,35 @@ func inspectBusy(t *testing.T, inspections int, servers ...*dbtest.Server) {
 			}
 		})
 	}
+	var inspecting sync.WaitGroup
+	var withWaits atomic.Int64
+	began := time.Now()
+	for range inspectors {
+		inspecting.Go(func() { withWaits.Add(expectNoCycle(t, options, inspections/inspectors)) })
+	}
+	inspecting.Wait()
+	t.Logf("%d inspections in %v, %d with waits, during %d transactions", inspections, time.Since(began), withWaits.Load(), commits.Load())
+	if withWaits.Load() < int64(inspections/2) {
+		t.Error("the workload was not busy")
+	}
+}
+
+func expectNoCycle(t *testing.T, options Options, inspections int) (withWaits int64) {
 	inspector := New(options)
 	defer inspector.Close()
-	withWaits, began := 0, time.Now()
 	for range inspections {
-		report, err := inspector.Inspect(ctx)
+		report, err := inspector.Inspect(t.Context())
 		if err != nil {
-			t.Fatal(err)
+			t.Error(err)
+			break
 		}
-		if len(report.Deadlocks) > 0 || slices.ContainsFunc(report.Servers, func(s *Server) bool { return s.Error != "" }) {
-			t.Fatal(report.Text())
+		if len(report.Deadlocks) > 0 || report.Possible != nil || slices.ContainsFunc(report.Servers, func(s *Server) bool { return s.Error != "" }) {
+			t.Error(report.Text())
+			break
 		}
 		if len(report.Chains) > 0 {
 			withWaits++
 		}
 	}
-	t.Logf("%d inspections in %v, %d with waits, during %d transactions", inspections, time.Since(began), withWaits, commits.Load())
-	if withWaits < inspections/2 {
-		t.Error("the workload was not busy")
-	}
+	return withWaits
 }

@@ -22,13 +22,6 @@ type Link struct {
 	Depth int `json:"depth"`
 }
 
-func (c *Chain) longestWait() (longest Age) {
-	for _, link := range c.Waits {
-		longest = max(longest, link.Age)
-	}
-	return longest
-}
-
 // graph indexes a reading by transaction.
 type graph struct {
 	reading *reading

@@ -20,14 +20,17 @@ func (s *Session) vertex() spec.Txn {
 	return spec.Txn("session " + s.key())
 }
 
-// waitKey is equal in two readings only if the same request waits for the same transaction.
+// requestKey is equal in two readings only if the same request waits for the same transaction.
+type requestKey struct{ waiter, request, blocker string }
+
+// waitKey adds the global transactions in which the two sessions were placed.
 type waitKey struct {
-	waiter, request, blocker string
-	from, to                 spec.Txn
+	requestKey
+	from, to spec.Txn
 }
 
 func (w *Wait) key() waitKey {
-	key := waitKey{waiter: w.Waiter.key(), request: w.request, from: w.Waiter.vertex()}
+	key := waitKey{requestKey: requestKey{waiter: w.Waiter.key(), request: w.request}, from: w.Waiter.vertex()}
 	if w.Blocker != nil {
 		key.blocker, key.to = w.Blocker.key(), w.Blocker.vertex()
 	}

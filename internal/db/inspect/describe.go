@@ -34,6 +34,9 @@ func (r *Report) findings() (findings []finding) {
 	for _, d := range r.Deadlocks {
 		findings = append(findings, d.describe())
 	}
+	if r.Possible != nil {
+		findings = append(findings, r.Possible.describeAsPossible())
+	}
 	for _, b := range r.Prepared {
 		findings = append(findings, b.describe())
 	}
@@ -86,46 +89,80 @@ func (w *Wait) line() string {
 	return w.Waiter.title() + " " + w.words() + ": " + layout.Shorten(cmp.Or(w.Waiter.Statement, "(statement unknown)"))
 }
 
-func (d *Deadlock) describe() finding {
-	f := finding{IsProblem: true}
-	var servers, sources []string
+func (d *Deadlock) steps() (steps []layout.Step) {
 	holder := d.Cycle[len(d.Cycle)-1].Blocker
 	for _, w := range d.Cycle {
 		step := layout.Step{Title: w.Waiter.transactionTitle()}
-		if age := max(w.Waiter.Age, holder.Age); age != UnknownAge {
+		if !holder.hasTransactionOf(w.Waiter) {
+			step.Title = holder.title() + " and " + w.Waiter.title() + ", if they have one client"
+		} else if age := max(w.Waiter.Age, holder.Age); age != UnknownAge {
 			step.Title += ", " + age.String() + " old"
 		}
 		if holder != w.Waiter {
 			step.Details = append(step.Details, holder.Server+" "+holder.Label+" is "+holder.activity())
-			sources = append(sources, string(holder.NamedBy), string(w.Waiter.NamedBy))
 		}
 		step.Details = append(step.Details,
 			w.Waiter.Server+" "+w.Waiter.Label+" runs: "+layout.Shorten(cmp.Or(w.Waiter.Statement, "(statement unknown)")), "and "+w.words())
-		f.Cycle, servers, holder = append(f.Cycle, step), append(servers, w.Waiter.Server), w.Blocker
+		steps, holder = append(steps, step), w.Blocker
 	}
-	f.Title = "Deadlock on " + listDistinct(servers) + ", confirmed by a second reading"
-	victim := note{Label: "Victim", Text: d.Victim + " is the youngest. These statements would end it. They have not been run."}
+	return steps
+}
+
+func (d *Deadlock) servers() string {
+	var servers []string
+	for _, w := range d.Cycle {
+		servers = append(servers, w.Waiter.Server)
+	}
+	return listDistinct(servers)
+}
+
+func (d *Deadlock) victimNote(text string) note {
+	victim := note{Label: "Victim", Text: text}
 	for _, command := range d.Cure {
 		victim.Statements = append(victim.Statements, command.Statement+" -- on "+command.Server)
 	}
-	f.Notes = append(f.Notes, victim)
+	return victim
+}
+
+func (d *Deadlock) describe() finding {
+	f := finding{Title: "Deadlock on " + d.servers() + ", confirmed by a second reading", IsProblem: true, Cycle: d.steps()}
+	f.Notes = append(f.Notes, d.victimNote(d.Victim+" is the youngest. These statements would end it. They have not been run."))
 	if d.Behind > 0 {
 		f.Notes = append(f.Notes, note{Label: "Blocks", Text: layout.Plural(d.Behind, "other session")})
 	}
-	switch {
-	case len(sources) == 0:
-		f.Notes = append(f.Notes, note{Label: "Note", Text: "The cycle is within one server, which may yet break it by itself."})
-	case slices.Contains(sources, string(ByApplication)):
-		f.Notes = append(f.Notes, note{Label: "Joined", Text: "by " + listDistinct(sources) +
-			". If those name applications and not transactions, give --txn to say what does."})
-	default:
+	if sources := d.joinedBy(); len(sources) > 0 {
 		f.Notes = append(f.Notes, note{Label: "Joined", Text: "by " + listDistinct(sources)})
+	} else {
+		f.Notes = append(f.Notes, note{Label: "Note", Text: "The cycle is within one server, which may yet break it by itself."})
 	}
 	return f
 }
 
-func listDistinct(words []string) string {
-	words = slices.Compact(slices.Sorted(slices.Values(words)))
+func (d *Deadlock) describeAsPossible() finding {
+	f := finding{Title: "Possible deadlock on " + d.servers(), Cycle: d.steps()}
+	if d.Victim != "" {
+		f.Notes = append(f.Notes, d.victimNote("If it is a deadlock, end "+d.Victim+", the youngest that holds a lock on it. This has not been run."))
+	}
+	var shared []string
+	for holder, waiter := range d.joins {
+		if name := holder.application(); name != "" && name == waiter.application() && !holder.hasTransactionOf(waiter) {
+			shared = append(shared, name)
+		}
+	}
+	if len(shared) > 0 {
+		f.Notes = append(f.Notes, note{
+			Label: "Names", Text: "Its sessions call themselves " + listDistinct(shared) + ". If each such name stands for one transaction, add:",
+			Statements: []string{"--txn '^(?:application|program)_name=(.+)'"},
+		})
+	}
+	return f
+}
+
+func listDistinct[Word ~string](all []Word) string {
+	var words []string
+	for _, word := range slices.Compact(slices.Sorted(slices.Values(all))) {
+		words = append(words, string(word))
+	}
 	if last := len(words) - 1; last > 0 {
 		return strings.Join(words[:last], ", ") + " and " + words[last]
 	}

@@ -129,6 +129,9 @@ func (r *innodbReader) addMetadataWaits(request metadataLock, others []metadataL
 func (r *innodbReader) addUnlistedWait(ctx context.Context, waiter *Session) error {
 	w := r.newMetadataWait(waiter, "a "+strings.TrimPrefix(strings.ToLower(waiter.State), "waiting for "))
 	w.whyUnknown = "metadata locks are shown only with performance_schema = ON and its instrument wait/lock/metadata/sql/mdl enabled"
+	if older := r.openSinceBefore(w); len(older) > 0 && waiter.State != "User lock" {
+		w.whyUnknown += ". The likeliest are the transactions that were open before the wait, oldest first: " + strings.Join(older, ", ")
+	}
 	if calls := getLockPattern.FindAllStringSubmatch(waiter.Statement, 2); len(calls) == 1 && waiter.State == "User lock" {
 		rows, err := r.conn.Query(ctx, "SELECT IS_USED_LOCK(_utf8mb4 "+quoteInnoDB(calls[0][1])+")")
 		if err != nil {
@@ -141,6 +144,17 @@ func (r *innodbReader) addUnlistedWait(ctx context.Context, waiter *Session) err
 	}
 	r.waits = append(r.waits, w)
 	return nil
+}
+
+// openSinceBefore names the oldest transactions that began before a wait, and wait for no
+// metadata lock themselves. A transaction keeps its metadata locks until it ends.
+func (r *innodbReader) openSinceBefore(w *Wait) (labels []string) {
+	for _, t := range r.transactions {
+		if len(labels) < maxListed && t.age >= w.Age && !lockStatePattern.MatchString(t.session.State) {
+			labels = append(labels, t.session.Label)
+		}
+	}
+	return labels
 }
 
 func describeNamedLock(name string) string { return "the named lock '" + name + "'" }

@@ -58,22 +58,45 @@ func (in *Inspector) Inspect(ctx context.Context) (*Report, error) {
 	}
 	in.forEachSource(ctx, (*source).connect)
 	in.markDuplicates()
-	first := in.read(ctx)
-	second := first
-	if first.needsConfirming() {
-		// Every second reading starts after every first one has ended. So the waits that
-		// are in both all existed at one moment, which is now.
-		second = in.read(ctx)
-	}
+	report := observe(ctx, in.read, in.options.OlderThan)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	report := newReport(first, second, in.options.OlderThan)
 	for _, s := range in.sources {
 		report.addServer(s)
 	}
 	report.decide()
 	return report, nil
+}
+
+const (
+	// settleTime is how long a cycle must last if it rests on a guess about who the clients are.
+	settleTime = 2 * time.Second
+	// settlePause is the time between readings of such a cycle.
+	settlePause = 50 * time.Millisecond
+)
+
+// observe takes as many readings as the report needs. It compares the last with the first.
+func observe(ctx context.Context, read func(context.Context) *reading, olderThan time.Duration) *Report {
+	first := read(ctx)
+	if !first.needsConfirming() {
+		return newReport(first, first, olderThan)
+	}
+	// Every later reading starts after the first has ended on all servers. So the waits
+	// that are in both all existed at one moment, which is now.
+	settled := time.Now().Add(settleTime)
+	for {
+		isLast := time.Now().After(settled)
+		report := newReport(first, read(ctx), olderThan)
+		if isLast || !report.mayStillDissolve() {
+			return report
+		}
+		select {
+		case <-time.After(settlePause):
+		case <-ctx.Done():
+			return report
+		}
+	}
 }
 
 // markDuplicates finds addresses that lead to one server, such as two of its

@@ -53,6 +53,7 @@ func TestOnlyConfirmedCyclesAreReported(t *testing.T) {
 		"the waiter's next":           {cycle, "a'>b@1 b>a@2", ""},
 		"a phantom hides a real one":  {"c>a@1 c>b@1 a>c@2 b>c@2", "c>a@1 c>b@1 b>c@2", "c"},
 		"a phantom's victim is older": {cycle + " b>c@3 c>b@1", "b>c@3 c>b@1", "c"},
+		"a wait for itself":           {"a>a@1", "a>a@1", "a"},
 		"two cycles":                  {cycle + " c>d@1 d>c@2", cycle + " c>d@1 d>c@2", "bd"},
 	} {
 		if got := victims(readingOf(c.first), readingOf(c.second)); got != c.victims {
@@ -107,15 +108,15 @@ func TestPlacingSessions(t *testing.T) {
 		pattern, want string
 	}{
 		"application names": {sessions: []*Session{app("1", "g1", ""), app("2", "g1", ""), app("2", "psql", "")}, want: "g1,g1,"},
-		"a pool":            {sessions: []*Session{app("1", "web", ""), app("1", "web", ""), app("2", "web", "")}, want: ",,"},
+		"a pool":            {sessions: []*Session{app("1", "order-2", ""), app("1", "order-2", ""), app("2", "order-2", "")}, want: ",,"},
 		"comments": {
 			sessions: []*Session{app("1", "", "select 1 /*route='x',txn='g1'*/"), app("1", "", "-- XID: g2\nselect 1"), app("1", "", "/* subtxn=3 */")},
 			want:     "g1,g2,",
 		},
 		"a comment in a string": {sessions: []*Session{app("1", "", "select '/* txn=g1 */'")}, want: ""},
-		"two names for one":     {sessions: []*Session{withXID(app("1", "job-1", ""), "x"), app("2", "job-1", "")}, want: "x,x"},
+		"two names for one":     {sessions: []*Session{withXID(app("1", "order-1", ""), "x"), app("2", "order-1", "")}, want: "x,x"},
 		"one name for two": {
-			sessions: []*Session{withXID(app("1", "w", ""), "x"), withXID(app("2", "w", ""), "y"), app("3", "w", "")}, want: "x,y,w",
+			sessions: []*Session{withXID(app("1", "t1", ""), "x"), withXID(app("2", "t1", ""), "y"), app("3", "t1", "")}, want: "x,y,t1",
 		},
 		"a pattern": {
 			sessions: []*Session{app("1", "web o7", ""), app("1", "web o7", ""), app("2", "g1", "/* o8 */"), withXID(app("2", "", ""), "o9-b"), app("3", "g1", "")},

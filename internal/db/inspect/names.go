@@ -28,9 +28,12 @@ var transactionKeys = []string{"txn", "txn_id", "transaction", "transaction_id",
 var (
 	// commentPattern finds txn=NAME, txn:NAME, and sqlcommenter's txn='NAME'.
 	commentPattern = regexp.MustCompile(`(?i)(?:^|[\s,;{])"?(?:` + strings.Join(transactionKeys, "|") + `)"?\s*[=:]\s*['"]?([^\s,;'"}]+)`)
-	// toolPattern matches what drivers and tools call themselves by default.
-	toolPattern = regexp.MustCompile(`(?i)^(psql|pgcli|mycli|pgbench|pg_dump|pg_restore|postgres_fdw|mysql|mysqlsh|mysqldump|mariadb|mariadb-dump|sysbench)$|` +
-		`^(PostgreSQL JDBC Driver|pgAdmin|DBeaver|DataGrip|IntelliJ|MySQLWorkbench|TablePlus|Postico|Navicat|lockstep)`)
+	// identifierPattern matches a whole application_name that says it names a transaction: a word
+	// for one and then a number or a letter, or a bare UUID. A number alone is not enough, since
+	// programs number their processes too.
+	identifierPattern = regexp.MustCompile(`(?i)(^|[^a-z0-9])(g?(tx|txn|trx)|xa|xid|gtrid|transaction|transfer|order|saga)` +
+		`([-_:#/ ]?([a-f]*\d[-0-9a-f]*|(?-i:[A-Z]))|[-_:#/ ][a-z])$|^[gt][-_]?\d+$|` +
+		`^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$`)
 )
 
 type candidate struct {
@@ -40,7 +43,7 @@ type candidate struct {
 
 // placeSessions gives each session the name of its global transaction, if it has one.
 // Joining two sessions wrongly could invent a deadlock, so without a pattern it takes
-// only names that are meant for transactions, or that no pool of connections shares.
+// only names that are marked as a transaction's, or that read as the id of one and that no pool shares.
 func placeSessions(sessions []*Session, pattern *xid.Pattern) {
 	poolNames := poolNamesOf(sessions)
 	// A session with two names, such as an XID and a comment, shows that they mean the same
@@ -111,7 +114,7 @@ func (s *Session) namesByDefault(poolNames map[string]bool) (names []candidate) 
 	application := s.application()
 	if m := commentPattern.FindStringSubmatch(application); m != nil {
 		names = append(names, candidate{m[1], ByAttribute})
-	} else if application != "" && !poolNames[application] && !toolPattern.MatchString(application) {
+	} else if identifierPattern.MatchString(application) && !poolNames[application] {
 		names = append(names, candidate{application, ByApplication})
 	}
 	return names

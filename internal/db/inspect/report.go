@@ -11,10 +11,6 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-// suspiciousWait is how long waits must last before unplaced sessions among them make
-// the result undecided. Shorter ones are the everyday queues of a busy system.
-const suspiciousWait = Age(2 * time.Second)
-
 // Report is what one inspection found.
 type Report struct {
 	// Verdict is Invalid for a deadlock or an old branch, and otherwise Undecided if there are Gaps.
@@ -22,6 +18,9 @@ type Report struct {
 	Time      time.Time    `json:"time"`
 	Servers   []*Server    `json:"servers"`
 	Deadlocks []*Deadlock  `json:"deadlocks"`
+	// Possible is a cycle that is a deadlock if sessions that could not be joined have the
+	// same client. It is looked for only if there are no Deadlocks, and it adds a gap.
+	Possible *Deadlock `json:"possible_deadlock,omitzero"`
 	// Prepared has the oldest first.
 	Prepared []*Branch `json:"prepared"`
 	// Chains has the longest first. Those that end in a deadlock are counted there.
@@ -99,7 +98,13 @@ func newReport(first, second *reading, olderThan time.Duration) *Report {
 	}
 	slices.SortStableFunc(r.Prepared, func(a, b *Branch) int { return cmp.Compare(b.Age, a.Age) })
 	r.findLastingGaps(first, second)
-	r.findPossibleDeadlock()
+	if len(r.Deadlocks) > 0 {
+		return r
+	}
+	if cycle := possibleCycle(first, r.graph); cycle != nil {
+		r.Possible = newPossibleDeadlock(cycle)
+		r.addGap("there may be a deadlock among sessions that could not be joined: name their transactions, or give --txn")
+	}
 	return r
 }
 
@@ -160,23 +165,38 @@ func (r *Report) findLastingGaps(first, second *reading) {
 	}
 }
 
-// findPossibleDeadlock looks for what a deadlock across servers looks like when its
-// sessions can't be joined: an idle session blocks others, while a session on another
-// server waits too, and the two could have the same client.
-func (r *Report) findPossibleDeadlock() {
-	for _, chain := range r.Chains {
-		head := chain.Head
-		if head == nil || !head.Idle && !head.inExtension || head.Prepared || chain.longestWait() < suspiciousWait {
-			continue
-		}
-		for _, w := range r.graph.reading.waits {
-			if w.Age >= suspiciousWait && w.Waiter.Server != head.Server && (head.Transaction == "" || w.Waiter.Transaction == "") {
-				r.addGap(fmt.Sprintf("%s blocks others and waits for no lock, while %s waits. If they have one client, this may be a deadlock: "+
-					"name the transactions, or give --txn", head.title(), w.Waiter.title()))
-				return
-			}
-		}
+// mayStillDissolve is true if the verdict rests on a guess about who the clients are, and on
+// a wait so young that it may be one of the everyday queues of a busy system.
+func (r *Report) mayStillDissolve() bool {
+	if r.Possible != nil {
+		return r.Possible.hasYoungWait()
 	}
+	return slices.ContainsFunc(r.Deadlocks, func(d *Deadlock) bool {
+		return slices.Contains(d.joinedBy(), ByApplication) && d.hasYoungWait()
+	})
+}
+
+func (d *Deadlock) hasYoungWait() bool {
+	return slices.ContainsFunc(d.Cycle, func(w *Wait) bool { return w.Age < Age(settleTime) })
+}
+
+// joins yields each blocker on the cycle with the next waiter, if that is another session.
+func (d *Deadlock) joins(yield func(holder, waiter *Session) bool) {
+	holder := d.Cycle[len(d.Cycle)-1].Blocker
+	for _, w := range d.Cycle {
+		if holder != w.Waiter && !yield(holder, w.Waiter) {
+			return
+		}
+		holder = w.Blocker
+	}
+}
+
+// joinedBy lists the sources of the names that the cycle rests on.
+func (d *Deadlock) joinedBy() (sources []NameSource) {
+	for holder, waiter := range d.joins {
+		sources = append(sources, holder.NamedBy, waiter.NamedBy)
+	}
+	return sources
 }
 
 func (r *Report) addGap(gap string) {
