@@ -67,6 +67,7 @@ func (r *bankRig) total(tables []string) (total int64) {
 }
 
 func TestServersKeepTheMoneyThroughKills(t *testing.T) {
+	t.Parallel()
 	for _, innodb := range dbtest.InnoDBs() {
 		t.Run(string(innodb), func(t *testing.T) {
 			transfers, rounds := 10_000, 54
@@ -100,6 +101,7 @@ func TestServersKeepTheMoneyThroughKills(t *testing.T) {
 }
 
 func TestServersLoseMoneyUnderTheStrawman(t *testing.T) {
+	t.Parallel()
 	r := newBankRig(t, dbtest.Postgres, dbtest.MariaDB)
 	report := r.report(r.underKills("--strawman --accounts 50", 1_000, 12), statusViolation)
 	t.Logf("%+v", report)
@@ -111,6 +113,7 @@ func TestServersLoseMoneyUnderTheStrawman(t *testing.T) {
 }
 
 func TestServersHaveTheirCyclesBrokenByTheDetector(t *testing.T) {
+	t.Parallel()
 	// Neither server would end a wait in less than a day.
 	servers := []*dbtest.Server{dbtest.Start(t, dbtest.Postgres)}
 	for _, innodb := range dbtest.InnoDBs() {

@@ -30,6 +30,7 @@ func (r *bankRig) leaveInDoubt() (branches []string) {
 }
 
 func TestServersAreLeftAloneWhenTheLogCannotBeTrusted(t *testing.T) {
+	t.Parallel()
 	r := newBankRig(t, dbtest.Postgres, dbtest.MariaDB)
 	r.expect(r.start("bank --accounts 100 --transfers 20"), statusHolds)
 	oldCopy := r.with(t)
@@ -69,6 +70,7 @@ func TestServersAreLeftAloneWhenTheLogCannotBeTrusted(t *testing.T) {
 }
 
 func TestServersRunsAndTheirChecks(t *testing.T) {
+	t.Parallel()
 	servers := newBankRig(t, dbtest.Postgres, dbtest.MariaDB)
 
 	t.Run("a second process is refused, and an interrupt ends cleanly", func(t *testing.T) {
@@ -161,6 +163,7 @@ func TestServersRunsAndTheirChecks(t *testing.T) {
 }
 
 func TestServersThatTimeWaitsOutCommitNoHalfTransfer(t *testing.T) {
+	t.Parallel()
 	r := &bankRig{t, []*dbtest.Server{
 		dbtest.Start(t, dbtest.Postgres, "lock_timeout=5ms"), dbtest.Start(t, dbtest.MariaDB, "innodb_lock_wait_timeout=0"),
 	}, t.TempDir()}
@@ -170,6 +173,7 @@ func TestServersThatTimeWaitsOutCommitNoHalfTransfer(t *testing.T) {
 }
 
 func TestServersNeedOnlyThePrivilegesThatAreNamed(t *testing.T) {
+	t.Parallel()
 	grants := map[dbtest.Product][]string{
 		dbtest.MariaDB: {"PROCESS ON *.*"},
 		dbtest.MySQL:   {"XA_RECOVER_ADMIN ON *.*", "SELECT ON performance_schema.*"},
@@ -191,6 +195,7 @@ func TestServersNeedOnlyThePrivilegesThatAreNamed(t *testing.T) {
 }
 
 func TestServersThatCannotPrepareHaveTheSettingNamed(t *testing.T) {
+	t.Parallel()
 	postgres, mariadb := dbtest.Start(t, dbtest.Postgres, "max_prepared_transactions=0"), dbtest.Start(t, dbtest.MariaDB, "read_only=ON")
 	r := &bankRig{t, []*dbtest.Server{postgres, mariadb}, t.TempDir()}
 	r.expect(r.start("bank"), statusBadInput, "max_prepared_transactions is 0")
@@ -211,6 +216,7 @@ func TestServersThatCannotPrepareHaveTheSettingNamed(t *testing.T) {
 }
 
 func TestServersSessionDefaultsDoNotMatter(t *testing.T) {
+	t.Parallel()
 	postgres := dbtest.Start(t, dbtest.Postgres, "statement_timeout=200ms", "idle_in_transaction_session_timeout=1ms", "idle_session_timeout=500ms",
 		"default_transaction_isolation=serializable", "default_transaction_read_only=on", "default_transaction_deferrable=on", "exit_on_error=on")
 	for _, innodb := range dbtest.InnoDBs() {
@@ -223,6 +229,7 @@ func TestServersSessionDefaultsDoNotMatter(t *testing.T) {
 }
 
 func TestServersBranchLeftByAOnePhaseCommitIsCommitted(t *testing.T) {
+	t.Parallel()
 	postgres := dbtest.Start(t, dbtest.Postgres)
 	r := &bankRig{t, []*dbtest.Server{postgres, postgres}, t.TempDir()}
 	table := r.report(r.start("bank --json --strawman --transfers 5"), statusViolation).Tables[0]

@@ -72,20 +72,22 @@ func (s *Server) initArgs() []string {
 	}
 }
 
+// serveArgs turns syncing off. Kill leaves the page cache alone, so that would only cost time.
 func (s *Server) serveArgs() []string {
 	var args []string
-	listen := []string{"--skip-networking", "--socket=" + s.path("socket"), "--init-file=" + s.path("init.sql")}
+	common := []string{"--skip-networking", "--socket=" + s.path("socket"), "--init-file=" + s.path("init.sql"), "--innodb-flush-log-at-trx-commit=2"}
 	switch s.Product {
 	case Postgres:
 		args = []string{
 			s.program("postgres"), "-D", s.path("data"), "--listen_addresses=", "--port=5432",
 			"--unix_socket_directories=" + s.dir, "--max_prepared_transactions=100",
 			"--shared_buffers=16MB", "--dynamic_shared_memory_type=mmap",
+			"--fsync=off",
 		}
 	case MariaDB:
-		args = s.innodbArgs("mariadbd", append(listen, "--innodb-log-file-size=8M")...)
+		args = s.innodbArgs("mariadbd", append(common, "--innodb-log-file-size=8M")...)
 	default:
-		args = s.innodbArgs("mysqld", append(listen, "--mysqlx=OFF")...)
+		args = s.innodbArgs("mysqld", append(common, "--mysqlx=OFF", "--sync-binlog=0")...)
 	}
 	for _, setting := range s.settings {
 		args = append(args, "--"+setting)

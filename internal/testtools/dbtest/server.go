@@ -49,14 +49,9 @@ func Start(t testing.TB, product Product, settings ...string) *Server {
 	t.Cleanup(s.remove)
 	s.must(os.WriteFile(s.path("password"), []byte(Password), 0o644))
 	s.must(os.WriteFile(s.path("init.sql"), []byte(innodbAccount), 0o644))
-	if owner := s.credential(); owner != nil {
-		for _, path := range []string{dir, s.path("password")} { // The umask may have closed the file.
-			s.must(os.Chown(path, int(owner.Uid), int(owner.Gid)))
-		}
-	}
-	if output, err := s.command(s.initArgs()).CombinedOutput(); err != nil {
-		t.Fatalf("creating %s: %v\n%s", product, err, output)
-	}
+	s.giveToServer(dir)
+	s.giveToServer(s.path("password")) // The umask may have closed the file.
+	s.createData()
 	s.Restart()
 	return s
 }

@@ -4,11 +4,12 @@ package dbtest
 
 import (
 	"os"
+	"slices"
 	"testing"
 )
 
 func TestServersOutliveKillButNotTheirTest(t *testing.T) {
-	for _, product := range append(InnoDBs(), Postgres) {
+	for _, product := range slices.Repeat(append(InnoDBs(), Postgres), 2) { // The second of each gets a copy of the empty data.
 		var server *Server
 		t.Run(string(product), func(t *testing.T) {
 			server = Start(t, product)
