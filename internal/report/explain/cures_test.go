@@ -131,6 +131,16 @@ var innodbCures = []cureCase{
 		"a INSERT INTO t (id) VALUES (20) upsert|b INSERT INTO t (id) VALUES (30) upsert",
 	},
 	{
+		"update-into-gap", "change the rows by primary key",
+		"a lock k = 7 FOR UPDATE|b lock k = 100 FOR UPDATE|a UPDATE t SET k = 200 WHERE k = 7|b UPDATE t SET k = 7 WHERE k = 100",
+		"a lock k = 7|b lock k = 100|a UPDATE t SET k = 200 WHERE id = 7|b UPDATE t SET k = 7 WHERE id = 100",
+	},
+	{
+		"insert-behind-duplicate", "Insert keys in rising order",
+		"a add ('q')|b add ('q')|a add ('p')",
+		"a add ('p')|b add ('q')|a add ('q')",
+	},
+	{
 		"shared-gap", "READ COMMITTED",
 		"a lock id = 20 LOCK IN SHARE MODE|b lock id = 30 LOCK IN SHARE MODE|a INSERT INTO t (id) VALUES (20)|b INSERT INTO t (id) VALUES (30)",
 		"a COMMIT|a SET TRANSACTION ISOLATION LEVEL READ COMMITTED|a BEGIN|b COMMIT|b SET TRANSACTION ISOLATION LEVEL READ COMMITTED|b BEGIN|" +
@@ -225,9 +235,9 @@ func tryCures(t *testing.T, s *dbtest.Server, cases ...[]cureCase) {
 }
 
 func TestServersAreCuredAsPrinted(t *testing.T) {
-	tryCures(t, dbtest.Start(t, dbtest.Postgres, "deadlock_timeout=20ms", "fsync=off"), sharedCures, postgresCures)
+	tryCures(t, dbtest.Start(t, dbtest.Postgres, "deadlock_timeout=20ms"), sharedCures, postgresCures)
 	for _, product := range dbtest.InnoDBs() {
-		s := dbtest.Start(t, product, "innodb_print_all_deadlocks=ON")
+		s := dbtest.Start(t, product, "innodb_print_all_deadlocks=ON", "innodb_file_per_table=OFF")
 		tryCures(t, s, sharedCures, innodbCures)
 		if product == dbtest.MariaDB {
 			s.Session("").Run("CREATE TABLE g (id INT PRIMARY KEY, p POINT NOT NULL, SPATIAL INDEX (p))", "INSERT INTO g VALUES (1, POINT(1, 1))")

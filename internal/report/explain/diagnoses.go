@@ -9,6 +9,7 @@ const (
 	avoidGapLocks = "Insert first and handle the duplicate, or use INSERT ... ON DUPLICATE KEY UPDATE, in place of " +
 		"locking a row that is not there. READ COMMITTED takes no gap locks for searches."
 	oneWriterPerKey = "Let one session at a time write each key: route a key to one worker, or hold GET_LOCK on it until the transaction ends."
+	byPrimaryKey    = "Find the primary keys first without locking, then change the rows by primary key, in rising order."
 	batchCause      = "A batch locks many rows as it goes. A short transaction took a row ahead of it, then asked for one behind it."
 )
 
@@ -28,7 +29,7 @@ var (
 	twoIndexes = Diagnosis{
 		OppositeOrder, "two-indexes",
 		"The statements reach the same table through different indexes, and so lock its entries in opposite order.",
-		"Find the primary keys first without locking, then change the rows by primary key, in rising order.",
+		byPrimaryKey,
 	}
 	insertOrder = Diagnosis{
 		OppositeOrder, "insert-order",
@@ -79,6 +80,18 @@ var (
 			"Several transactions can lock one gap, and then none can insert into it.",
 		avoidGapLocks,
 	}
+	updateIntoGap = Diagnosis{
+		GapInsert, "update-into-gap",
+		"An update of an indexed column inserts a new entry into that index. It waits for a gap that another transaction " +
+			"has locked, most often by searching the same index.",
+		byPrimaryKey + " READ COMMITTED takes no gap locks for searches.",
+	}
+	insertBehindDuplicate = Diagnosis{
+		GapInsert, "insert-behind-duplicate",
+		"An insert waits to check a unique key that another transaction has written. Its request covers the gap before that key, " +
+			"at every isolation level, and the other transaction now inserts into that gap.",
+		"Insert keys in rising order, or commit after each one.",
+	}
 	upsertGap = Diagnosis{
 		GapInsert, "upsert-gap",
 		"An upsert waits to insert into a gap that another transaction has locked. An upsert that meets its key in a unique index " +
@@ -119,6 +132,12 @@ var (
 		"A lock upgrade: a transaction asks for more on a row that it has locked already, and another holds or has " +
 			"asked for that row too. A shared lock may come from a locking read, or the check of a foreign or unique key.",
 		"Take the strongest lock first: read the row FOR UPDATE, or update it, before anything else that locks it.",
+	}
+	gapUpgrade = Diagnosis{
+		Other, "gap-upgrade",
+		"A transaction has locked a row exclusively, and now needs the gap before it too: to check a unique key, to scan a range, " +
+			"or because the row is marked as deleted. Another has queued for the row in between, so it comes first.",
+		"Where a row is deleted and inserted again, update it in place. " + oneWriterPerKey,
 	}
 	tableUpgrade = Diagnosis{
 		Other, "table-lock-upgrade",

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,6 +61,9 @@ func (f field) spell(d *Deadlock) string {
 		return spellPrefix(raw)
 	}
 	text := strings.TrimRight(string(raw), " ") // CHAR columns are padded.
+	if len(raw) == 3 && d.hasLiteral("'"+spellDate(raw)+"'") {
+		return spellDate(raw)
+	}
 	if slices.Contains([]int{1, 2, 3, 4, 8}, len(raw)) {
 		if isText(text) && d.hasLiteral("'"+text+"'") {
 			return strconv.Quote(text)
@@ -93,6 +97,12 @@ func spellInteger(raw []byte, d *Deadlock) (number string, isNumber bool) {
 	default: // Three bytes with the top bit set are more often a DATE.
 		return signed, first > 0x80 && len(raw) != 3 && !isText(string(raw))
 	}
+}
+
+// spellDate reads a DATE: after the flipped sign bit, 14 bits of year, 4 of month and 5 of day.
+func spellDate(raw []byte) string {
+	bits := int(raw[0]^0x80)<<16 | int(raw[1])<<8 | int(raw[2])
+	return fmt.Sprintf("%04d-%02d-%02d", bits>>9, bits>>5&15, bits&31)
 }
 
 func spellPrefix(raw []byte) string {

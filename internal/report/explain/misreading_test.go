@@ -144,8 +144,10 @@ func TestVariationsOfThoseReports(t *testing.T) {
 		"the least bigint": {
 			"my-negative-key.txt", []string{"id=-1", "id=-9223372036854775808", "7fffffff", "0000000000000000"}, []string{"row (-9223372036854775808)"},
 		},
-		"a key in UTF-8":  {"my-aurora.txt", []string{"616c6661", "c3a974c3a9"}, []string{`row ("été")`}},
-		"an old deadlock": {"my-long-key.txt", []string{"2027-01-04 21:33:26", "2027-03-05 21:33:26"}, []string{"was 60 days old"}},
+		"a key that is not the first column": {"my-upsert-three.log", []string{"(k,n)", "(n,k)", "('q',1)", "(1,'q')"}, []string{"upsert-same-key"}},
+		"a date":                             {"my-negative-key.txt", []string{"id=-1", "id='2020-02-29'", "7fffffff", "8fc85d"}, []string{"row (2020-02-29)"}},
+		"a key in UTF-8":                     {"my-aurora.txt", []string{"616c6661", "c3a974c3a9"}, []string{`row ("été")`}},
+		"an old deadlock":                    {"my-long-key.txt", []string{"2027-01-04 21:33:26", "2027-03-05 21:33:26"}, []string{"was 60 days old"}},
 		"a status without one": {
 			"my-long-key.txt", []string{"TRANSACTION", "", "DEADLOCK", ""}, []string{"shows no deadlock", "metadata locks"},
 		},
@@ -157,6 +159,39 @@ func TestVariationsOfThoseReports(t *testing.T) {
 		text := load(t, "testdata/misread/"+c.file)
 		expectPhrases(t, name, explanation(t, strings.NewReplacer(c.replace...).Replace(text)), c.want...)
 	}
+}
+
+func TestUpsertsThatAgreeOutsideTheirKeyHaveTwoKeys(t *testing.T) {
+	text := strings.Replace(load(t, "testdata/misread/my-upsert-three.log"), "('q',1)", "('r',1)", 1)
+	expectPhrases(t, "two keys", explanation(t, text), "upsert-gap", "!GET_LOCK on it")
+}
+
+func TestLongInsertIsNoBatch(t *testing.T) {
+	text := regexp.MustCompile(`(?m)^update accounts .*`).ReplaceAllString(load(t, "testdata/mariadb-10.11/opposite_equal.log.txt"), "replace into accounts values (1, 0)")
+	expectPhrases(t, "upserts", explanation(t, strings.Replace(text, " 2 row lock(s)", " 900 row lock(s)", 1)), "insert-order")
+}
+
+// Newer servers let the holder of a row pass those who have queued for it.
+func TestExclusiveHolderIsNotToldToLockFirst(t *testing.T) {
+	const report = `*** (1) TRANSACTION:
+TRANSACTION 71, ACTIVE 2 sec starting index read
+LOCK WAIT 2 lock struct(s), heap size 1136, 1 row lock(s)
+MySQL thread id 8, OS thread handle 1, query id 30 localhost shop updating
+delete from cart where id = 9
+*** (1) WAITING FOR THIS LOCK TO BE GRANTED:
+RECORD LOCKS space id 5 page no 3 n bits 72 index PRIMARY of table shop.cart trx id 71 lock_mode X locks rec but not gap waiting
+*** (2) TRANSACTION:
+TRANSACTION 70, ACTIVE 3 sec inserting
+3 lock struct(s), heap size 1136, 2 row lock(s), undo log entries 1
+MySQL thread id 7, OS thread handle 2, query id 31 localhost shop update
+insert into cart values (9, 1)
+*** (2) HOLDS THE LOCK(S):
+RECORD LOCKS space id 5 page no 3 n bits 72 index PRIMARY of table shop.cart trx id 70 lock_mode X locks rec but not gap
+*** (2) WAITING FOR THIS LOCK TO BE GRANTED:
+RECORD LOCKS space id 5 page no 3 n bits 72 index PRIMARY of table shop.cart trx id 70 lock mode S waiting
+*** WE ROLL BACK TRANSACTION (1)
+`
+	expectPhrases(t, "delete, then insert", explanation(t, report), "gap-upgrade", "update it in place", "!FOR UPDATE")
 }
 
 func TestLaterStatusDoesNotRepeatItsDeadlock(t *testing.T) {

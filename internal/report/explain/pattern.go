@@ -70,10 +70,12 @@ func diagnoseInnoDB(d *Deadlock) Diagnosis {
 	case sharing && d.all(func(t *Transaction) bool { return t.wants(InsertIntention) }):
 		return sharedGap
 	case d.anyWants(InsertIntention):
-		return gapInsert
+		return d.gapDiagnosis()
+	case oneRecord && d.any((*Transaction).widensExclusiveLock):
+		return gapUpgrade
 	case oneRecord:
 		return upgrade
-	case d.hasBatch():
+	case d.hasBatch() && !d.all((*Transaction).insertsOwnValues):
 		return d.batchDiagnosis()
 	case d.any((*Transaction).insertsOwnValues):
 		return insertOrder
@@ -84,6 +86,23 @@ func diagnoseInnoDB(d *Deadlock) Diagnosis {
 	default:
 		return d.orderDiagnosis()
 	}
+}
+
+// gapDiagnosis recommends inserting first only where a search may have come before an insert.
+func (d *Deadlock) gapDiagnosis() Diagnosis {
+	switch {
+	case d.all(func(t *Transaction) bool { return !t.wants(InsertIntention) || t.anyStatement(statement.changes) }):
+		return updateIntoGap
+	case d.all((*Transaction).insertsOwnValues) && d.any(func(t *Transaction) bool { return t.Holds.Queued && t.Holds.Mode == "S" }):
+		return insertBehindDuplicate
+	default:
+		return gapInsert
+	}
+}
+
+// widensExclusiveLock reports whether a transaction that has the row to itself wants the gap before it too.
+func (t *Transaction) widensExclusiveLock() bool {
+	return t.Holds.Kind == Row && t.Holds.Mode == "X" && !t.Holds.Queued && t.wants(NextKey)
 }
 
 // insertsOwnValues leaves out INSERT ... SELECT, which may wait for a row that it reads.

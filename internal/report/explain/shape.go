@@ -8,17 +8,26 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// templateOf writes statements without their literals. A list of values, or of rows, is
-// reduced to its first, so that its length does not matter.
+const (
+	// maxOutlineWords is how much of a long statement counts for a shape.
+	maxOutlineWords = 32
+	// maxItemSeparators is how many separators one item of a list may have within it.
+	maxItemSeparators = 8
+)
+
+// separators stand between the items of a list whose length depends on the data.
+var separators = []string{",", "or", "when", "union"}
+
+// templateOf writes statements without their literals. A list of values, rows or
+// alternatives is reduced to its first, so that its length does not matter.
 func templateOf(statements []statement) string {
 	var text strings.Builder
 	for i, s := range statements {
 		if i > 0 {
 			text.WriteString("; ")
 		}
-		words := withoutRepeats(s.words)
-		for j, word := range words {
-			if j > 0 && needsSpace(words[j-1], word) {
+		for j, word := range s.template {
+			if j > 0 && needsSpace(s.template[j-1], word) {
 				text.WriteByte(' ')
 			}
 			text.WriteString(word)
@@ -27,30 +36,46 @@ func templateOf(statements []statement) string {
 	return text.String()
 }
 
+// outline is the part of a transaction's template that counts for a shape. Where a server
+// cuts a long statement depends on the length of its literals, so only the start counts.
+func (t *Transaction) outline() string {
+	if !t.anyStatement(func(s statement) bool { return s.mayBeCut || s.inserts() }) {
+		return t.Template
+	}
+	var words []string
+	for _, s := range t.statements {
+		kept := s.template
+		// An insert is cut only when it has many rows, and must have the same shape when it has few.
+		if rows := slices.Index(kept, "values"); s.inserts() && rows >= 0 {
+			kept = kept[:rows]
+		}
+		words = append(words, kept...)
+	}
+	return strings.Join(words[:min(len(words), maxOutlineWords)], " ")
+}
+
 func withoutRepeats(words []string) []string {
 	kept := make([]string, 0, len(words))
-	// opened has the index in kept of each parenthesis that is still open.
-	var opened []int
+	// Both hold indexes into kept: of each parenthesis that is still open, and of each
+	// separator that is not within a closed one.
+	var opened, separated []int
 	for _, word := range words {
-		last := len(kept) - 1
-		if last >= 0 && isConstant(word) && slices.Contains([]string{"(", ",", "="}, kept[last]) {
+		if last := len(kept) - 1; last >= 0 && isConstant(word) && slices.Contains([]string{"(", ",", "=", "then"}, kept[last]) {
 			word = placeholder
 		}
-		if word == placeholder && last >= 1 && kept[last] == "," && kept[last-1] == placeholder {
-			kept = kept[:last]
-			continue
-		}
 		kept = append(kept, word)
-		if word == "(" {
+		switch {
+		case slices.Contains(separators, word):
+			separated = append(separated, len(kept)-1)
+			continue
+		case word == "(":
 			opened = append(opened, len(kept)-1)
+			continue
+		case word == ")" && len(opened) > 0:
+			separated, opened = below(separated, opened[len(opened)-1]), opened[:len(opened)-1]
 		}
-		if word == ")" && len(opened) > 0 {
-			start := opened[len(opened)-1]
-			opened = opened[:len(opened)-1]
-			if group := kept[start:]; start > len(group) && kept[start-1] == "," && slices.Equal(kept[start-1-len(group):start-1], group) {
-				kept = kept[:start-1]
-			}
-		}
+		kept = withoutRepeatedItem(kept, separated[max(len(separated)-maxItemSeparators, 0):])
+		opened, separated = below(opened, len(kept)), below(separated, len(kept))
 	}
 	// The server may have cut a long list anywhere.
 	if len(opened) > 0 && opened[0] >= 2 && kept[opened[0]-1] == "," && kept[opened[0]-2] == ")" {
@@ -60,6 +85,23 @@ func withoutRepeats(words []string) []string {
 		kept = kept[:last]
 	}
 	return kept
+}
+
+// withoutRepeatedItem drops the words from one of the separators on, if they hold a value
+// and the same words stand before it.
+func withoutRepeatedItem(words []string, separated []int) []string {
+	for _, at := range slices.Backward(separated) {
+		if item := words[at+1:]; len(item) <= at && slices.Equal(words[at-len(item):at], item) && slices.Contains(item, placeholder) {
+			return words[:at]
+		}
+	}
+	return words
+}
+
+// below returns those of the sorted indexes that are less than limit.
+func below(indexes []int, limit int) []int {
+	end, _ := slices.BinarySearch(indexes, limit)
+	return indexes[:end]
 }
 
 func isConstant(word string) bool { return word == "null" || word == "true" || word == "false" }
@@ -89,7 +131,7 @@ func shapeOf(d *Deadlock) string {
 	}
 	lines := make([]string, len(parties))
 	for i, t := range parties {
-		lines[i] = t.Template + " holds " + d.lockShape(t.Holds) + " wants " + d.lockShape(t.Wants)
+		lines[i] = t.outline() + " holds " + d.lockShape(t.Holds) + " wants " + d.lockShape(t.Wants)
 	}
 	slices.Sort(lines)
 	return fmt.Sprintf("%08x", uint32(xxh3.HashString(string(d.Engine)+" "+d.Name+"\n"+strings.Join(slices.Compact(lines), "\n"))))

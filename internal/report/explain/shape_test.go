@@ -15,6 +15,11 @@ func TestTemplates(t *testing.T) {
 		"update t set n = n - ? where id in (?) and k >= ?": {
 			"UPDATE `t` SET n=n-1 /* trace 7 */ WHERE id IN (1, -2, 3) AND k>='a''b'", "begin;\nupdate t set n = n - 2.5 where id in (?) and k >= -1;",
 		},
+		"update t set n = case when (id = ?) then ? else n end where id in (?::uuid)": {
+			"update t set n = case when (id = 1) then 2 else n end where id in ('a'::uuid)",
+			"update t set n = case when (id = 1) then 2 when (id = 3) then null else n end where id in ('a'::uuid, 'b'::uuid, 'c'::uuid)",
+		},
+		"delete from t where a = ? and b = ?": {"delete from t where a = 1 and b = 2 or a = 3 and b = 4 or a = 5 and b = 6"},
 		"insert into t1 (a, b) values (?, now ())": {
 			"insert into t1 (a,b) values (1,now())", "insert into t1 (a,b) values ('x',now()),(NULL,now()),(3,no", "insert into t1 (a,b) values (1,now()),",
 		},
@@ -51,6 +56,32 @@ func TestShapeIgnoresRowsAndVictimButNotTablesOrModes(t *testing.T) {
 	}
 	if shape(innodb) != shape("mariadb-10.11/ring3.log.txt") {
 		t.Error("the length of the cycle changes the shape")
+	}
+}
+
+func TestShapeDoesNotDependOnWhereTheServerCutAStatement(t *testing.T) {
+	const postgresLimit = 1023
+	report := load(t, "testdata/misread/pg-upgrade.log")
+	for name, write := range map[string]func(size int) string{
+		"a wide row": func(size int) string {
+			text := "update par set note = '" + strings.Repeat("x", size) + "'"
+			for column := range 100 {
+				text += fmt.Sprintf(", column_%d = %d", column, size)
+			}
+			return text
+		},
+		"many rows": func(size int) string {
+			return "insert into par (id, at) values (0, now())" + strings.Repeat(", (12345, now())", size) + " returning id"
+		},
+	} {
+		shapes := map[string]bool{}
+		for size := range 100 {
+			text := write(size)
+			shapes[readAll(t, strings.ReplaceAll(report, "update par set n=n+1 where id=1", text[:min(len(text), postgresLimit)]))[0].Shape] = true
+		}
+		if len(shapes) != 1 {
+			t.Errorf("%s has %d shapes", name, len(shapes))
+		}
 	}
 }
 

@@ -15,6 +15,8 @@ type statement struct {
 	words []string
 	// values has what each placeholder stands for, as it was written.
 	values []string
+	// template is words with each list reduced to its first item.
+	template []string
 	// mayBeCut marks a statement so long that the server may have dropped its end.
 	mayBeCut bool
 }
@@ -35,6 +37,7 @@ func parseStatements(text string, dialect sqltext.Dialect) (statements []stateme
 	current := statement{words: make([]string, 0, len(text)/3)}
 	flush := func() {
 		if len(current.words) > 0 && !slices.Contains(controlVerbs, current.words[0]) {
+			current.template = withoutRepeats(current.words)
 			statements = append(statements, current)
 		}
 		current = statement{}
@@ -68,7 +71,7 @@ func (s *statement) addWord(text string) {
 
 // addValue takes a minus for the value's sign where it can't be a subtraction.
 func (s *statement) addValue(text string) {
-	if n := len(s.words); n >= 2 && s.words[n-1] == "-" && slices.Contains([]string{"=", "<", ">", "(", "[", ",", "between", "and"}, s.words[n-2]) {
+	if n := len(s.words); n >= 2 && s.words[n-1] == "-" && slices.Contains([]string{"=", "<", ">", "(", "[", ",", "between", "and", "then"}, s.words[n-2]) {
 		s.words, text = s.words[:n-1], "-"+text
 	}
 	s.words, s.values = append(s.words, placeholder), append(s.values, text)
@@ -199,18 +202,33 @@ func (s statement) singleRow() string {
 	return strings.Join(row, " ")
 }
 
-// firstRow returns the values of the first row that an INSERT lists.
-func (s statement) firstRow() []string {
+// firstRow returns the columns that an INSERT lists, if any, and the value that its first
+// row gives to each. An expression without a literal has the value "".
+func (s statement) firstRow() (columns, values []string) {
 	start := max(s.index("values", "("), s.index("value", "("))
 	if start < 0 {
-		return nil
+		return nil, nil
 	}
-	row := s.words[start:]
-	if end := slices.Index(row, ")"); end >= 0 {
-		row = row[:end]
+	if list := s.index("("); list < start-1 {
+		columns = slices.DeleteFunc(slices.Clone(s.words[list+1:start-1]), func(word string) bool { return word == "," })
 	}
-	first := countPlaceholders(s.words[:start])
-	return s.values[first : first+countPlaceholders(row)]
+	literals, depth := s.values[countPlaceholders(s.words[:start]):], 0
+	values = []string{""}
+	for _, word := range s.words[start+1:] {
+		switch {
+		case word == "(":
+			depth++
+		case word == ")" && depth == 1:
+			return columns, values
+		case word == ")":
+			depth--
+		case word == "," && depth == 1:
+			values = append(values, "")
+		case word == placeholder:
+			values[len(values)-1], literals = values[len(values)-1]+literals[0], literals[1:]
+		}
+	}
+	return columns, values
 }
 
 // anyStatement tests each of the statements that a transaction sent at once, since a
@@ -250,17 +268,33 @@ func withoutPartition(table string) string {
 	return table
 }
 
-// mayInsertSameKey compares the first rows of two inserts: in the first column
-// for a primary key, and in any for another index.
+// mayInsertSameKey compares the first rows of two inserts, in the columns after which the index
+// is named. Failing those, it takes the first literal for a primary key, and any for another index.
 func mayInsertSameKey(a, b *Transaction) bool {
 	if len(a.statements) == 0 || len(b.statements) == 0 {
 		return false
 	}
-	ours, theirs := a.statements[0].firstRow(), b.statements[0].firstRow()
+	columns, ours := a.statements[0].firstRow()
+	otherColumns, theirs := b.statements[0].firstRow()
+	if !slices.Equal(columns, otherColumns) {
+		columns = nil
+	}
+	var inNamed, inAll []bool
 	for i := range min(len(ours), len(theirs)) {
-		if ours[i] == theirs[i] && (i == 0 || a.Wants.Index != "PRIMARY") {
-			return true
+		if ours[i] == "" {
+			continue
+		}
+		inAll = append(inAll, ours[i] == theirs[i])
+		if i < len(columns) && strings.Contains("_"+strings.ToLower(a.Wants.Index)+"_", "_"+columns[i]+"_") {
+			inNamed = append(inNamed, ours[i] == theirs[i])
 		}
 	}
-	return false
+	switch {
+	case len(inNamed) > 0:
+		return !slices.Contains(inNamed, false)
+	case a.Wants.Index == "PRIMARY":
+		return len(inAll) > 0 && inAll[0]
+	default:
+		return slices.Contains(inAll, true)
+	}
 }
