@@ -50,14 +50,17 @@ func lastingWaits(first, second *reading) []*Wait {
 type sourcePair [2]NameSource
 
 // comparableSources finds the pairs of sources from which different names mean different
-// transactions. An XID and a comment may well name one transaction in two ways, unless
-// some transaction shows that they agree.
+// transactions. An XID and a comment may well name one transaction in two ways, and some
+// clients give each branch an unrelated XID. So those count only if some transaction shows
+// that they agree.
 func comparableSources(g *graph) map[sourcePair]bool {
 	pairs := map[sourcePair]bool{}
 	for _, members := range g.members {
 		for _, a := range members {
 			for _, b := range members {
-				pairs[sourcePair{a.NamedBy, b.NamedBy}] = a.Transaction != ""
+				if a.Transaction != "" && (a != b || a.NamedBy != ByXID) {
+					pairs[sourcePair{a.NamedBy, b.NamedBy}] = true
+				}
 			}
 		}
 	}

@@ -76,6 +76,8 @@ func TestGuessedCyclesAreNeitherCleanNorStuck(t *testing.T) {
 		"two numbered programs":        {cycle, applications("shop-1", "shop-2"), never, spec.Undecided, true},
 		"holders that have prepared":   {cycle, preparedAs(func(s *Session) string { return s.Label }), never, spec.Undecided, true},
 		"two branches of one orphan":   {cycle, preparedAs(func(*Session) string { return "x" }), never, spec.Valid, false},
+		"an XID for each branch":       {cycle, func(s *Session) { s.globalID = s.Label + s.Server }, never, spec.Undecided, true},
+		"a chain by XID":               {"a>b@1 b>c@2", func(s *Session) { s.globalID = s.Label }, never, spec.Valid, false},
 		"one of two is named":          {cycle, applications("order-1", ""), never, spec.Undecided, true},
 		"ids":                          {cycle, applications("order-1", "order-2"), never, spec.Invalid, true},
 		"ids, and passing":             {cycle, applications("order-1", "order-2"), time.Second, spec.Valid, false},
