@@ -30,7 +30,7 @@ type waitKey struct {
 }
 
 func (w *Wait) key() waitKey {
-	key := waitKey{requestKey: requestKey{waiter: w.Waiter.key(), request: w.request}, from: w.Waiter.vertex()}
+	key := waitKey{waiter: w.Waiter.key(), request: w.request, from: w.Waiter.vertex()}
 	if w.Blocker != nil {
 		key.blocker, key.to = w.Blocker.key(), w.Blocker.vertex()
 	}
