@@ -100,6 +100,10 @@ type logRun struct {
 	withOthers bool
 	// joined is what the servers' logs leave open.
 	joined eventlog.Caveats
+	// serverTxns holds the servers' transactions if the run has an application's log
+	// too. isLinked says that such a log names one of them.
+	serverTxns map[spec.Txn]bool
+	isLinked   bool
 }
 
 // nodeLog is one node's log, as a Source. It has either a server or a mapped log, once it is read.
@@ -112,6 +116,8 @@ type nodeLog struct {
 	mapped *logmap.Log
 	// given says that a server's events have been given once.
 	given bool
+	// hidesServer says that the map reads it, although some of its lines are a server's.
+	hidesServer bool
 }
 
 func (r *Run) newLogRun(files []*logFile) *logRun {
@@ -132,6 +138,14 @@ func (run *logRun) joinServers() {
 	}
 	if servers != nil {
 		run.joined = serverlog.Join(servers, serverlog.Options{Txn: run.Txn, Skew: run.Skew, SkewUnknown: run.SkewUnknown, Ended: run.Ended})
+	}
+	if servers != nil && len(servers) < len(run.logs) {
+		run.serverTxns = map[spec.Txn]bool{}
+		for _, server := range servers {
+			for txn := range server.Transactions() {
+				run.serverTxns[txn] = true
+			}
+		}
 	}
 }
 
@@ -155,6 +169,11 @@ func (l *nodeLog) readServer(ctx context.Context) (err error) {
 		defer stop()
 		l.server, err = serverlog.Read(l.files[known].format, lines, l.paths(), l.node)
 	}
+	// The output of `docker compose logs` is the application's, even with a database among its containers.
+	isLost := func(f *logFile) bool { return !f.regular && f.read.Load() > maxKept }
+	if errors.Is(err, serverlog.ErrSeveralContainers) && l.run.Map != nil && !slices.ContainsFunc(l.files, isLost) {
+		l.hidesServer, err = true, nil
+	}
 	return err
 }
 
@@ -162,7 +181,12 @@ func (l *nodeLog) Each(ctx context.Context, visit func(*eventlog.Record) error) 
 	lines, stop := l.open(ctx)
 	defer stop()
 	if l.server == nil {
-		mapped, err := l.run.Map.Read(lines, l.paths(), l.node, visit)
+		mapped, err := l.run.Map.Read(lines, l.paths(), l.node, func(record *eventlog.Record) error {
+			if !l.run.isLinked && l.run.serverTxns[record.Txn] {
+				l.run.isLinked = true
+			}
+			return visit(record)
+		})
 		if l.mapped == nil {
 			l.mapped = mapped
 		}
@@ -201,7 +225,19 @@ func (l *nodeLog) Caveats() eventlog.Caveats {
 	if mapped != nil {
 		caveats.Add(run.Map.Caveats(mapped))
 	}
+	if len(run.serverTxns) > 0 && !run.isLinked {
+		caveats.Doubts = append(caveats.Doubts, eventlog.Doubt{
+			Reason:   "the logs that the map reads share no transaction with the servers' logs: --events shows the names, which txn in the map and --txn REGEX must make equal",
+			Explains: func(v spec.Violation) bool { return !run.serverTxns[v.Txn] && !eventlog.IsContradiction(v) },
+		})
+	}
+	if run.Txn != nil && len(mapped) == len(run.logs) {
+		caveats.Notes = append(caveats.Notes, "--txn is for servers' logs, and there is none: the map's txn names the transactions")
+	}
 	for _, log := range run.logs {
+		if log.hidesServer {
+			caveats.Notes = append(caveats.Notes, log.Name()+" mixes several containers, so only the map reads it: to check a database server too, give its log alone")
+		}
 		if len(log.files) > 1 {
 			caveats.Notes = append(caveats.Notes, fmt.Sprintf("%d files, from %s to %s, are taken as one log", len(log.files), log.files[0].path, log.Name()))
 		}

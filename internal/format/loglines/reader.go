@@ -12,8 +12,12 @@ import (
 	"slices"
 )
 
-// maxLine is the length in bytes that a line must stay under.
-const maxLine = 64 << 20
+const (
+	// maxLine is the length in bytes that a line must stay under.
+	maxLine = 64 << 20
+	// headSize is how much of a file shows what its line breaks are.
+	headSize = 64 << 10
+)
 
 // Line is one line of a log.
 type Line struct {
@@ -56,7 +60,7 @@ type piece struct {
 
 // NewReader reads UTF-8 text, such as textfile.Decode returns. Give rotated files oldest first.
 func NewReader(files ...io.Reader) *Reader {
-	return &Reader{files: files, buffer: make([]byte, 64<<10)}
+	return &Reader{files: files, buffer: make([]byte, headSize)}
 }
 
 // Next returns the next line, which is valid until the next call, or io.EOF after the last.
@@ -110,7 +114,7 @@ func (r *Reader) nextRaw() ([]byte, error) {
 		if startsFile {
 			r.scanner = bufio.NewScanner(r.files[len(r.ends)])
 			r.scanner.Buffer(r.buffer, maxLine)
-			r.scanner.Split(scanLineWithBreak)
+			r.scanner.Split(newLineSplitter())
 		}
 		if r.scanner.Scan() {
 			r.number++
@@ -133,7 +137,25 @@ func (r *Reader) nextRaw() ([]byte, error) {
 	return nil, io.EOF
 }
 
-func scanLineWithBreak(data []byte, atEOF bool) (advance int, line []byte, err error) {
+// newLineSplitter splits one file into lines that end in LF. A CR alone is a line
+// break only if most of the file's first lines end so, since a query may hold one.
+func newLineSplitter() bufio.SplitFunc {
+	var split bufio.SplitFunc
+	return func(data []byte, atEOF bool) (advance int, line []byte, err error) {
+		if split == nil {
+			if !atEOF && len(data) < headSize {
+				return 0, nil, nil
+			}
+			split = scanToLF
+			if loneCRs := bytes.Count(data, []byte("\r")) - bytes.Count(data, []byte("\r\n")); loneCRs > bytes.Count(data, []byte("\n")) {
+				split = scanToCROrLF
+			}
+		}
+		return split(data, atEOF)
+	}
+}
+
+func scanToLF(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	if at := bytes.IndexByte(data, '\n'); at >= 0 {
 		return at + 1, data[:at+1], nil
 	}
@@ -141,6 +163,18 @@ func scanLineWithBreak(data []byte, atEOF bool) (advance int, line []byte, err e
 		return len(data), data, nil
 	}
 	return 0, nil, nil
+}
+
+func scanToCROrLF(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	switch at := bytes.IndexAny(data, "\r\n"); {
+	case at < 0, data[at] == '\n', bytes.HasPrefix(data[at:], []byte("\r\n")):
+		return scanToLF(data, atEOF)
+	case at == len(data)-1 && !atEOF:
+		return 0, nil, nil // An LF may follow.
+	default:
+		data[at] = '\n'
+		return at + 1, data[:at+1], nil
+	}
 }
 
 // cutAtTear returns what was written before a crash tore the line, and keeps the

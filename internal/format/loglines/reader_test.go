@@ -46,6 +46,7 @@ func TestLines(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ files, want []string }{
 		"plain":   {[]string{"a\r\n\n\x1b[31mb\x1b[0m\nc"}, []string{"0:1 a", "0:2 ", "0:3 b", "0:4 c CUT"}},
+		"only CR": {[]string{"a\r\rb\r\n", "c\rd\ne\n"}, []string{"0:1 a", "0:2 ", "0:3 b", "1:1 c\rd", "1:2 e"}},
 		"rotated": {[]string{"a\nb", "", "\x00\x00c\n"}, []string{"0:1 a", "0:2 b CUT", "2:1 c"}},
 		"zeros":   {[]string{"a\nb\x00\x00c\n"}, []string{"0:1 a", "0:2 b CUT", "0:2 c"}},
 		"docker": {
@@ -60,8 +61,8 @@ func TestLines(t *testing.T) {
 			[]string{"0:1 a b at " + when, "0:3  at " + when, "0:4 " + when + " other text"},
 		},
 		"prefixes": {
-			[]string{"db-1  | \ta\n[pod/db-0/pg] b\nINFO | c\n"},
-			[]string{"0:1 \ta in db-1", "0:2 b in db-0/pg", "0:3 INFO | c"},
+			[]string{"db-1  | \ta\n[pod/db-0/pg] b\nINFO | c\npay  | d\ninfo  | e\n"},
+			[]string{"0:1 \ta in db-1", "0:2 b in db-0/pg", "0:3 INFO | c", "0:4 d in pay", "0:5 info  | e"},
 		},
 	} {
 		if diff := cmp.Diff(c.want, describe(t, c.files...)); diff != "" {

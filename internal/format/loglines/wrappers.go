@@ -2,11 +2,18 @@ package loglines
 
 import (
 	"bytes"
+	"regexp"
 
 	"github.com/tidwall/gjson"
 )
 
 var dockerStart = []byte(`{"log":"`)
+
+var (
+	replicaName   = regexp.MustCompile(`[-_]\d+$`)
+	containerName = regexp.MustCompile(`^[a-z][\w.-]*$`)
+	levelName     = regexp.MustCompile(`^(trace|debug|info|notice|warn|warning|error|fatal|panic)$`)
+)
 
 // unwrap removes a wrapper from the line. A runtime splits long lines: continued
 // says that the stream's next record holds more of this one.
@@ -73,16 +80,16 @@ func (l *Line) cutPodName() {
 	}
 }
 
-// cutComposeName removes "name-1  | ". The replica's number tells it from the
-// first column of a log whose columns are divided by bars.
+// cutComposeName removes "name-1  | ", or "name  | " for a container with a name of its own.
 func (l *Line) cutComposeName() {
 	name, rest, _ := bytes.Cut(l.Text, []byte(" "))
-	if len(name) == 0 || !isDigit(name[len(name)-1]) {
+	text, found := bytes.CutPrefix(bytes.TrimLeft(rest, " "), []byte("|"))
+	if !found {
 		return
 	}
-	text, found := bytes.CutPrefix(bytes.TrimLeft(rest, " "), []byte("|"))
-	service := bytes.TrimRight(name, "0123456789")
-	if found && (bytes.HasSuffix(service, []byte("-")) || bytes.HasSuffix(service, []byte("_"))) {
+	// A log whose columns are divided by bars may start with its level.
+	isPadded := rest[0] == ' '
+	if replicaName.Match(name) || isPadded && containerName.Match(name) && !levelName.Match(name) {
 		l.Container, l.Text = name, bytes.TrimPrefix(text, []byte(" "))
 	}
 }

@@ -14,6 +14,8 @@ import (
 type entry struct {
 	format format
 	raw    []byte
+	// objectAt is where the JSON starts in raw.
+	objectAt int
 	// torn says that the end may be missing.
 	torn bool
 	// escaped says that a needle may be hidden by a \u escape.
@@ -93,7 +95,7 @@ func (e *entry) field(name string) field {
 }
 
 func (e *entry) jsonField(path string) field {
-	text := e.text()
+	text := e.text()[e.objectAt:]
 	if e.torn {
 		// The quote closes a string that was cut, so that its start can be read.
 		text = strings.TrimSuffix(text, `\`) + `"`

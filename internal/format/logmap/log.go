@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/format/eventlog"
@@ -28,19 +29,27 @@ type Log struct {
 	// matches counts the events of each rule.
 	matches []int
 	skipped int
-	// resolution is the finest so far. Many loggers drop a time's trailing zeros.
-	resolution time.Duration
-	tears      int
-	notes      []string
+	// resolutions holds each node's finest so far. Many loggers drop a time's trailing zeros.
+	resolutions map[spec.Node]time.Duration
+	// spans holds the times of each file's events.
+	spans map[string]span
+	tears int
+	notes []string
 	// gaps holds what torn lines may have hidden, and firstGap names the first such line.
 	gaps     gaps
 	firstGap string
 }
 
+// span is the times of a file's first event and of its latest.
+type span struct{ first, last int64 }
+
 // Read passes the events in the lines of the files to visit. The node is theirs
 // unless the map or the line's container names one. The Log is never nil.
 func (m *Map) Read(lines *loglines.Reader, files []string, node spec.Node, visit func(*eventlog.Record) error) (*Log, error) {
-	log := &Log{mapping: m, node: node, files: files, matches: make([]int, len(m.rules)), gaps: gaps{}}
+	log := &Log{
+		mapping: m, node: node, files: files, matches: make([]int, len(m.rules)),
+		resolutions: map[spec.Node]time.Duration{}, spans: map[string]span{}, gaps: gaps{},
+	}
 	var line *loglines.Line
 	var events int
 	readEntry := func(e *entry) error {
@@ -129,9 +138,36 @@ func (l *Log) fillRecord(record *eventlog.Record, r *rule, e *entry, line *logli
 	if !slices.Contains(l.Zones, t.Zone) {
 		l.Zones = append(l.Zones, t.Zone)
 	}
-	l.resolution = min(cmp.Or(l.resolution, t.Resolution), t.Resolution)
-	record.Time, record.Timed, record.Resolution = t.Nanos, true, l.resolution-1
+	resolution, known := l.resolutions[record.Node]
+	if !known || t.Resolution < resolution {
+		resolution, l.resolutions[spec.Node(strings.Clone(string(record.Node)))] = t.Resolution, t.Resolution
+	}
+	record.Time, record.Timed, record.Resolution = t.Nanos, true, resolution-1
+	if len(l.files) > 1 {
+		s, started := l.spans[record.File]
+		if !started {
+			s = span{t.Nanos, t.Nanos}
+		}
+		l.spans[record.File] = span{s.first, max(s.last, t.Nanos)}
+	}
 	return nil
+}
+
+// whyNotRotated names two of the log's files that were written at the same time, if
+// there are any. Threads may write a little out of order as the file changes.
+func (l *Log) whyNotRotated() string {
+	older := ""
+	for _, file := range l.files {
+		next, timed := l.spans[file]
+		if !timed {
+			continue
+		}
+		if s := l.spans[older]; older != "" && s.last-next.first > min(int64(time.Second), (s.last-s.first)/2) {
+			return fmt.Sprintf("%s and %s are named like rotated files, but their times overlap: rename them if they are two nodes' logs", older, file)
+		}
+		older = file
+	}
+	return ""
 }
 
 func (l *Log) noteTear(record *eventlog.Record, line *loglines.Line, hidesEvent bool) {
@@ -170,6 +206,9 @@ func (m *Map) Caveats(logs []*Log) eventlog.Caveats {
 		}
 		if l.firstGap != "" {
 			caveats.Doubts = append(caveats.Doubts, eventlog.Doubt{Reason: l.firstGap, Explains: l.gaps.explain})
+		}
+		if reason := l.whyNotRotated(); reason != "" {
+			caveats.Doubts = append(caveats.Doubts, eventlog.Doubt{Reason: reason, Explains: gaps{anyTxn: orderDependent}.explain})
 		}
 		if len(logs) > 1 && slices.Max(l.matches) == 0 {
 			unheard := gaps{anyTxn: orderDependent}

@@ -2,6 +2,7 @@ package logmap
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -173,6 +174,19 @@ func TestEventsOfSingleLines(t *testing.T) {
 	}
 	if _, err := m.Events("K", []byte(`{"msg":"prepared"}`)); err == nil {
 		t.Error("a line without its transaction was accepted")
+	}
+}
+
+func TestAShippedMapIsFoundBesideItsProgram(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("dtm", []byte("\x7fELF"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Load("dtm"); err != nil {
+		t.Error(err)
+	}
+	if _, err := Load("./dtm"); err == nil {
+		t.Error("a program was read as a map")
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"regexp"
 	"slices"
@@ -43,10 +42,12 @@ type Map struct {
 	path   string
 	format format
 	// pattern gives fields to every rule. It may be nil.
-	pattern    *regexp.Regexp
-	timeFormat logtime.Format
-	words      vocabulary
-	rules      []*rule
+	pattern *regexp.Regexp
+	// hasPatterns says that the map or a rule searches whole lines.
+	hasPatterns bool
+	timeFormat  logtime.Format
+	words       vocabulary
+	rules       []*rule
 	// matched says for each rule whether Events has met a line for it.
 	matched []atomic.Bool
 }
@@ -63,13 +64,12 @@ type mapFile struct {
 	Rules []ruleEntry `toml:"rule"`
 }
 
-// Load reads the map in a file or, if there is no such file, the shipped map of that name.
+// Load reads the shipped map of that name or, if there is none, the map in that file.
+// A program's folder often holds a file named after it, which is no map.
 func Load(path string) (*Map, error) {
-	var file fs.File
-	file, err := os.Open(path)
+	file, err := shipped.Open("maps/" + path + ".toml")
 	if err != nil {
-		var notShipped error
-		if file, notShipped = shipped.Open("maps/" + path + ".toml"); notShipped != nil {
+		if file, err = os.Open(path); err != nil {
 			return nil, err
 		}
 	}
@@ -154,6 +154,7 @@ func (f *mapFile) compile(ruleLines []int) (m *Map, err error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		r.name = name
+		m.hasPatterns = m.hasPatterns || f.Pattern != "" || entry.Pattern != ""
 		m.rules = append(m.rules, r)
 	}
 	return m, nil

@@ -2,6 +2,10 @@ package logmap
 
 import (
 	"bytes"
+	"regexp"
+	"slices"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/lockstep/lockstep/internal/format/loglines"
 )
@@ -9,40 +13,32 @@ import (
 // maxSplitTries bounds the places tried for the start of an entry inside a line.
 const maxSplitTries = 32
 
-var objectStart = []byte(`{"`)
-
 // eachEntry passes on the entries in a line that are torn, or that a rule may
 // match. A line has two if a crash tore one and the restarted program wrote on.
 func (m *Map) eachEntry(line []byte, cut bool, visit func(*entry) error) error {
-	var first, second []byte
-	var firstTorn bool
+	var torn, last []byte
 	switch m.format {
 	case jsonFormat:
-		first, second, firstTorn = m.splitJSON(bytes.TrimSpace(line), cut)
-		cut = false // A valid object is whole.
+		return m.eachJSONEntry(bytes.TrimSpace(line), cut, visit)
 	case logfmtFormat:
-		first, second = splitLogfmt(line)
-		firstTorn = true
+		torn, last = splitLogfmt(line)
 	default:
-		second = line
+		torn, last = m.splitText(line)
 	}
-	if first != nil {
-		if err := m.offer(first, firstTorn, visit); err != nil {
+	if torn != nil {
+		if err := m.offer(torn, 0, true, visit); err != nil {
 			return err
 		}
 	}
-	if second == nil {
-		return nil
-	}
-	return m.offer(second, cut, visit)
+	return m.offer(last, 0, cut, visit)
 }
 
-func (m *Map) offer(text []byte, torn bool, visit func(*entry) error) error {
+func (m *Map) offer(text []byte, objectAt int, torn bool, visit func(*entry) error) error {
 	escaped := m.format != textFormat && bytes.Contains(text, []byte(`\u00`))
 	if !torn && !escaped && !m.hasNeedleIn(text) {
 		return nil
 	}
-	return visit(&entry{format: m.format, raw: text, torn: torn, escaped: escaped})
+	return visit(&entry{format: m.format, raw: text, objectAt: objectAt, torn: torn, escaped: escaped})
 }
 
 func (m *Map) hasNeedleIn(text []byte) bool {
@@ -54,36 +50,94 @@ func (m *Map) hasNeedleIn(text []byte) bool {
 	return false
 }
 
-// splitJSON returns the object that ends the line, and any that comes before it.
-// Other text before them, such as a collector's time, is dropped.
-func (m *Map) splitJSON(line []byte, cut bool) (first, last []byte, firstTorn bool) {
+// eachJSONEntry takes the object that ends the line, and any that comes before it.
+// Text before them, such as a time and a message, is there only for patterns to search.
+func (m *Map) eachJSONEntry(line []byte, cut bool, visit func(*entry) error) error {
 	if len(line) > 0 && line[0] == '{' && loglines.IsJSON(line) {
-		return nil, line, false
+		return m.offer(line, 0, false, visit) // A valid object is whole, with or without a line break.
 	}
-	start := bytes.Index(line, objectStart)
-	if start < 0 {
-		if cut && (len(line) == 0 || line[0] == '{') {
-			return []byte("{"), nil, true
+	first := nextObject(line, 0)
+	last := closingObject(line, first)
+	// Other output often quotes a piece of JSON, which is no torn entry.
+	switch earlier := line[first:last]; {
+	case len(earlier) > 0 && (first == 0 || cut || m.hasNeedleIn(earlier)):
+		if err := m.offer(line[:last], first, !loglines.IsJSON(earlier), visit); err != nil || last == len(line) {
+			return err
 		}
-		return nil, nil, false
+		return m.offer(line[last:], 0, false, visit)
+	case last < len(line):
+		return m.offer(line, last, false, visit)
+	case cut && (len(line) == 0 || line[0] == '{'):
+		return m.offer([]byte("{"), 0, true, visit)
+	case m.hasPatterns:
+		return m.offer(line, len(line), cut, visit)
+	default:
+		return nil
 	}
-	first = line[start:]
+}
+
+// nextObject returns where an object with a member next starts, or else the line's length.
+func nextObject(line []byte, from int) int {
+	for {
+		brace := bytes.IndexByte(line[from:], '{')
+		if brace < 0 {
+			return len(line)
+		}
+		if from += brace + 1; bytes.HasPrefix(bytes.TrimLeft(line[from:], " "), []byte(`"`)) {
+			return from - 1
+		}
+	}
+}
+
+// closingObject returns where the object that ends the line starts, or else the line's length.
+func closingObject(line []byte, first int) int {
+	for at, tries := first, 0; at < len(line) && tries < maxSplitTries; at, tries = nextObject(line, at+1), tries+1 {
+		if loglines.IsJSON(line[at:]) {
+			return at
+		}
+	}
+	return len(line)
+}
+
+const dateAndTime = `^\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d`
+
+var (
+	startsWithTime         = regexp.MustCompile(dateAndTime)
+	startsWithTimeAndLevel = regexp.MustCompile(dateAndTime + `\S* +(\[|TRACE|DEBUG|INFO|WARN|ERROR|FATAL)`)
+)
+
+// splitText finds an entry that starts inside another, if both start with the year.
+func (m *Map) splitText(line []byte) (torn, last []byte) {
+	year := len("2026-")
+	if bytes.HasPrefix(line, []byte("[")) {
+		year++
+	}
+	if len(line) < year || line[year-1] != '-' && line[year-1] != '/' {
+		return nil, line
+	}
 	for at, tries := 0, 0; tries < maxSplitTries; tries++ {
-		if loglines.IsJSON(first[at:]) {
-			first, last = first[:at], first[at:]
-			break
-		}
-		next := bytes.Index(first[at+1:], objectStart)
+		next := bytes.Index(line[at+1:], line[:year])
 		if next < 0 {
 			break
 		}
-		at += 1 + next
+		if at += 1 + next; m.startsEntry(line[:at], line[at:]) {
+			return line[:at], line[at:]
+		}
 	}
-	// Other output often quotes a piece of JSON, which is no torn entry.
-	if len(first) == 0 || start > 0 && !cut && !m.hasNeedleIn(first) {
-		return nil, last, false
+	return nil, line
+}
+
+// startsEntry tells the time that starts an entry from one that a message or a collector gives.
+func (m *Map) startsEntry(before, rest []byte) bool {
+	previous, _ := utf8.DecodeLastRune(before)
+	insideWord := unicode.IsLetter(previous) || unicode.IsDigit(previous)
+	insideTime := previous != ' ' && len(before) <= len("2026-01-02 03:04:05.")
+	if insideWord || insideTime {
+		return startsWithTime.Match(rest)
 	}
-	return first, last, !loglines.IsJSON(first)
+	// A collector's time is that of the entry, and comes before anything that a rule looks for.
+	return startsWithTimeAndLevel.Match(rest) && !bytes.HasPrefix(before, startsWithTime.Find(rest)) &&
+		slices.ContainsFunc(m.rules, func(r *rule) bool { return len(r.needles) > 0 && r.hasNeedleIn(before) })
 }
 
 // splitLogfmt finds an entry that starts inside another, by its first key.

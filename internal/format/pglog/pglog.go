@@ -1,5 +1,5 @@
 // Package pglog reads the records of a PostgreSQL server's log: plain (stderr)
-// with any prefix, csvlog or jsonlog.
+// with any prefix, csvlog, jsonlog, or the JSON that CloudNativePG makes of csvlog.
 package pglog
 
 import (
@@ -46,12 +46,17 @@ func (r *Record) Time() string {
 
 // Reader reads records, and skips the lines that belong to none.
 type Reader struct {
+	// Skip, if set, is given each whole line that belongs to no record.
+	Skip func(*loglines.Line)
+
 	lines *loglines.Reader
 	// ahead is a line that was read to find the end of the record before it.
 	ahead  *loglines.Line
 	record Record
 	text   bytes.Buffer
 	csv    *csv.Reader
+	// zeroWords holds the indexes of a plain prefix's words that look like a process, but have been zero.
+	zeroWords []int
 }
 
 // NewReader reads the records in the lines.
@@ -71,6 +76,7 @@ func StartsRecord(line []byte) bool {
 // IsDistinctive reports whether a line shows its log to be PostgreSQL's. Other
 // programs write labels such as "INFO:  " too, or quote the server.
 func IsDistinctive(line []byte) bool {
+	_, line = cutCollectorTime(line)
 	prefix, label, text := cutLabel(line)
 	quoted := bytes.HasPrefix(prefix, []byte("{")) || bytes.Contains(prefix, []byte(" jepsen."))
 	isOwn := (string(label) == "LOG" || string(label) == "STATEMENT") && !bytes.HasPrefix(text, []byte(" "))
@@ -93,6 +99,9 @@ func (r *Reader) Next() (*Record, error) {
 		case severities[string(label)]:
 			err = r.readPlain(string(prefix), string(label), text)
 		case !line.Cut:
+			if r.Skip != nil {
+				r.Skip(line)
+			}
 			continue
 		}
 		if errors.Is(err, io.EOF) {
@@ -108,11 +117,30 @@ func (r *Reader) nextLine() (*loglines.Line, error) {
 		return line, nil
 	}
 	line, err := r.lines.Next()
+	if err != nil {
+		return nil, err
+	}
+	if time, text := cutCollectorTime(line.Text); time != nil {
+		line.Time, line.Text = time, text
+	}
 	// A log copied from a web page has a no-break space among the two after each label.
-	if err == nil && bytes.Contains(line.Text, []byte("\u00a0")) {
+	if bytes.Contains(line.Text, []byte("\u00a0")) {
 		line.Text = bytes.ReplaceAll(line.Text, []byte("\u00a0"), []byte(" "))
 	}
-	return line, err
+	return line, nil
+}
+
+var collectorTime = regexp.MustCompile(`^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+) `)
+
+// cutCollectorTime removes the time that `docker logs -t` and `kubectl logs --timestamps`
+// put before every line, which the server itself never spells so.
+func cutCollectorTime(line []byte) (time, text []byte) {
+	if date := len("2026-01-02"); len(line) > date && line[date] == 'T' {
+		if found := collectorTime.Find(line); found != nil {
+			return found[:len(found)-1], line[len(found):]
+		}
+	}
+	return nil, line
 }
 
 // extend adds a line to the text being collected.
@@ -128,17 +156,26 @@ func isJSON(line []byte) bool {
 }
 
 func (r *Reader) readJSON(line []byte) {
+	r.record.Cut = !loglines.IsJSON(line)
+	if nested := r.readMembers(gjson.ParseBytes(line)); nested.IsObject() {
+		r.readMembers(nested)
+	}
+}
+
+// readMembers takes jsonlog's names and csvlog's. It returns the member in which CloudNativePG puts the latter.
+func (r *Reader) readMembers(object gjson.Result) (nested gjson.Result) {
 	record := &r.record
-	record.Cut = !loglines.IsJSON(line)
-	gjson.ParseBytes(line).ForEach(func(key, value gjson.Result) bool {
+	object.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
-		case "timestamp":
+		case "record":
+			nested = value
+		case "timestamp", "log_time":
 			record.time = value.Str
-		case "pid":
-			record.Process = value.Raw
+		case "pid", "process_id":
+			record.Process = value.String()
 		case "error_severity":
 			record.Severity = value.Str
-		case "state_code":
+		case "state_code", "sql_state_code":
 			record.Code = value.Str
 		case "message":
 			record.Message = value.Str
@@ -148,11 +185,12 @@ func (r *Reader) readJSON(line []byte) {
 			record.Hint = value.Str
 		case "context":
 			record.Context = value.Str
-		case "statement":
+		case "statement", "query":
 			record.Statement = value.Str
 		}
 		return true
 	})
+	return nested
 }
 
 // The columns of csvlog that a Record takes. Later versions only add to the end.

@@ -72,6 +72,7 @@ func (r *binlogReader) readLine(line *loglines.Line) {
 	case len(text) == 0 || text[0] == '#':
 	case line.Cut && text[len(text)-1] != ';':
 		r.noteCut(line.Number)
+		r.lastTear = line.Number
 	default:
 		first, ended := bytes.CutSuffix(text, []byte(delimiter))
 		r.insideStatement = !ended

@@ -109,6 +109,8 @@ func (s *Server) continues(b *branch, i int32) bool {
 	case missing:
 		if prepared {
 			b.trouble = i
+		} else if b.finish != noStep {
+			s.steps[b.finish].unsure = false
 		}
 		return true
 	case idlePrepare:
@@ -203,6 +205,45 @@ func (s *Server) neverPrepared(b *branch) {
 func (s *Server) restartAfter(step int32) int {
 	n, _ := slices.BinarySearchFunc(s.restarts, int(step), func(r recovery, step int) int { return r.step - step })
 	return n
+}
+
+// whyUnsettled says why the log leaves open what became of a branch, or nothing. Whether
+// it is still prepared matters only if the run has ended or its transaction has committed.
+func (s *Server) whyUnsettled(b *branch, committed, ended bool) string {
+	switch {
+	case b.trouble != noStep:
+		return s.describeTrouble(b)
+	case s.isPrepared(b) && (committed || ended):
+		return s.whyMaybeNotPrepared(b)
+	case b.finish == noStep || !s.steps[b.finish].unsure:
+		return ""
+	}
+	// The next start's count of prepared branches settles an interrupted finish.
+	if finish := &s.steps[b.finish]; finish.action == commitAlone || ended && finish.action != rollbackAlone && s.restartAfter(b.finish) == len(s.restarts) {
+		return fmt.Sprintf("the log does not show whether the statement that ends %s at %s took effect", b.name, s.where(finish.line))
+	}
+	return ""
+}
+
+// whyMaybeNotPrepared takes a branch that the log leaves prepared.
+func (s *Server) whyMaybeNotPrepared(b *branch) string {
+	vote := &s.steps[b.vote]
+	if vote.unsure {
+		return fmt.Sprintf("the log does not show whether the PREPARE of %s at %s took effect, and nothing ends that branch", b.name, s.where(vote.line))
+	}
+	if s.lastTear > vote.line {
+		return fmt.Sprintf("%s is cut short, and could have ended the branch of %s", s.where(s.lastTear), b.name)
+	}
+	for _, r := range s.restarts[s.restartAfter(b.vote):] {
+		if r.found < r.expected {
+			return s.describeRecovery(r)
+		}
+	}
+	return ""
+}
+
+func (s *Server) describeRecovery(r recovery) string {
+	return fmt.Sprintf("the start at %s recovered %d prepared transactions, but the log shows %d at that point", s.where(s.steps[r.step].line), r.found, r.expected)
 }
 
 // describeTrouble says what does not fit in a branch that has a trouble.

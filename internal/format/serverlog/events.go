@@ -3,6 +3,7 @@ package serverlog
 import (
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/format/eventlog"
@@ -67,6 +68,18 @@ func (e *event) unpack(packed []byte) []byte {
 	shared, added := next(), next()
 	e.txn = e.txn[:shared] + string(packed[:added])
 	return packed[added:]
+}
+
+// Transactions yields the name that Join gave the transaction of each event.
+func (s *Server) Transactions() iter.Seq[spec.Txn] {
+	return func(yield func(spec.Txn) bool) {
+		var e event
+		for packed := s.packed; len(packed) > 0; {
+			if packed = e.unpack(packed); e.txn != "" && !yield(spec.Txn(e.txn)) {
+				return
+			}
+		}
+	}
 }
 
 // Each passes the server's events to visit, once Join has named their

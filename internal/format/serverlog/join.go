@@ -146,13 +146,8 @@ func (j *joiner) joinAttempt(members []member, name string) {
 		if m.name = name; i > 0 && members[i-1].server == s {
 			m.rank = members[i-1].rank + 1
 		}
-		switch {
-		case m.trouble != noStep:
-			j.doubt(name, s.describeTrouble(m.branch))
-		case s.isPrepared(m.branch) && s.steps[m.vote].unsure && (committed || j.Ended):
-			j.doubt(name, fmt.Sprintf("the log does not show whether the PREPARE of %s at %s took effect, and nothing ends that branch", name, s.where(s.steps[m.vote].line)))
-		case m.vote == noStep && s.steps[m.finish].action == commitAlone && s.steps[m.finish].unsure:
-			j.doubt(name, fmt.Sprintf("the log does not show whether the COMMIT of %s at %s took effect", name, s.where(s.steps[m.finish].line)))
+		if reason := s.whyUnsettled(m.branch, committed, j.Ended); reason != "" {
+			j.doubt(name, reason)
 		}
 	}
 }
@@ -171,6 +166,9 @@ func (j *joiner) caveats(servers []*Server) eventlog.Caveats {
 	}
 	if j.unpicked > 0 {
 		caveats.Notes = append(caveats.Notes, fmt.Sprintf("--txn does not match %s of the branches, which keep their own names", terminal.Count(j.unpicked)))
+	}
+	for _, s := range servers {
+		caveats.Doubts = append(caveats.Doubts, s.doubts...)
 	}
 	if reason := j.whyNotJoined(servers); reason != "" {
 		caveats.Doubts = append(caveats.Doubts, eventlog.Doubt{Reason: reason})
@@ -223,7 +221,7 @@ func (j *joiner) whyNotJoined(servers []*Server) string {
 func (s *Server) restartDoubt(ended bool) string {
 	for n, r := range s.restarts {
 		if r.found < r.expected || r.found > r.expected && ended && n == len(s.restarts)-1 {
-			return fmt.Sprintf("the start at %s recovered %d prepared transactions, but the log shows %d at that point", s.where(s.steps[r.step].line), r.found, r.expected)
+			return s.describeRecovery(r)
 		}
 	}
 	return ""

@@ -19,6 +19,7 @@ type postgresReader struct {
 	sessions map[string]*session
 	// starting is what the start under way has found, if one is.
 	starting *recovery
+	completeness
 }
 
 type session struct {
@@ -42,14 +43,17 @@ type transaction struct {
 func readPostgres(s *Server, lines *loglines.Reader) error {
 	r := postgresReader{Server: s, sessions: map[string]*session{}}
 	records := pglog.NewReader(lines)
+	records.Skip = r.checkSkipped
 	for {
 		record, err := records.Next()
 		if err != nil {
+			r.checkFastStatements()
 			return err
 		}
 		if record.Cut {
 			s.noteCut(record.Line)
 		}
+		stepsBefore := len(s.steps)
 		switch record.Severity {
 		case "LOG":
 			r.readLog(record)
@@ -59,6 +63,9 @@ func readPostgres(s *Server, lines *loglines.Reader) error {
 			r.readError(record)
 		case "FATAL", "PANIC":
 			r.readFatal(record)
+		}
+		if record.Cut && len(s.steps) == stepsBefore && mayStartFinish(record) {
+			s.lastTear = record.Line
 		}
 	}
 }
@@ -106,6 +113,7 @@ func (r *postgresReader) readLog(record *pglog.Record) {
 	case message == "database system is ready to accept connections" && r.starting != nil:
 		r.starting.step = r.addAt(restart, "", record)
 		r.restarts, r.starting = append(r.restarts, *r.starting), nil
+		r.lastTear = 0 // What the server found shows which branches are still prepared.
 	}
 }
 
@@ -138,6 +146,7 @@ func (r *postgresReader) readQuery(record *pglog.Record, query string, done bool
 			s.name = name
 		}
 		a, id := s.run(statement)
+		r.tally(statement, a, done)
 		if s.endsInStep = a != ignored; s.endsInStep {
 			i := r.addAt(a, id, record)
 			// That the transaction had failed is only inferred, and can't be without the process.
@@ -227,6 +236,8 @@ func (r *postgresReader) readError(record *pglog.Record) {
 	s, aboutRunning := r.sessionOf(record)
 	isMissing := strings.HasPrefix(record.Message, "prepared transaction with identifier") && strings.HasSuffix(record.Message, "does not exist")
 	switch {
+	case record.Statement == "" && strings.Contains(record.Message, "prepared statement"):
+		// A Bind failed, which is no query.
 	case aboutRunning, record.Statement == "" && strings.Contains(strings.ToLower(record.Message), "prepared"):
 		r.takeBack(s, isMissing)
 	case record.Statement == "":
@@ -237,6 +248,7 @@ func (r *postgresReader) readError(record *pglog.Record) {
 		for statement := range statementsIn(record.Statement) {
 			last = statement
 		}
+		r.checkProcess(record, last)
 		if last.verb == prepareVerb {
 			r.addAt(refuse, last.gid, record)
 		} else if isMissing && last.gid != "" {

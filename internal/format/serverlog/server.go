@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/format/eventlog"
 	"github.com/lockstep/lockstep/internal/format/loglines"
 	"github.com/lockstep/lockstep/internal/format/logtime"
 	"github.com/lockstep/lockstep/internal/format/pglog"
@@ -112,10 +113,16 @@ type Server struct {
 	logsStatements bool
 	// fingerprint is the same for two copies of one log, and may be empty.
 	fingerprint string
-	notes       []string
+	// lastTear is the number of the last torn line that could have ended a branch, or 0.
+	lastTear int
+	notes    []string
+	doubts   []eventlog.Doubt
 	// packed holds the events once Join has run, in place of the steps and branches.
 	packed []byte
 }
+
+// ErrSeveralContainers says that a file holds more than one server's log.
+var ErrSeveralContainers = errors.New("this mixes the logs of several containers: save each server's log in a file of its own")
 
 // Read reads the log of the server named node, which is in the files' lines.
 func Read(format Format, lines *loglines.Reader, files []string, node spec.Node) (*Server, error) {
@@ -133,7 +140,7 @@ func Read(format Format, lines *loglines.Reader, files []string, node spec.Node)
 		return nil, err
 	}
 	if lines.HasSeveralContainers() {
-		return nil, errors.New("this mixes the logs of several containers: save each server's log in a file of its own")
+		return nil, ErrSeveralContainers
 	}
 	s.lines = lines.Count()
 	s.gatherBranches()

@@ -26,11 +26,23 @@ func FromPostgres(gid string) XID {
 		_, formatErr := strconv.ParseInt(parts[0], 10, 32)
 		global, globalErr := base64.StdEncoding.Strict().DecodeString(parts[1])
 		branch, branchErr := base64.StdEncoding.Strict().DecodeString(parts[2])
-		if formatErr == nil && globalErr == nil && branchErr == nil && len(global) > 0 {
+		if formatErr == nil && globalErr == nil && branchErr == nil && isEncoded(parts[1], global) {
 			return XID{string(global), string(branch)}
 		}
 	}
 	return XID{Global: gid}
+}
+
+// isEncoded tells base64 from a short word or a number that happens to decode, as
+// in "7_1001_0002", whose parts would otherwise join unrelated transactions.
+func isEncoded(text string, decoded []byte) bool {
+	const shortestBinary = 8
+	isNumber := strings.Trim(text, "0123456789") == ""
+	return !isNumber && (len(decoded) >= shortestBinary || strings.ContainsAny(text, "+/=") || isPrintable(string(decoded)))
+}
+
+func isPrintable(text string) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
 const sqlPart = `(?:[xX]'([[:xdigit:]]*)'|0x([[:xdigit:]]+)|'([^']*)')`
@@ -51,7 +63,7 @@ func CutSQL(text string) (id XID, rest string, ok bool) {
 
 // Name is the global part for people to read: as it is if that is printable, and otherwise in hexadecimal.
 func (id XID) Name() string {
-	if utf8.ValidString(id.Global) && !strings.ContainsFunc(id.Global, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	if isPrintable(id.Global) {
 		return id.Global
 	}
 	return "0x" + hex.EncodeToString([]byte(id.Global))

@@ -6,6 +6,7 @@ func TestFromPostgres(t *testing.T) {
 	for gid, want := range map[string]XID{
 		"131077_dG0xOjg=_MQ==": {"tm1:8", "1"}, "-1_dG0xOjg=_": {"tm1:8", ""},
 		"order-1": {Global: "order-1"}, "1_2_3": {Global: "1_2_3"}, "tx_abcd_abcd": {Global: "tx_abcd_abcd"},
+		"7_1001_0002": {Global: "7_1001_0002"}, "2026_user_0002": {Global: "2026_user_0002"}, "1_dHgx_YjAx": {"tx1", "b01"},
 	} {
 		if got := FromPostgres(gid); got != want {
 			t.Errorf("%s: got %q, want %q", gid, got, want)
