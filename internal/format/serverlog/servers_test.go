@@ -53,6 +53,18 @@ func setting(t *testing.T, server *dbtest.Server, query string) (value string) {
 	return value
 }
 
+// awaitCollector logs a mark, and waits until it has reached all the files that the collector writes.
+func awaitCollector(t *testing.T, server *dbtest.Server, folder, mark string) {
+	play(t, server, false, "SELECT '"+mark+"'")
+	for _, name := range []string{"all.log", "all.csv", "all.json"} {
+		for deadline := time.Now().Add(time.Minute); !strings.Contains(string(must(os.ReadFile(filepath.Join(folder, name)))), mark); time.Sleep(10 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("%s lacks %q", name, mark)
+			}
+		}
+	}
+}
+
 func keep(t *testing.T, name, text string) {
 	if *record {
 		if err := os.WriteFile(filepath.Join("testdata", name), []byte(text), 0o666); err != nil {
@@ -82,12 +94,12 @@ func TestServersWritePostgresLogsThatAgreeInEveryFormat(t *testing.T) {
 				"BEGIN", "COMMIT PREPARED 'it''s'", "ROLLBACK",
 				"BEGIN", "INSERT /* txn=alone */ INTO a VALUES (2)", "COMMIT",
 				"BEGIN", "PREPARE TRANSACTION 'last'")
-			time.Sleep(200 * time.Millisecond) // The collector is killed too, and loses what it has not written.
+			folder := filepath.Join(setting(t, server, "SHOW data_directory"), "log")
+			awaitCollector(t, server, folder, "before the kill") // It is killed too, and loses what it has not written.
 			server.Kill()
 			server.Restart()
 			play(t, server, extended, "COMMIT PREPARED $$it's$$")
-			folder := filepath.Join(setting(t, server, "SHOW data_directory"), "log")
-			time.Sleep(200 * time.Millisecond)
+			awaitCollector(t, server, folder, "at the end")
 			for _, extension := range []string{".log", ".csv", ".json"} {
 				text := string(must(os.ReadFile(filepath.Join(folder, "all"+extension))))
 				expectEvents(t, name+extension, text, postgresEvents)
