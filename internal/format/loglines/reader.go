@@ -114,7 +114,7 @@ func (r *Reader) nextRaw() ([]byte, error) {
 		if startsFile {
 			r.scanner = bufio.NewScanner(r.files[len(r.ends)])
 			r.scanner.Buffer(r.buffer, maxLine)
-			r.scanner.Split(newLineSplitter())
+			r.scanner.Split(new(lineSplitter).split)
 		}
 		if r.scanner.Scan() {
 			r.number++
@@ -137,44 +137,43 @@ func (r *Reader) nextRaw() ([]byte, error) {
 	return nil, io.EOF
 }
 
-// newLineSplitter splits one file into lines that end in LF. A CR alone is a line
-// break only if most of the file's first lines end so, since a query may hold one.
-func newLineSplitter() bufio.SplitFunc {
-	var split bufio.SplitFunc
-	return func(data []byte, atEOF bool) (advance int, line []byte, err error) {
-		if split == nil {
-			if !atEOF && len(data) < headSize {
-				return 0, nil, nil
-			}
-			split = scanToLF
-			if loneCRs := bytes.Count(data, []byte("\r")) - bytes.Count(data, []byte("\r\n")); loneCRs > bytes.Count(data, []byte("\n")) {
-				split = scanToCROrLF
-			}
+// lineSplitter splits one file into lines that end in LF.
+type lineSplitter struct {
+	// breaks holds the bytes that end a line. A CR alone does only if most of the
+	// file's first lines end so, since a query may hold one.
+	breaks string
+	// searched is how much of the current line is known to hold no break.
+	searched int
+}
+
+func (s *lineSplitter) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if s.breaks == "" {
+		if !atEOF && len(data) < headSize {
+			return 0, nil, nil
 		}
-		return split(data, atEOF)
+		s.breaks = "\n"
+		if loneCRs := bytes.Count(data, []byte("\r")) - bytes.Count(data, []byte("\r\n")); loneCRs > bytes.Count(data, []byte("\n")) {
+			s.breaks = "\r\n"
+		}
 	}
-}
-
-func scanToLF(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if at := bytes.IndexByte(data, '\n'); at >= 0 {
-		return at + 1, data[:at+1], nil
-	}
-	if atEOF && len(data) > 0 {
-		return len(data), data, nil
-	}
-	return 0, nil, nil
-}
-
-func scanToCROrLF(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	switch at := bytes.IndexAny(data, "\r\n"); {
-	case at < 0, data[at] == '\n', bytes.HasPrefix(data[at:], []byte("\r\n")):
-		return scanToLF(data, atEOF)
+	found := bytes.IndexAny(data[s.searched:], s.breaks)
+	at := s.searched + found
+	switch {
+	case found < 0 && atEOF && len(data) > 0:
+		at = len(data) - 1
+	case found < 0:
+		s.searched = len(data)
+		return 0, nil, nil
+	case data[at] == '\n':
+	case bytes.HasPrefix(data[at:], []byte("\r\n")):
+		at++
 	case at == len(data)-1 && !atEOF:
 		return 0, nil, nil // An LF may follow.
 	default:
 		data[at] = '\n'
-		return at + 1, data[:at+1], nil
 	}
+	s.searched = 0
+	return at + 1, data[:at+1], nil
 }
 
 // cutAtTear returns what was written before a crash tore the line, and keeps the

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,6 +68,18 @@ func TestLines(t *testing.T) {
 	} {
 		if diff := cmp.Diff(c.want, describe(t, c.files...)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestBreaksAtTheEndOfARead(t *testing.T) {
+	for _, lineBreak := range []string{"\n", "\r", "\r\n"} {
+		for length := headSize - 8; length <= headSize; length++ {
+			long := strings.Repeat("x", length)
+			got := describe(t, "a\rb\r"+long+lineBreak+"c\r")
+			if want := []string{"0:1 a", "0:2 b", "0:3 " + long, "0:4 c"}; !slices.Equal(got, want) {
+				t.Errorf("%q after %d bytes: got %.10q", lineBreak, length, got)
+			}
 		}
 	}
 }

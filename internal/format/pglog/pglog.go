@@ -51,12 +51,11 @@ type Reader struct {
 
 	lines *loglines.Reader
 	// ahead is a line that was read to find the end of the record before it.
-	ahead  *loglines.Line
-	record Record
-	text   bytes.Buffer
-	csv    *csv.Reader
-	// zeroWords holds the indexes of a plain prefix's words that look like a process, but have been zero.
-	zeroWords []int
+	ahead     *loglines.Line
+	record    Record
+	text      bytes.Buffer
+	csv       *csv.Reader
+	processes processFinder
 }
 
 // NewReader reads the records in the lines.

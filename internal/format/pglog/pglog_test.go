@@ -52,6 +52,8 @@ func TestPrefixes(t *testing.T) {
 		when + " [71-3] u@d ":                 when + "|71",
 		when + ":10.0.0.1(5000):u@d:[71]:":    when + "|71",
 		when + "-695735a5.47-":                when + "|695735a5.47",
+		when + " 0 00000 71 ":                 when + "|71",
+		when + " xid: 0 ":                     when + "|",
 		when + " 71 ":                         when + "|71",
 		"time=" + when + ", pid=71 ":          when + "|71",
 		"1767323045.678 [unknown] [   71] ":   "1767323045.678|71",

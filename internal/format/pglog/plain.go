@@ -3,8 +3,6 @@ package pglog
 import (
 	"bytes"
 	"regexp"
-	"slices"
-	"strings"
 )
 
 // severities start a record of a plain log, and fieldLabels add to one.
@@ -44,7 +42,7 @@ func cutLabel(line []byte) (prefix, label, text []byte) {
 // with a tab after each line break inside a field.
 func (r *Reader) readPlain(prefix, severity string, message []byte) error {
 	record := &r.record
-	record.prefix, record.Severity, record.Process = prefix, severity, r.processOf(prefix)
+	record.prefix, record.Severity, record.Process = prefix, severity, r.processes.find(prefix)
 	field := &record.Message
 	r.text.Reset()
 	r.text.Write(message)
@@ -93,54 +91,3 @@ func (r *Record) field(label string) *string {
 
 // timeInPrefix matches %m, %t and %n of log_line_prefix.
 var timeInPrefix = regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?( [A-Z]{1,5}| [+-]\d\d(:?\d\d)?)?|\b\d{10}\.\d{3}\b`)
-
-var word = regexp.MustCompile(`\w+`)
-
-// processOf passes over the numbers that %e and %x give. They show themselves by
-// being zero in most records, which no process is.
-func (r *Reader) processOf(prefix string) string {
-	const maxNumbers = 4
-	for range maxNumbers {
-		start, end := findProcess(prefix)
-		isZero := strings.Trim(prefix[start:end], "0") == ""
-		if start == end || !isZero && r.zeroWords == nil {
-			return prefix[start:end]
-		}
-		index := len(word.FindAllStringIndex(prefix[:start], -1))
-		if !slices.Contains(r.zeroWords, index) {
-			if !isZero {
-				return prefix[start:end]
-			}
-			r.zeroWords = append(r.zeroWords, index)
-		}
-		prefix = prefix[:start] + "x" + prefix[end:]
-	}
-	return ""
-}
-
-// processPatterns match what else than [%p] tells processes apart, the surest
-// first: pid=%p, %c, [%p-%l], and %p standing alone.
-var processPatterns = []*regexp.Regexp{
-	regexp.MustCompile(`(?i)\b(?:pid|proc|process|p)[=: ] *"?(\d+)`),
-	regexp.MustCompile(`\b([[:xdigit:]]{8}\.[[:xdigit:]]{1,8})\b`),
-	regexp.MustCompile(`\[(\d+)[-:,]\d+\]`),
-	regexp.MustCompile(`(?:^|[ |,(<])(\d+)(?:[ |,)>]|: ?$|$)`),
-}
-
-// findProcess returns the bounds of what seems to be the process. They are equal if nothing does.
-func findProcess(prefix string) (start, end int) {
-	for rest, found := prefix, true; found; {
-		_, rest, found = strings.Cut(rest, "[")
-		rest = strings.TrimLeft(rest, " ")
-		after := strings.TrimLeft(rest, "0123456789")
-		if len(after) < len(rest) && strings.HasPrefix(strings.TrimLeft(after, " "), "]") {
-			return len(prefix) - len(rest), len(prefix) - len(after)
-		}
-	}
-	for _, pattern := range processPatterns {
-		if at := pattern.FindStringSubmatchIndex(prefix); at != nil {
-			return at[2], at[3]
-		}
-	}
-	return 0, 0
-}
