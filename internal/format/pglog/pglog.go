@@ -66,12 +66,6 @@ func NewReader(lines *loglines.Reader) *Reader {
 	return r
 }
 
-// StartsRecord reports whether a line is the first of a record.
-func StartsRecord(line []byte) bool {
-	_, label, _ := cutLabel(line)
-	return isJSON(line) || isCSV(line) || severities[string(label)]
-}
-
 // IsDistinctive reports whether a line shows its log to be PostgreSQL's. Other
 // programs write labels such as "INFO:  " too, or quote the server.
 func IsDistinctive(line []byte) bool {
