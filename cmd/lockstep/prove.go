@@ -24,7 +24,8 @@ func newProveCommand() *cobra.Command {
 		Short: "Have TLAPS check the proofs of the specs, which hold for every size",
 		Long: `Have TLAPS check the proofs named, or all of them, with no cached results. A
 proof is valid when every step of it is proved, and so are the modules of lemmas
-that it uses. The name of a spec stands for its proof.
+that it uses. The name of a spec stands for its proof. The theorems hold only
+under the ASSUMEs of the spec, so those are named too.
 
 In a checkout of lockstep the files in tla/ are checked, and the results are
 recorded beside TLC's. Elsewhere the copies built into the program are checked.
@@ -137,19 +138,26 @@ func provingOnce(ctx context.Context, runner tlaps.Runner, keepFresh bool) func(
 type proofJSON struct {
 	Module   string   `json:"module"`
 	Theorems []string `json:"theorems"`
+	Assumes  []string `json:"assumes,omitempty"`
 	Uses     []string `json:"uses,omitempty"`
 }
 
+func newProofJSON(p tlaps.Proof) proofJSON { return proofJSON{p.Name, p.Theorems, p.Assumes, p.Uses} }
+
 func theoremsOf(p tlaps.Proof) string {
-	return cmp.Or(strings.Join(p.Theorems, ", "), "lemmas for other proofs")
+	text := cmp.Or(strings.Join(p.Theorems, ", "), "lemmas for other proofs")
+	if len(p.Assumes) > 0 {
+		text += ", assuming " + strings.Join(p.Assumes, ", ")
+	}
+	return text
 }
 
 func listProofs(table specTable, proofs []tlaps.Proof) (err error) {
 	for _, p := range proofs {
 		if table.json {
-			err = terminal.NewJSONEncoder(table.out).Encode(proofJSON{p.Name, p.Theorems, p.Uses})
+			err = terminal.NewJSONEncoder(table.out).Encode(newProofJSON(p))
 		} else {
-			err = table.row(p.Name, theoremsOf(p), "")
+			err = table.row(p.Name, terminal.Text(theoremsOf(p)), "")
 		}
 		if err != nil {
 			return err
@@ -166,7 +174,7 @@ func printProof(table specTable, r tlaps.Report) error {
 			Obligations int          `json:"obligations"`
 			Problem     string       `json:"problem,omitempty"`
 			Detail      string       `json:"detail,omitempty"`
-		}{proofJSON{r.Proof.Name, r.Proof.Theorems, r.Proof.Uses}, r.Verdict, r.Record.Obligations, r.Problem, r.Detail})
+		}{newProofJSON(r.Proof), r.Verdict, r.Record.Obligations, r.Problem, r.Detail})
 	}
 	text := r.Problem
 	if r.Verdict == spec.Valid {

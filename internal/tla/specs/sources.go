@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 // Sources is the text of every file that a run of a tool reads, by name. The tool
@@ -30,9 +29,6 @@ func (s Sources) Hash() string {
 var (
 	imports = regexp.MustCompile(`\b(?:EXTENDS\s+(\w+(?:\s*,\s*\w+)*)|INSTANCE\s+(\w+))`)
 	word    = regexp.MustCompile(`\w+`)
-	// token is a string, a line comment, or the start or end of a block comment.
-	token      = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|\\\*.*|\(\*`)
-	blockToken = regexp.MustCompile(`\(\*|\*\)`)
 )
 
 // Job is something for a tool to check: a configuration or a proof, with its sources.
@@ -72,7 +68,7 @@ func (j Job) AddModule(module string) error {
 	if err := j.AddFile(file); err != nil {
 		return err
 	}
-	for _, match := range imports.FindAllStringSubmatch(WithoutComments(j.Sources[file]), -1) {
+	for _, match := range imports.FindAllStringSubmatch(ModuleCode(j.Sources[file]), -1) {
 		for _, imported := range word.FindAllString(match[1]+match[2], -1) {
 			// One that is not here is a standard module, or else the tool will say so.
 			if err := j.AddModule(imported); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -81,41 +77,6 @@ func (j Job) AddModule(module string) error {
 		}
 	}
 	return nil
-}
-
-// WithoutComments blanks comments, and leaves every other byte in its place.
-// With strings blanked too, any word that remains is code.
-func WithoutComments(text string) string {
-	var code strings.Builder
-	for {
-		span := token.FindStringIndex(text)
-		if span == nil {
-			return code.String() + text
-		}
-		start, end := span[0], span[1]
-		if text[start] == '(' {
-			end += blockLength(text[end:])
-		}
-		code.WriteString(text[:start] + strings.Repeat(" ", end-start))
-		text = text[end:]
-	}
-}
-
-// blockLength measures the rest of a block comment, in which others may nest.
-func blockLength(text string) (length int) {
-	for depth := 1; depth > 0; {
-		span := blockToken.FindStringIndex(text[length:])
-		if span == nil {
-			return len(text)
-		}
-		if text[length+span[0]] == '(' {
-			depth++
-		} else {
-			depth--
-		}
-		length += span[1]
-	}
-	return length
 }
 
 // CopyTo copies the files into a folder.

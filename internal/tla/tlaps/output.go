@@ -12,8 +12,11 @@ import (
 
 // output is what TLAPS printed for one module, with --summary and then with --toolbox.
 type output struct {
-	summarized  bool
-	obligations int
+	summarized bool
+	// summed is the summary's count of obligations. It leaves out those of a USE outside any proof.
+	summed int
+	// seen has the id of each obligation that a message was about.
+	seen map[int]bool
 	// unproved has the line of each step that has no proof.
 	unproved []int
 	proved   map[int]bool
@@ -31,7 +34,7 @@ type failure struct {
 }
 
 func newOutput(progress func(done, all int)) output {
-	return output{proved: map[int]bool{}, failed: map[int]failure{}, progress: progress}
+	return output{seen: map[int]bool{}, proved: map[int]bool{}, failed: map[int]failure{}, progress: progress}
 }
 
 // maxLine bounds a line of a printed obligation.
@@ -79,7 +82,7 @@ func (o *output) read(r io.Reader, module string) {
 
 func (o *output) noteSummary(line string) {
 	if count, ok := strings.CutPrefix(line, "obligations_count = "); ok {
-		o.obligations, _ = strconv.Atoi(count)
+		o.summed, _ = strconv.Atoi(count)
 	}
 	if strings.HasPrefix(line, "missing_proof_") || strings.HasPrefix(line, "omitted_proof_") {
 		_, place, _ := strings.Cut(line, " at line ")
@@ -95,6 +98,9 @@ func leadingNumber(text string) int {
 
 func (o *output) note(message map[string]string) {
 	id := leadingNumber(message["id"])
+	if message["status"] != "" {
+		o.seen[id] = true
+	}
 	switch message["status"] {
 	case "proved", "trivial":
 		// One prover may succeed after another has failed.
@@ -109,19 +115,21 @@ func (o *output) note(message map[string]string) {
 		o.loose = append(o.loose, message["msg"])
 	}
 	if o.progress != nil {
-		o.progress(len(o.proved)+len(o.failed), o.obligations)
+		o.progress(len(o.proved)+len(o.failed), o.obligations())
 	}
 }
+
+func (o *output) obligations() int { return max(o.summed, len(o.seen)) }
 
 // problem is empty only if TLAPS itself has called every obligation proved.
 func (o *output) problem(module string) string {
 	switch {
 	case len(o.unproved) > 0:
 		return fmt.Sprintf("%s.tla:%d: this step has no proof", module, o.unproved[0])
-	case o.obligations == 0:
+	case o.obligations() == 0:
 		return "the module proves nothing"
-	case len(o.proved) != o.obligations:
-		return fmt.Sprintf("%d of %d obligations were not proved", o.obligations-len(o.proved), o.obligations)
+	case len(o.proved) != o.obligations():
+		return fmt.Sprintf("%d of %d obligations were not proved", o.obligations()-len(o.proved), o.obligations())
 	}
 	return ""
 }

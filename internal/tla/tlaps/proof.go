@@ -20,6 +20,8 @@ type Proof struct {
 	specs.Job
 	// Theorems are the names of its THEOREMs. LEMMAs only lead up to those.
 	Theorems []string
+	// Assumes names the ASSUMEs of its specs. The theorems hold wherever those do.
+	Assumes []string
 	// Uses lists the other modules of proofs that it extends, directly or not. TLAPS
 	// takes their results on trust, so they have to be proved too.
 	Uses []string
@@ -32,7 +34,29 @@ func Names(suite specs.Suite) ([]string, error) {
 	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, suffix) }), err
 }
 
-var theorem = regexp.MustCompile(`\bTHEOREM\s+(\w+)\s*==`)
+var (
+	theorem    = regexp.MustCompile(`\bTHEOREM\b(?:\s+(\w+)\s*==)?`)
+	assumption = regexp.MustCompile(`\b(?:ASSUME|ASSUMPTION)\b(?:\s+(\w+)\s*==)?`)
+)
+
+func hasProofs(file string) bool { return strings.HasSuffix(file, suffix+".tla") }
+
+// statements names those of one kind in a file. One with no name is called by its place.
+func (p Proof) statements(file string, kind *regexp.Regexp) []string {
+	code, names := specs.ModuleCode(p.Sources[file]), []string{}
+	for _, span := range kind.FindAllStringSubmatchIndex(code, -1) {
+		if nameStart, nameEnd := span[2], span[3]; nameStart >= 0 {
+			names = append(names, code[nameStart:nameEnd])
+		} else {
+			names = append(names, p.place(file, span[0]))
+		}
+	}
+	return names
+}
+
+func (p Proof) place(file string, offset int) string {
+	return fmt.Sprintf("%s:%d", file, 1+strings.Count(p.Sources[file][:offset], "\n"))
+}
 
 // ReadProof reads a module of proofs and those that it depends on.
 func ReadProof(suite specs.Suite, name string) (Proof, error) {
@@ -44,53 +68,27 @@ func ReadProof(suite specs.Suite, name string) (Proof, error) {
 	if !found || !strings.HasSuffix(name, suffix) {
 		return Proof{}, fmt.Errorf("no proof is called %q; `lockstep prove --list` names them", name)
 	}
-	p := Proof{Job: suite.NewJob(folder, name), Theorems: []string{}}
+	p := Proof{Job: suite.NewJob(folder, name)}
 	if err := p.AddModule(name); err != nil {
 		return Proof{}, err
 	}
-	for _, match := range theorem.FindAllStringSubmatch(specs.WithoutComments(p.Sources[name+".tla"]), -1) {
-		p.Theorems = append(p.Theorems, match[1])
-	}
+	p.Theorems = p.statements(name+".tla", theorem)
 	for _, file := range slices.Sorted(maps.Keys(p.Sources)) {
-		if module := strings.TrimSuffix(file, ".tla"); module != name && strings.HasSuffix(module, suffix) {
+		if !hasProofs(file) {
+			p.Assumes = append(p.Assumes, p.statements(file, assumption)...)
+		} else if module := strings.TrimSuffix(file, ".tla"); module != name {
 			p.Uses = append(p.Uses, module)
 		}
 	}
 	return p, nil
 }
 
-var keyword = regexp.MustCompile(`\b(?:AXIOM|ASSUMPTION|OMITTED|THEOREM|LEMMA|PROPOSITION|COROLLARY|ASSUME|PROVE)\b`)
-
-// loophole finds the first statement that TLAPS would take on trust, or returns "".
-func (p Proof) loophole() string {
-	for _, file := range slices.Sorted(maps.Keys(p.Sources)) {
-		code := specs.WithoutComments(p.Sources[file])
-		if offset, problem := findLoophole(code, strings.HasSuffix(file, suffix+".tla")); problem != "" {
-			return fmt.Sprintf("%s:%d: %s", file, 1+strings.Count(p.Sources[file][:offset], "\n"), problem)
+// AssumesOnly reports whether every assumption of the proof is in one of the given files.
+func (p Proof) AssumesOnly(files specs.Sources) bool {
+	for file, text := range p.Sources {
+		if !hasProofs(file) && len(p.statements(file, assumption)) > 0 && files[file] != text {
+			return false
 		}
 	}
-	return ""
-}
-
-func findLoophole(code string, hasProofs bool) (offset int, problem string) {
-	// Each ASSUME in a proof belongs to a PROVE. One that is left over stands alone, as an axiom.
-	var unmatched []int
-	for _, span := range keyword.FindAllStringIndex(code, -1) {
-		switch word := code[span[0]:span[1]]; word {
-		case "AXIOM", "ASSUMPTION", "OMITTED":
-			return span[0], word + " is taken on trust"
-		case "ASSUME":
-			unmatched = append(unmatched, span[0])
-		case "PROVE":
-			unmatched = unmatched[:max(len(unmatched)-1, 0)]
-		default:
-			if !hasProofs {
-				return span[0], fmt.Sprintf("this %s is never proved, since the module's name does not end in %s", word, suffix)
-			}
-		}
-	}
-	if hasProofs && len(unmatched) > 0 {
-		return unmatched[0], "an ASSUME belongs in the spec, where TLC checks that the constants can meet it"
-	}
-	return 0, ""
+	return true
 }

@@ -54,6 +54,9 @@ func (p Proof) report(record Record) Report {
 
 // Recorded judges a module by its record, whatever became of the modules that it uses.
 func (p Proof) Recorded() (Report, error) {
+	if problem := p.loophole(); problem != "" {
+		return p.report(Record{Problem: problem}), nil
+	}
 	record, err := specs.Load[Record](p.Job, recordVersion)
 	if stale, ok := errors.AsType[specs.StaleError](err); ok {
 		return Report{

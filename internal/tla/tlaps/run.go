@@ -57,7 +57,7 @@ func (r Runner) Prove(ctx context.Context, p Proof) (Report, error) {
 		if err != nil {
 			return Report{}, err
 		}
-		record.Obligations, record.Problem, detail = out.obligations, out.problem(p.Name), out.detail(p.Name)
+		record.Obligations, record.Problem, detail = out.obligations(), out.problem(p.Name), out.detail(p.Name)
 	}
 	if record.Problem == "" {
 		record.Verdict = "valid"

@@ -3,6 +3,7 @@ package tlaps
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,6 +55,7 @@ func proving(t *testing.T, runner Runner) func(Proof) (Report, error) {
 func TestARecordLastsAsLongAsItsSources(t *testing.T) {
 	wantVerdict(t, specs.Open("testdata"), Proof.Recorded, spec.Valid, "")
 	wantVerdict(t, edited(t, "Counter.tla", "count < Limit", "TRUE"), Proof.Recorded, spec.Undecided, "TLAPS has to be run")
+	wantVerdict(t, edited(t, "Counter.tla", "VARIABLE", "AXIOM FALSE\nVARIABLE"), Proof.Recorded, spec.Invalid, "AXIOM")
 	wantVerdict(t, edited(t, "results/StepProof.json", `"valid"`, `"invalid"`), Proof.Recorded, spec.Invalid, "it uses StepProof")
 }
 
@@ -63,9 +65,25 @@ func TestWhatTLAPSWouldTakeOnTrustIsRefused(t *testing.T) {
 		{"Counter.tla", "VARIABLE", "AXIOM FALSE\nVARIABLE", "Counter.tla:5: AXIOM"},
 		{"Counter.tla", "====", "THEOREM Cheat == FALSE\n====", "Counter.tla:8: this THEOREM is never proved"},
 		{"StepProof.tla", "LEMMA", "ASSUME Cheat == FALSE\nLEMMA", "StepProof.tla:3: an ASSUME belongs in the spec"},
+		{"StepProof.tla", "LEMMA StepKeepsBounded == ASSUME Bounded, Step", "ASSUME Cheat == FALSE\nLEMMA StepKeepsBounded ==", "StepProof.tla:3: an ASSUME"},
+		{"StepProof.tla", "====", "ASSUME Cheat == FALSE\n====\nStill to PROVE", "StepProof.tla:5: an ASSUME"},
+		{"Counter.tla", "---- MODULE Counter ----", "(* Notes\n---- MODULE Counter ----\nAXIOM FALSE", "Counter.tla:3: AXIOM"},
+		{"StepProof.tla", "LEMMA", "---- MODULE Inner ----\nLEMMA Cheat == FALSE\n====\nLEMMA", "StepProof.tla:3: TLAPS does not check a module inside"},
+		{"CounterProof.tla", "<1>2.", "(*{_}*) <1>2.", "CounterProof.tla:6: a pragma"},
 	} {
 		// These never get as far as TLAPS.
 		wantVerdict(t, edited(t, test.file, test.old, test.replacement), proving(t, Runner{}), spec.Invalid, test.want)
+	}
+}
+
+func TestTheoremsAndAssumptionsAreThoseThatTLAPSReads(t *testing.T) {
+	suite := edited(t, "CounterProof.tla", "====", "THEOREM TRUE OBVIOUS\n====\nTHEOREM Abandoned == FALSE")
+	p, err := ReadProof(suite, "CounterProof")
+	if err != nil || !slices.Equal(p.Theorems, []string{"StaysBounded", "CounterProof.tla:8"}) || !slices.Equal(p.Assumes, []string{"LimitIsNatural"}) {
+		t.Errorf("proves %q, assuming %q: %v", p.Theorems, p.Assumes, err)
+	}
+	if !p.AssumesOnly(specs.Sources{"Counter.tla": p.Sources["Counter.tla"]}) || p.AssumesOnly(specs.Sources{"Counter.tla": "another text"}) {
+		t.Error("the assumption is not traced to Counter.tla")
 	}
 }
 
@@ -74,6 +92,8 @@ func TestTLAPSProvesOnlyWhatIsTrueAndComplete(t *testing.T) {
 	wantVerdict(t, edited(t, "Counter.tla", "count < Limit", "Limit > count"), prove, spec.Valid, "")
 	wantVerdict(t, edited(t, "Counter.tla", "count < Limit", "TRUE"), prove, spec.Invalid, "StepProof.tla:4: PROVE")
 	wantVerdict(t, edited(t, "CounterProof.tla", " BY <1>2, Z3 DEF Bounded", ""), prove, spec.Invalid, "CounterProof.tla:6: this step has no proof")
+	wantVerdict(t, edited(t, "CounterProof.tla", "THEOREM", "USE Z3, 1 = 2\nTHEOREM"), prove, spec.Invalid, "CounterProof.tla:4: ")
+	wantVerdict(t, edited(t, "CounterProof.tla", "THEOREM", "USE Z3, 1 < 2\nTHEOREM"), prove, spec.Valid, "")
 	if _, err := Judge(edited(t, "Counter.tla", "count + 1", "cuont + 1"), "CounterProof", prove); err == nil || !strings.Contains(err.Error(), "cuont") {
 		t.Errorf("got %v, want the parser's complaint", err)
 	}
@@ -99,7 +119,10 @@ func TestOnlyAProofOfEveryObligationIsAPass(t *testing.T) {
 		first + obligation("2", "failed"):                             "1 of 2 obligations were not proved",
 		first + obligation("2", "to be proved"):                       "1 of 2 obligations were not proved",
 		first + obligation("1", "proved"):                             "1 of 2 obligations were not proved",
-		"":                                                            "the module proves nothing",
+		// A USE outside any proof has an obligation that the summary does not count.
+		first + obligation("2", "failed") + obligation("3", "proved"): "1 of 3 obligations were not proved",
+		first + obligation("2", "proved") + obligation("3", "proved"): "",
+		"": "the module proves nothing",
 	} {
 		if got := problemOf(text); got != want {
 			t.Errorf("got %q, want %q, for:\n%s", got, want, text)
