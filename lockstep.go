@@ -4,9 +4,11 @@ package lockstep
 
 import "embed"
 
-// MirroredSources is the Go code that this build compares with the TLA+ specs. With it,
-// an installed lockstep can tell that a checkout's code is not its own.
+// MirroredSources is the Go code that this build compares with the TLA+ specs: the
+// protocols, their models, and the packages that those run on. With it, an installed
+// lockstep can tell that a checkout's code is not its own.
 //
-//go:embed ref/*.go ref/*/*.go ref/*/*/*.go internal/protocols/*/model*.go internal/protocols/*/protocol.go
-//go:embed internal/protocols/*/detector*.go internal/cluster/*.go internal/base/host/*.go model/twophase/*.go
+//go:embed spec/*.go ref/*.go ref/*/*.go ref/*/*/*.go model/*.go model/twophase/*.go model/value/*.go
+//go:embed internal/protocols/*.go internal/protocols/*/*.go internal/catalog/*.go internal/cluster/*.go
+//go:embed internal/base/host/*.go internal/base/bitgraph/*.go
 var MirroredSources embed.FS

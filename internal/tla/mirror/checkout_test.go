@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"os"
+	"slices"
 	"testing"
 	"testing/fstest"
 
@@ -31,6 +32,14 @@ func TestAChangeToTheMirroredCodeIsSeen(t *testing.T) {
 func TestTheBuildKnowsAllOfItsOwnCheckout(t *testing.T) {
 	if file := FirstChange(lockstep.MirroredSources, os.DirFS("../../..")); file != "" {
 		t.Errorf("lockstep.MirroredSources lacks %s", file)
+	}
+}
+
+func TestTheBuildKnowsWhatItsModelsRunOn(t *testing.T) {
+	for _, folder := range []string{"spec", "model/value", "internal/protocols", "internal/catalog", "internal/cluster", "internal/base/bitgraph"} {
+		if got, want := goFiles(lockstep.MirroredSources, folder), goFiles(os.DirFS("../../.."), folder); !slices.Equal(got, want) {
+			t.Errorf("lockstep.MirroredSources has %q, want %q", got, want)
+		}
 	}
 }
 

@@ -182,6 +182,9 @@ func (r Registry) compare(ctx context.Context, report Report, specGraph *graph) 
 		return &finding{spec.Invalid, fmt.Sprintf("TLC found %s, but the configuration expects %s",
 			violation(record.Violated), violation(config.Violates)), report.Trace}
 	}
+	if record.Violated == "" && record.States == 0 {
+		return &finding{spec.Invalid, "TLC found no state, so it has checked nothing", "the configuration needs a SPECIFICATION whose first state can be met\n"}
+	}
 	if _, listed := r[config.Name]; listed && config.Compare == tlc.None {
 		return errors.New(`it has a Go model, but says "compare: none"`)
 	} else if report.Compared == tlc.None {

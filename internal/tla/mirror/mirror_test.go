@@ -137,6 +137,20 @@ func TestTLCMustFindWhatTheConfigurationExpects(t *testing.T) {
 	wantReport(t, report, err, spec.Invalid, "expects a violation of NobodyOnTop")
 }
 
+func TestASearchOfNoStatesShowsNothing(t *testing.T) {
+	suite := copySuite(t)
+	config, err := tlc.ReadConfig(suite, "symmetry")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// This is what TLC finds if no state meets Init.
+	if err := config.Save(tlc.Record{Stamp: config.Stamp(1), Verdict: "valid"}); err != nil {
+		t.Fatal(err)
+	}
+	report, err := climbMirrors(unchanged).Check(t.Context(), suite, "symmetry", false)
+	wantReport(t, report, err, spec.Invalid, "TLC found no state")
+}
+
 func TestALargeMirrorIsExploredOnlyOnRequest(t *testing.T) {
 	registry := Registry{"holds": {New: climbMirrors(lateSlipIsUp)["holds"].New, Large: true}}
 	report, err := registry.Check(t.Context(), specs.Open("testdata"), "holds", false)
