@@ -36,7 +36,8 @@ const (
 	// a later crash can still lose it.
 	LoseNothing
 	// Scatter keeps some of the changes to folders, and independently some of the
-	// writes to each file. A torn write may end in zeros.
+	// writes to each file. A torn write may end in zeros, and a write over durable
+	// bytes may survive although an earlier write to its file is lost.
 	Scatter
 )
 
@@ -127,12 +128,21 @@ func (d *Disk) Crash(damage Damage, random *rand.Rand) []Loss {
 				file.resize(max(int64(len(file.data)), op.offset+int64(len(op.data))))
 			}
 			losses = append(losses, Loss{op, kept})
+		case damage == Scatter && d.mayOvertake(&op, losses) && random.IntN(2) == 0:
+			d.durable.apply(&op)
 		default:
 			losses = append(losses, Loss{op: op})
 		}
 	}
 	d.unsynced = nil
 	return losses
+}
+
+// mayOvertake reports whether op can reach the disk without the lost operations before
+// it. A file system writes back a file's existing pages in any order.
+func (d *Disk) mayOvertake(op *Op, losses []Loss) bool {
+	return op.kind == opWrite && op.offset+int64(len(op.data)) <= int64(len(d.durable.inode(op.file).data)) &&
+		!slices.ContainsFunc(losses, func(l Loss) bool { return l.op.kind == opTruncate && l.op.file == op.file })
 }
 
 // cuts returns a function that gives, for an operation, the index of the first

@@ -68,6 +68,12 @@ func play(t *testing.T, m *machine, script string) {
 			if f, err = fs.OpenFile(words[1], os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644); err == nil {
 				_, err = f.WriteString(words[2])
 			}
+		case "overwrite":
+			if f, err = fs.OpenFile(words[1], os.O_WRONLY, 0); err == nil {
+				_, err = f.WriteString(words[2])
+			}
+		case "replace":
+			err = afero.WriteFile(fs, words[1], []byte(words[2]), 0o644)
 		case "sync":
 			if f, err = fs.Open(words[1]); err == nil {
 				err = f.Sync()
@@ -98,6 +104,8 @@ func TestWhatACrashCanLeave(t *testing.T) {
 		"write a xy; sync a":                                             {"", "a=xy"},
 		"write a xy; sync .":                                             {"a=", "a=x", "a=x0", "a=xy"},
 		"write a x; sync a; sync .; write a yz; kill":                    {"a=x", "a=xy", "a=xy0", "a=xyz"},
+		"write a x; sync a; sync .; write a y; overwrite a z":            {"a=x", "a=xy", "a=z", "a=zy"},
+		"write a xy; sync a; sync .; replace a z":                        {"a=", "a=xy", "a=z"},
 		"write a x; sync a; sync .; remove a":                            {"", "a=x"},
 		"write a x; sync a; sync .; write b y; sync b; rename b a":       {"a=x", "a=x b=y", "a=y"},
 		"write a x; sync a; sync .; write b y; rename b a; sync .":       {"a=", "a=y"},
