@@ -46,9 +46,8 @@ func (w *worker) do(number int, wanted func() bool) (*batch, error) {
 	first, size := batchSpan(number)
 	for run := first; run < first+size && w.campaign.includes(run) && b.failure == nil && wanted(); run++ {
 		w.coverage.beginRun()
-		r.interruptible = true
-		verdict, err := r.play(seededRun{seed: w.campaign.Seed, number: run, without: w.campaign.Without})
-		if r.interruptible = false; errors.Is(err, errOutOfTime) {
+		verdict, err := r.playUnlessOutOfTime(seededRun{seed: w.campaign.Seed, number: run, without: w.campaign.Without})
+		if errors.Is(err, errOutOfTime) {
 			break
 		}
 		if err != nil {

@@ -27,6 +27,12 @@ const (
 	// sooner, and Go's own work for one input costs as much as a run.
 	seededShare                  = 8
 	minSeededTime, maxSeededTime = 2 * time.Millisecond, time.Second
+
+	// maxRunTime ends a run of a slow system, or the replays of its failure. Go kills
+	// a worker that spends a minute on one input, and blames that input.
+	maxRunTime = 20 * time.Second
+	// stoppedRuns names the counter of such runs.
+	stoppedRuns = "search: run stopped for taking too long"
 )
 
 // workerResults is what a worker process leaves for the session's first process.
@@ -40,8 +46,9 @@ type workerResults struct {
 
 // nativeWorker is one worker process of `go test -fuzz`.
 type nativeWorker struct {
-	target Target
-	run    *Run
+	target     Target
+	run        *Run
+	maxRunTime time.Duration
 	// next is its next seeded run.
 	next seededRun
 	// corpusLeft counts down the inputs that may be files of the corpus, which Go plays first.
@@ -61,7 +68,7 @@ func startNativeWorker(f *testing.F, target Target) *nativeWorker {
 		f.Fatal(err)
 	}
 	w := &nativeWorker{
-		target: target, run: r, next: seededRun{seed: rand.Uint64()}, corpusLeft: len(corpusFiles(f)),
+		target: target, run: r, maxRunTime: maxRunTime, next: seededRun{seed: rand.Uint64()}, corpusLeft: len(corpusFiles(f)),
 		saved: time.Now(), results: workerResults{Counters: Counters{}}, ballast: make([]byte, ballast),
 	}
 	w.path = filepath.Join(os.Getenv(sessionVariable), fmt.Sprint(w.next.seed))
@@ -112,7 +119,13 @@ func (w *nativeWorker) playSeeded(share time.Duration) (failure *Report, err err
 
 // play returns a report if the run fails.
 func (w *nativeWorker) play(s script) (*Report, error) {
-	verdict, err := w.run.play(s)
+	w.run.outOfTime.Store(false)
+	defer time.AfterFunc(w.maxRunTime, func() { w.run.outOfTime.Store(true) }).Stop()
+	verdict, err := w.run.playUnlessOutOfTime(s)
+	if errors.Is(err, errOutOfTime) {
+		w.results.Counters[stoppedRuns]++
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,7 +19,7 @@ import (
 // same script up to the call that never returned, to get the story and the schedule.
 
 const (
-	// defaultHangTimeout is below the 10 s after which `go test -fuzz` kills a worker.
+	// defaultHangTimeout is far below the minute after which `go test -fuzz` kills a worker.
 	defaultHangTimeout = 5 * time.Second
 	// The watcher counts ticks rather than time, so that a suspended process is not taken for hung.
 	watchTick = 100 * time.Millisecond
@@ -32,7 +33,7 @@ const (
 
 var (
 	errInterrupted = errors.New("interrupted inside a handler")
-	errOutOfTime   = errors.New("the run was stopped at the end of its campaign")
+	errOutOfTime   = errors.New("the run was stopped, since its time was up")
 	errStopped     = errors.New("the run was stopped before a call that hangs")
 )
 
@@ -45,7 +46,7 @@ type watchdog struct {
 	calls atomic.Int64
 	// givenUp tells a handler that returns after all that nobody is waiting any more.
 	givenUp atomic.Bool
-	// outOfTime is set when a campaign's time is up. It ends a run that is interruptible,
+	// outOfTime is set when the time of a campaign, or of one input of Go's, is up. It ends a run that is interruptible,
 	// since a long run of a slow system can take seconds.
 	outOfTime     atomic.Bool
 	interruptible bool
@@ -66,6 +67,13 @@ func (w *watchdog) endWatching() { w.playing.Store(nil) }
 func (w *watchdog) unwatched(work func()) {
 	defer w.playing.Store(w.playing.Swap(nil))
 	work()
+}
+
+// playUnlessOutOfTime returns errOutOfTime for a run that has been stopped.
+func (r *Run) playUnlessOutOfTime(s script) (spec.Verdict, error) {
+	r.interruptible = true
+	defer func() { r.interruptible = false }()
+	return r.play(s)
 }
 
 // beginCall comes before each call of a handler, and before the checks at the end.
@@ -112,6 +120,7 @@ func (r *Run) watch(ctx context.Context, work func() error) error {
 		header <- goroutineHeader()
 		err = work()
 	}()
+	goroutine := sync.OnceValue(func() string { return <-header })
 	ticker := time.NewTicker(watchTick)
 	defer ticker.Stop()
 	var playing *script
@@ -126,7 +135,11 @@ func (r *Run) watch(ctx context.Context, work func() error) error {
 		case nowPlaying == nil || nowPlaying != playing || nowCall != call:
 			playing, call, stalled = nowPlaying, nowCall, 0
 		case time.Duration(stalled)*watchTick >= r.hangTimeout:
-			stack := r.stackOf(<-header)
+			stack := r.stackOf(goroutine())
+			// A call that has returned meanwhile has left no stack to show, and is no hang.
+			if r.playing.Load() != playing || r.calls.Load() != call {
+				continue
+			}
 			r.givenUp.Store(true)
 			return &hangError{r.system, *playing, call, fmt.Sprint("within ", r.hangTimeout), stack}
 		case ctx.Err() != nil && stalled >= ticksAfterInterrupt:

@@ -37,6 +37,10 @@ func TestAHandlerThatNeverReturnsIsReported(t *testing.T) {
 		t.Run(function, func(t *testing.T) {
 			t.Parallel()
 			target := hangingSystem(hang)
+			if function == "appendForEver" {
+				// The limit on effects must stop this one, however slow the machine is.
+				target.HangTimeout = time.Hour
+			}
 			found := campaign(t, fuzz.Campaign{Runs: 200, Workers: 1}, target)
 			if found.Verdict != spec.Invalid {
 				t.Fatalf("verdict %v", found.Verdict)
