@@ -85,6 +85,16 @@ func (c *Campaign) includes(run int64) bool { return c.Runs == 0 || run < c.Runs
 // Run searches until a run fails, the campaign is over or ctx ends. If an error
 // comes while a failure is shrunk, the result still has that failure's schedule.
 func (c Campaign) Run(ctx context.Context, target Target) (Result, error) {
+	result, err := c.run(ctx, target)
+	if driven, ok := target.(drivenTarget); ok && result.Verdict == spec.Valid {
+		if err = driven.skippedChecks(); err != nil {
+			result.Verdict = spec.Undecided
+		}
+	}
+	return result, err
+}
+
+func (c Campaign) run(ctx context.Context, target Target) (Result, error) {
 	if shard := os.Getenv(ShardVariable); shard != "" && c.Shard == 0 && c.Shards == 0 {
 		if err := c.SetShard(shard); err != nil {
 			return Result{}, fmt.Errorf("$%s is %w", ShardVariable, err)

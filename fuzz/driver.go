@@ -11,14 +11,16 @@ import (
 )
 
 // Driven returns a target whose nodes a driver runs. It exists for package service,
-// and can't be called from outside lockstep. Each worker calls newDriver once.
-func Driven(name string, newDriver func(*Run, driver.Simulator) driver.Driver) Target {
-	return drivenTarget{name, newDriver}
+// and can't be called from outside lockstep. Each worker calls newDriver once. A campaign
+// that finds nothing ends with skippedChecks, whose error keeps it from being valid.
+func Driven(name string, newDriver func(*Run, driver.Simulator) driver.Driver, skippedChecks func() error) Target {
+	return drivenTarget{name, newDriver, skippedChecks}
 }
 
 type drivenTarget struct {
-	name      string
-	newDriver func(*Run, driver.Simulator) driver.Driver
+	name          string
+	newDriver     func(*Run, driver.Simulator) driver.Driver
+	skippedChecks func() error
 }
 
 func (t drivenTarget) About() About { return About{Name: t.name} }
@@ -112,6 +114,7 @@ func (c *drivenCluster) Send(from, to, message int, delivery driver.Delivery) {
 
 func (c *drivenCluster) Survives(next host.Effect) bool { return c.run.survives(next) }
 func (c *drivenCluster) HandStepTo(node int)            { c.run.current.node = node }
+func (c *drivenCluster) LeaveDown(node int)             { c.run.nodes[node].up = false }
 func (c *drivenCluster) CountLost(writes int)           { c.run.faults[recordsLost] += int64(writes) }
 func (c *drivenCluster) ShowStacks(stacks string)       { c.run.stacks += stacks }
 func (c *drivenCluster) SetStepsPerMessage(steps int)   { c.run.stepsPerMessage = steps }

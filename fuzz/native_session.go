@@ -43,7 +43,7 @@ type session struct {
 
 func startSession(f *testing.F, target Target) {
 	s := &session{f: f, target: target, oldCorpus: corpusFiles(f)}
-	first, err := Campaign{Seed: rand.Uint64(), Time: firstCampaign, Shards: 1, Workers: 1, Unshrunk: true}.Run(f.Context(), target)
+	first, err := Campaign{Seed: rand.Uint64(), Time: firstCampaign, Shards: 1, Workers: 1, Unshrunk: true}.run(f.Context(), target)
 	if err != nil {
 		f.Fatal(err)
 	}

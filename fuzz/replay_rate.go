@@ -62,6 +62,8 @@ type replayer struct {
 	// failure is the first replay that failed, and last the latest.
 	failure *Report
 	last    Report
+	// strayed counts the replays that skipped or altered a step of their schedule.
+	strayed int
 }
 
 func (p *replayer) playOnce() (err error) {
@@ -69,6 +71,9 @@ func (p *replayer) playOnce() (err error) {
 		return err
 	}
 	p.Tried++
+	if steps, ok := p.run.scheduler.(*stepScheduler); ok && (steps.skipped != 0 || steps.altered != 0) {
+		p.strayed++
+	}
 	if p.last.Broke(p.rule) || p.rule == "" && p.last.Verdict == spec.Invalid {
 		if p.Failed++; p.failure == nil {
 			p.failure = new(p.last)
@@ -142,6 +147,9 @@ func (r *Run) recordFailure() (Report, error) {
 		if err := p.playOnce(); err != nil {
 			return p.last, err
 		}
+		if p.FirstDifference != "" && r.outOfTime.Load() {
+			break
+		}
 	}
 	if p.failure != nil {
 		return p.report(), nil
@@ -179,5 +187,10 @@ func (e *earlierRun) next(r *Run) (move, bool) {
 func (r *Run) replayDriven(s script) (report Report, deterministic bool, err error) {
 	p := replayer{run: r, script: s}
 	err = p.measure()
-	return p.report(), p.FirstDifference == "", err
+	report = p.report()
+	if _, saved := s.(Schedule); saved && report.Verdict == spec.Valid && p.strayed > 0 {
+		report.Verdict = spec.Undecided
+		report.Reason = fmt.Sprintf("no rule is broken, but %d of the %d replays could not take the steps that were saved", p.strayed, p.Tried)
+	}
+	return report, p.FirstDifference == "", err
 }

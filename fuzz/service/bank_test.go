@@ -197,3 +197,11 @@ func TestAFailureThatNeverReplaysKeepsItsHistory(t *testing.T) {
 		bankBugs{paysDouble: runs == 1}.setup(c)
 	}, workload.Conservation, "0 of 100 replays", "-> bank: POST /transfer", "audit: reads the balances")
 }
+
+func TestReplaysThatStrayFromTheSavedStepsProveNoCure(t *testing.T) {
+	schedule := fails(t, bankBugs{noSync: true, randomIDs: true}.setup, spec.Linearizability).Schedule
+	report, err := fuzz.Saved{Schedule: &schedule}.Replay(service.New("test", bankBugs{randomIDs: true}.setup))
+	if err != nil || report.Verdict != spec.Undecided || !strings.Contains(report.Reason, "could not take the steps") {
+		t.Errorf("error %v\n%v", err, report)
+	}
+}

@@ -6,23 +6,57 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lockstep/lockstep/internal/format/logmap"
 	"github.com/lockstep/lockstep/model/story"
 	"github.com/lockstep/lockstep/spec"
 )
 
-// loadedMaps holds a func() (*logmap.Map, error) for each path, so that a map is read once.
-var loadedMaps sync.Map
+// logMaps has the maps that the runs of one target have loaded, so that each is read once.
+type logMaps struct {
+	mutex  sync.Mutex
+	byPath map[string]*logmap.Map
+	// searchedRuns counts the runs that have used a map, other than replays.
+	searchedRuns atomic.Int64
+}
+
+func (l *logMaps) load(path string) (*logmap.Map, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if loaded := l.byPath[path]; loaded != nil {
+		return loaded, nil
+	}
+	loaded, err := logmap.Load(path)
+	if err == nil {
+		l.byPath[path] = loaded
+	}
+	return loaded, err
+}
+
+// unmatched keeps a map that has fallen behind the code from passing with fewer checks.
+func (l *logMaps) unmatched() error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for _, path := range slices.Sorted(maps.Keys(l.byPath)) {
+		if err := l.byPath[path].Unmatched(); err != nil {
+			return fmt.Errorf("after %d runs: %w", l.searchedRuns.Load(), err)
+		}
+	}
+	return nil
+}
+
+// runsToMatchEveryRule is how long a search may take to meet a line for each rule of its map.
+const runsToMatchEveryRule = 200
 
 // MapLogs turns the nodes' log lines into events for the protocol rules, by the
 // same file as `lockstep check --map`. See [Node.Logger] and [Node.LogWriter].
 func (c *Cluster) MapLogs(path string) {
-	load, _ := loadedMaps.LoadOrStore(path, sync.OnceValues(func() (*logmap.Map, error) { return logmap.Load(path) }))
-	rules, err := load.(func() (*logmap.Map, error))()
+	rules, err := c.logMaps.load(path)
 	if err != nil {
 		c.Abandon(err)
 	}
@@ -32,20 +66,12 @@ func (c *Cluster) MapLogs(path string) {
 		if !c.world.mappedALine && !c.world.failed {
 			c.Abandon(fmt.Errorf("no rule of %s matches anything that a whole run has logged", path))
 		}
+		if c.world.sim.Searching() && c.logMaps.searchedRuns.Add(1) == runsToMatchEveryRule {
+			if err := c.logMaps.unmatched(); err != nil {
+				c.Abandon(err)
+			}
+		}
 	})
-}
-
-// runsToMatchEveryRule is how long a search may take to meet a line for each rule of its map.
-const runsToMatchEveryRule = 200
-
-// requireEveryRuleMatched keeps a map that has fallen behind the code from passing with fewer checks.
-func (w *world) requireEveryRuleMatched() {
-	if w.logMap == nil {
-		return
-	}
-	if err := w.logMap.Unmatched(); err != nil {
-		w.cluster.Abandon(fmt.Errorf("after %d runs: %w", runsToMatchEveryRule, err))
-	}
 }
 
 // Logger returns a logger that writes JSON lines of every level to [Node.LogWriter].

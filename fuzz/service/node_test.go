@@ -150,16 +150,37 @@ func TestLogLinesBecomeEvents(t *testing.T) {
 
 func TestARuleThatNeverMatchesIsAnError(t *testing.T) {
 	logMap := writeMap(t, "format = 'json'\n[[rule]]\nwhen.msg = 'up'\nevent = 'recover'\n[[rule]]\nwhen.msg = 'down'\nevent = 'crash'\n")
-	_, err := fuzz.Campaign{Runs: 300, Workers: 1}.Run(t.Context(), service.New("test", func(c *service.Cluster) {
+	setup := func(c *service.Cluster) {
 		c.MapLogs(logMap)
+		c.Judged()
 		c.Add("server", func(_ context.Context, n *service.Node) error {
 			n.Logger().Info("up")
 			return nil
 		})
-	}))
-	if err == nil || !strings.Contains(err.Error(), "after 200 runs") {
-		t.Errorf("error %v", err)
 	}
+	for _, campaign := range []fuzz.Campaign{{Runs: 5}, {Runs: 300, Workers: 8}, {Workers: 1}} {
+		result, err := campaign.Run(t.Context(), service.New("test", setup))
+		if result.Verdict == spec.Valid || err == nil || !strings.Contains(err.Error(), "matched no line") {
+			t.Errorf("%d runs: %v, error %v", campaign.Runs, result.Verdict, err)
+		}
+	}
+}
+
+func TestACrashFallsInTheFirstStart(t *testing.T) {
+	fails(t, func(c *service.Cluster) {
+		c.Add("server", func(_ context.Context, n *service.Node) error {
+			if err := n.FS().Mkdir("data", 0o755); err == nil {
+				folder, _ := n.FS().Open(".")
+				_ = folder.Sync()
+				_ = n.FS().Mkdir("index", 0o755)
+				_ = folder.Sync()
+			}
+			if _, err := n.FS().Stat("index"); err != nil {
+				n.Record(func() { c.Violate("half-made", "%v", err) })
+			}
+			return nil
+		})
+	}, "half-made", "server: is down, with an empty disk")
 }
 
 func TestARunWaitsForABranchInDoubt(t *testing.T) {

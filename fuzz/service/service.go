@@ -25,6 +25,7 @@ import (
 
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/fuzz/internal/driver"
+	"github.com/lockstep/lockstep/internal/format/logmap"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -37,9 +38,10 @@ const defaultProgressTimeout = 2 * time.Minute
 // run by adding the nodes and their clients. It is called from many goroutines, so
 // runs must share no state.
 func New(name string, setup func(c *Cluster)) fuzz.Target {
+	maps := &logMaps{byPath: map[string]*logmap.Map{}}
 	return fuzz.Driven(name, func(r *fuzz.Run, sim driver.Simulator) driver.Driver {
-		return &worker{run: r, sim: sim, setup: setup}
-	})
+		return &worker{run: r, sim: sim, setup: setup, maps: maps}
+	}, maps.unmatched)
 }
 
 // Cluster is the nodes of one run. Its fields and methods, and those of its
@@ -59,7 +61,8 @@ type Cluster struct {
 	// client, or to let a transaction commit: 2 minutes.
 	ProgressTimeout time.Duration
 
-	world *world
+	world   *world
+	logMaps *logMaps
 }
 
 // Main is the program of a node. It is called on a goroutine of its own, with a

@@ -23,21 +23,21 @@ type worker struct {
 	run   *fuzz.Run
 	sim   driver.Simulator
 	setup func(*Cluster)
-	// runs counts those of a search.
-	runs int
+	maps  *logMaps
 	// bubble identifies the goroutines of the run under way.
 	bubble atomic.Pointer[bubble]
 }
 
 func (w *worker) Build() {
-	w.world = newWorld(w.run, w.sim)
+	previous := w.world
+	w.world = newWorld(w.run, w.sim, w.maps)
+	if previous != nil {
+		clear(previous.messages)
+		clear(previous.transcript)
+		w.messages, w.transcript = previous.messages[:0], previous.transcript[:0]
+	}
 	w.setup(w.cluster)
 	w.finishSetup()
-	if w.sim.Searching() {
-		if w.runs++; w.runs == runsToMatchEveryRule {
-			w.requireEveryRuleMatched()
-		}
-	}
 }
 
 func (w *worker) Stacks() string { return w.bubble.Load().goroutines().String() }

@@ -60,7 +60,12 @@ type weather struct {
 	// failingServer and failingOp pick the write or sync that fails, if failingOp is not 0.
 	failingServer, failingOp int
 	dropsOnFailedSync        bool
+	// lateServers has a bit for each server whose first start is a step of the faulty phase.
+	// Only then can a crash fall in the code that sets up an empty disk.
+	lateServers int
 }
+
+const lateServerBits = 8
 
 var strides = []time.Duration{0, 0, 0, 0, 0, 100 * time.Millisecond, time.Second, 3 * time.Second}
 
@@ -77,6 +82,9 @@ func drawWeather(r *fuzz.Run) weather {
 	// Half of the runs have no disk error.
 	if op := r.Draw(64); op < 32 {
 		w.failingOp = op
+	}
+	if late, servers := r.Draw(4) == 3, r.Draw(1<<lateServerBits); late {
+		w.lateServers = servers
 	}
 	return w
 }
@@ -100,6 +108,7 @@ type machine struct {
 	// untilDiskError counts down the writes and syncs. The one that takes it to 0 fails.
 	untilDiskError atomic.Int64
 	crashes        uint64
+	startsLate     bool
 	// node is the running process, or nil.
 	node *Node
 	// restartAt, unless it is zero, is when a process that has exited with lastExit starts again.
@@ -109,9 +118,9 @@ type machine struct {
 	returned bool
 }
 
-func newWorld(r *fuzz.Run, sim driver.Simulator) *world {
+func newWorld(r *fuzz.Run, sim driver.Simulator, maps *logMaps) *world {
 	w := &world{sim: sim, began: time.Now(), activity: make(chan struct{}, 1), telling: r.RecordsStory(), weather: drawWeather(r)}
-	w.cluster = &Cluster{Run: r, ProgressTimeout: defaultProgressTimeout, world: w}
+	w.cluster = &Cluster{Run: r, ProgressTimeout: defaultProgressTimeout, world: w, logMaps: maps}
 	return w
 }
 
@@ -128,6 +137,9 @@ func (w *world) finishSetup() {
 		failing := servers[w.failingServer%len(servers)]
 		failing.untilDiskError.Store(int64(w.failingOp))
 		failing.disk.DropsOnFailedSync = w.dropsOnFailedSync
+	}
+	for i, server := range servers {
+		server.startsLate = w.lateServers&(1<<(i%lateServerBits)) != 0
 	}
 	w.sim.SetClock(true)
 }
@@ -181,7 +193,12 @@ func (w *world) notify(from, to *machine, text string, effect func()) {
 }
 
 func (w *world) Start(number int) {
-	if m := w.machine(number); m.role != roleAudit {
+	switch m := w.machine(number); {
+	case m.startsLate:
+		m.startsLate = false
+		w.sim.LeaveDown(number)
+		w.tell(story.Note, m, lazy(func() string { return "is down, with an empty disk" }))
+	case m.role != roleAudit:
 		if m.crashes > 0 {
 			w.transcribe(story.Restart, m, nil, noText)
 		}
@@ -220,8 +237,7 @@ const minStep = 1009 * time.Nanosecond
 
 // letRun returns when every goroutine is blocked, and the clock has caught up with the simulator's.
 func (w *world) letRun() {
-	time.Sleep(max(w.cluster.Now()-time.Since(w.began), 0) + minStep)
-	synctest.Wait()
+	synctest.Sleep(max(w.cluster.Now()-time.Since(w.began), 0) + minStep)
 	w.sim.SetNow(time.Since(w.began))
 }
 

@@ -51,6 +51,8 @@ type Simulator interface {
 	Send(from, to, message int, delivery Delivery)
 	// Survives reports whether the node whose step it is lives to have its next effect.
 	Survives(next host.Effect) bool
+	// LeaveDown, called from Start, leaves the node for a later step to start.
+	LeaveDown(node int)
 	// HandStepTo makes the step under way that of another node, which may then crash in it.
 	HandStepTo(node int)
 	Emit(node int, event spec.Event)
