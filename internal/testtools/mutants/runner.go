@@ -80,6 +80,13 @@ func (r runner) writeOverlay() error {
 		return err
 	}
 	replace := map[string]string{}
+	// The explorer's generic code takes most of the time to compile, and a runner needs none of it.
+	for _, pattern := range []string{"model*.go", "protocol.go"} {
+		unused, _ := filepath.Glob(filepath.Join(r.root, s.pkg, pattern)) // The patterns are well formed.
+		for _, file := range unused {
+			replace[file] = ""
+		}
+	}
 	for file, source := range sources {
 		// With another ending, no tool takes the copy for a package.
 		copied := r.path(filepath.Base(file) + ".txt")
