@@ -1,7 +1,6 @@
 # Needs only Go, except where docs/architecture.md says otherwise.
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
-KUBECONFORM := github.com/yannh/kubeconform/cmd/kubeconform@v0.8.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 FUZZTIME ?= 1m
@@ -10,7 +9,7 @@ BENCHES ?= $(notdir $(patsubst %/main.go,%,$(wildcard internal/testtools/bench/*
 # The commit of the latest release, whose programs and files must go on working.
 RELEASED := 6492c94
 
-.PHONY: verify build test test-large test-docs test-examples lint-shards test-released test-db fuzz mutants tlc prove lint api bench dist
+.PHONY: verify build test test-large test-docs test-examples test-released test-db fuzz mutants tlc prove lint api bench dist
 
 verify: build ## Explore, fuzz and check every protocol
 	bin/lockstep verify
@@ -29,14 +28,6 @@ test-docs: ## Run the commands that the docs show
 
 test-examples: build ## Fuzz the examples, with and without their bugs
 	examples/check
-
-lint-shards: ## Lint the workflow and the Job in examples/shards
-	go run $(ACTIONLINT) examples/shards/workflow.yml
-ifdef K8S_SCHEMAS
-	go run $(KUBECONFORM) -strict -summary -schema-location '$(K8S_SCHEMAS)' examples/shards/job.yaml
-else
-	@echo "job.yaml was not checked: set K8S_SCHEMAS to a -schema-location of kubeconform, such as default"
-endif
 
 test-released: build ## Run the released examples, and open the files that the release saves
 	.ci/released $(RELEASED)
@@ -63,6 +54,9 @@ lint:
 	go vet -tags servers ./...
 	go run $(GOLANGCI_LINT) run
 	cd examples/go && go vet ./... && go run $(GOLANGCI_LINT) run
+	cd examples/services && go vet ./... && go run $(GOLANGCI_LINT) run
+	go run $(ACTIONLINT) examples/shards/workflow.yml
+	cd examples/shards && go test ./...
 
 api: ## Fail on an incompatible change of the public API since the last release
 	.ci/apidiff $(RELEASED)
