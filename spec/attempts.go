@@ -8,6 +8,16 @@ import (
 // This file tells the attempts under one name apart. A new attempt inherits no
 // vote or finish. It keeps only enough to recognise late events of the one before.
 
+const nameEachAttempt = "give each attempt its own name"
+
+// isReused reports whether a second attempt has begun, or has requested a lock.
+func (t *txn) isReused() bool { return t.resumed != 0 || t.earlierCommit != 0 || t.earlierAbort != 0 }
+
+// endedAt returns the first line that shows an outcome or a forget, or 0.
+func (t *txn) endedAt() int {
+	return earlierOf(earlierOf(t.committed, t.aborted), earlierOf(t.toldAbort, t.forgotten))
+}
+
 func (c *Checker) mayReuse(t *txn) bool { return c.UniqueName == nil || !c.UniqueName(t.name) }
 
 func (t *txn) hasOutcome() bool { return t.committed != 0 || t.aborted != 0 || t.toldAbort != 0 }
@@ -55,8 +65,9 @@ func (t *txn) anyInDoubt(participants []Node, nodes *nodeTable) bool {
 }
 
 // mayRepeatBegin reports whether a begin could belong to the attempt that looks
-// over: a coordinator that crashed may have lost the record that it was.
-func (t *txn) mayRepeatBegin(participants []Node, nodes *nodeTable) bool {
+// over. A coordinator that has crashed or taken over may not know that it is. Nor
+// may one that adds a late joiner after a participant has aborted.
+func (t *txn) mayRepeatBegin(n *node, participants []Node, nodes *nodeTable) bool {
 	if t.resumed != 0 {
 		return t.flags.has(resumedMaybe)
 	}
@@ -64,8 +75,20 @@ func (t *txn) mayRepeatBegin(participants []Node, nodes *nodeTable) bool {
 		b := t.findBranch(nodes.named(name))
 		return b == nil || b.listed == 0
 	}
-	crashed := func(b branch) bool { return b.begun != 0 && b.node.crashed > b.begun }
-	return slices.ContainsFunc(t.branches, crashed) && !slices.ContainsFunc(participants, isNew)
+	if slices.ContainsFunc(participants, isNew) {
+		leftOut := func(b branch) bool { return b.abort != 0 && !slices.Contains(participants, b.node.name) }
+		return slices.ContainsFunc(t.branches, leftOut) && !t.coordinatorSawEnd()
+	}
+	own := t.findBranch(n)
+	takesOver := (own == nil || own.begun == 0) && t.forgotten == 0
+	crashed := func(b branch) bool { return b.begun != 0 && b.node.crashed > max(b.begun, t.forgotten) }
+	return takesOver || slices.ContainsFunc(t.branches, crashed)
+}
+
+// coordinatorSawEnd reports whether anything but a participant's abort shows that the attempt is over.
+func (t *txn) coordinatorSawEnd() bool {
+	decided := func(b branch) bool { return b.begun != 0 && b.abort != 0 }
+	return t.committed != 0 || t.toldAbort != 0 || t.forgotten != 0 || slices.ContainsFunc(t.branches, decided)
 }
 
 func (c *Checker) startAttempt(t *txn, mayBeRetry bool) {
@@ -88,10 +111,31 @@ func (c *Checker) startAttempt(t *txn, mayBeRetry bool) {
 		next.mayBeRetry = c.line
 	}
 	for i := range t.branches {
+		b := &t.branches[i]
+		b.flags = b.flags&^(mayRepeatCommit|keptCommit) | t.commitOnRecord(b)
+	}
+	for i := range t.branches {
 		t.branches[i].carryOver(next.earlierCommit != 0)
 	}
 	t.attempt = next
 	c.revive(t)
+}
+
+// commitOnRecord returns the flags for a commit that b's durable record may still hold.
+func (t *txn) commitOnRecord(b *branch) flags {
+	switch {
+	case b.inDoubt != 0:
+		return 0
+	case t.keepsCommit(b):
+		return mayRepeatCommit | keptCommit
+	case b.prepared == 0:
+		// This attempt wrote no record there.
+		return b.flags & (mayRepeatCommit | keptCommit)
+	case t.committed != 0:
+		return mayRepeatCommit
+	default:
+		return 0
+	}
 }
 
 // carryOver clears the branch for the next attempt, and notes what it may still
@@ -104,15 +148,13 @@ func (b *branch) carryOver(committed bool) {
 		kept = owesCommit
 	case b.inDoubt != 0:
 		kept = owesAbort
-	case committed && b.prepared != 0:
-		kept = mayRepeatCommit
 	case !committed && (b.listed != 0 || b.abort != 0):
 		kept = mayReportAbort
 	}
 	if b.isSubordinate() && b.forgot == 0 {
 		kept |= owesForget | b.flags&presumesCommit
 	}
-	next := branch{node: b.node, flags: kept}
+	next := branch{node: b.node, flags: kept | b.flags&(mayRepeatCommit|keptCommit)}
 	if b.inDoubt != 0 {
 		next.parent, next.inDoubt, next.slot = b.parent, b.inDoubt, b.slot
 	} else if b.prepared != 0 {
@@ -123,7 +165,7 @@ func (b *branch) carryOver(committed bool) {
 
 // noteRequest looks for the start of the next attempt, which takes its locks
 // before its begin. Its waits are then live, although the last attempt was aborted.
-func (c *Checker) noteRequest(t *txn, n *node) {
+func (c *Checker) noteRequest(e *Event, t *txn, n *node) {
 	requestedBefore := t.flags.has(requestedLock)
 	if t.flags |= requestedLock; !t.hasOutcome() && t.forgotten == 0 || n.down || !c.mayReuse(t) {
 		return
@@ -136,8 +178,10 @@ func (c *Checker) noteRequest(t *txn, n *node) {
 			t.flags &^= resumedMaybe
 		}
 		return
-	case b != nil && (b.inDoubt != 0 || b.listed != 0 && !b.hasAnswered() && !releasedHere):
+	case b != nil && (b.inDoubt != 0 || b.listed > n.crashed && !b.hasAnswered() && !releasedHere):
 		// This node is still at work on the attempt.
+		return
+	case t.requestedBeforeEnd(n.lockNamed[e.Lock], e.Mode):
 		return
 	case t.isOver():
 	case t.begun == 0 && t.killed != 0 && (releasedHere || requestedBefore && len(t.holds)+len(t.waits) == 0):
@@ -151,6 +195,29 @@ func (c *Checker) noteRequest(t *txn, n *node) {
 	t.resumed = c.line
 	c.unguarded.dropAll(t)
 	c.revive(t)
+}
+
+// requestedBeforeEnd reports whether t still holds or waits for a mode that it asked
+// for before its attempt ended. A grant or a repeat of that starts nothing new.
+func (t *txn) requestedBeforeEnd(l *lock, mode Mode) bool {
+	if l == nil {
+		return false
+	}
+	own := l.requestsOf(t)
+	return slices.ContainsFunc(own[:], func(r *request) bool { return r != nil && r.mode == mode && r.line < t.endedAt() })
+}
+
+// checkNothingCarriedOver looks, as t commits, for a branch that still holds a lock
+// of an aborted attempt. A client that misses an abort on one node and goes on commits so.
+func (c *Checker) checkNothingCarriedOver(t *txn) {
+	for _, r := range t.holds {
+		if b := t.findBranch(r.lock.node); r.line < t.earlierAbort && r.mode.isExclusive() && b != nil && b.writes() {
+			c.doubt(Agreement, t, b.node, []int{r.line, t.earlierAbort},
+				`%s commits, but has held %s at %s since before it was aborted, so it may have gone on and not started again: log each "release", or %s`,
+				t.name, r.lock.name, b.node.name, nameEachAttempt)
+			return
+		}
+	}
 }
 
 func (c *Checker) noteRelease(t *txn, n *node) {
@@ -237,19 +304,22 @@ func (c *Checker) finishEarlierAttempt(t *txn, b *branch, outcome Outcome, mayBe
 				"an earlier attempt of %s %ss, but its branch at %s %ss", t.name, outcome.opposite(), b.node.name, outcome)
 		}
 		b.flags &^= owesCommit | owesAbort
-		c.leaveDoubt(b)
+		if c.leaveDoubt(b); outcome == Commit {
+			b.flags |= mayRepeatCommit
+		}
 		return true
 	case b.flags.has(mayBeEarlierBranch) && b.inDoubt != 0 && !t.hasOutcome() && t.earlierSince(outcome) != 0:
 		c.leaveDoubt(b)
 		b.consent, b.voted, b.prepared = 0, 0, 0
 		b.flags &^= mayBeEarlierBranch
 		return true
-	case b.hasAnswered():
-		return false
 	case outcome == Abort:
-		return b.flags.has(mayReportAbort)
+		return b.flags.has(mayReportAbort) && !b.hasAnswered()
+	case b.mayReplay() && b.node.isRestarting():
+		b.noteReplayed(c.line)
+		return true
 	default:
-		return b.flags.has(mayRepeatCommit) && b.node.crashed >= b.resolved
+		return false
 	}
 }
 
@@ -276,7 +346,7 @@ func (c *Checker) forgetEarlierAttempt(t *txn, sub *branch) bool {
 // that was settled may come back. Once it is listed in a new begin, it may instead
 // have prepared again without logging its vote, and then its finish tells which.
 func (b *branch) isBackFromEarlierAttempt() bool {
-	if b.resolved != 0 && !b.hasAnswered() && !b.flags.has(owesCommit|owesAbort) {
+	if b.resolved != 0 && !b.hasAnswered() && !b.flags.has(owesCommit|owesAbort|keptCommit) {
 		b.flags |= mayBeEarlierBranch
 	}
 	return b.flags.has(owesCommit | owesAbort)
@@ -301,6 +371,6 @@ func (c *Checker) doubtReuse(rule Rule, t *txn) {
 		return
 	}
 	c.doubt(rule, t, nil, []int{t.earlierCommit, t.earlierAbort, t.mayBeRetry},
-		`nothing shows whether the second "begin" of %s starts a new attempt or goes on with the old one, and one of the two breaks %s: `+
-			`give each attempt its own name`, t.name, rule)
+		`nothing shows whether the second "begin" of %s starts a new attempt or goes on with the old one, and one of the two breaks %s: %s`,
+		t.name, rule, nameEachAttempt)
 }

@@ -100,13 +100,11 @@ func (c *Checker) stop(line int, lacking string) {
 }
 
 func (c *Checker) observeTxn(e *Event, t *txn, n *node) {
-	if len(n.recentOverlaps) > 0 && e.Kind != EventGrant && e.Kind != EventFinish {
-		n.recentOverlaps = nil
+	if e.Kind != EventGrant && e.Kind != EventFinish {
+		n.noteWork(c.line)
 	}
-	if t.resumed != 0 || t.earlierCommit != 0 || t.earlierAbort != 0 {
-		if !c.belongsToLatestAttempt(e, t, n) {
-			return
-		}
+	if t.isReused() && !c.belongsToLatestAttempt(e, t, n) {
+		return
 	}
 	switch e.Kind {
 	case EventBegin:

@@ -1,12 +1,10 @@
 package spec
 
-import "cmp"
-
 // This file holds the validity rule: who takes part, and who has consented.
 
 func (c *Checker) begin(t *txn, n *node, e *Event) {
 	if c.beginsNewAttempt(t, n, e.Participants) {
-		c.startAttempt(t, t.mayRepeatBegin(e.Participants, &c.nodes))
+		c.startAttempt(t, t.mayRepeatBegin(n, e.Participants, &c.nodes))
 	}
 	own := t.branchAt(n)
 	own.begun = c.line
@@ -74,6 +72,9 @@ func (b *branch) isSubordinate() bool {
 // isReadOnly reports whether the branch has nothing to commit or to abort.
 func (b *branch) isReadOnly() bool { return b.flags.has(votedReadOnly) && b.prepared == 0 && b.no == 0 }
 
+// writes reports whether the branch has something to commit.
+func (b *branch) writes() bool { return b.prepared != 0 || b.flags.has(decidedAlone) }
+
 func (c *Checker) vote(t *txn, b *branch, vote Vote) {
 	if vote == No {
 		if setOnce(&b.no, c.line) && t.committed != 0 {
@@ -111,16 +112,17 @@ func (c *Checker) consent(t *txn, b *branch) {
 // votes, and that finish then turns out to have been no outcome.
 func (c *Checker) leaveReadOnly(t *txn, b *branch) {
 	b.flags |= votedReadOnly
-	finished := cmp.Or(b.commit, b.abort)
-	if finished == 0 || !b.isReadOnly() || b.flags.has(loggedDecision) {
+	if b.commit == 0 && b.abort == 0 || !b.isReadOnly() || b.flags.has(loggedDecision) {
 		return
 	}
-	c.withdraw(t, finished)
-	b.commit, b.applied, b.abort = 0, 0, 0
-	if t.committed == finished {
-		t.undoDecidingAlone()
+	if b.commit != 0 {
+		c.takeBackCommit(t, b)
 	}
-	c.recountOutcomes(t)
+	if b.abort != 0 {
+		c.withdraw(t, b.abort)
+		b.abort = 0
+		c.recountOutcomes(t)
+	}
 	if t.committed != 0 {
 		c.checkEveryConsent(t)
 	}

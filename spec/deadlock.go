@@ -54,7 +54,7 @@ func (c *Checker) victim(t *txn, n *node) {
 			c.counts.Stale++
 		case t.flags.has(resumedMaybe):
 			c.doubt(FalseDeadlock, t, n, []int{t.earlierAbort},
-				"%s is made a victim again, on no cycle, and nothing shows whether it had started again: give each attempt its own name", t.name)
+				"%s is made a victim again, on no cycle, and nothing shows whether it had started again: %s", t.name, nameEachAttempt)
 		default:
 			c.counts.Innocent++
 			c.reportInnocent(t)

@@ -128,6 +128,20 @@ func (u *unguardedLocks) dropAll(t *txn) {
 	}
 }
 
+// dropUntakenAt excuses the locks that no rival had taken by a line. It returns one that a rival took later, or nil.
+func (u *unguardedLocks) dropUntakenAt(t *txn, line int) (takenLater *unguardedLock) {
+	// Going backwards, a removal moves only what has already been looked at.
+	for _, l := range slices.Backward(t.unguarded) {
+		if l.rival.line > line {
+			takenLater = l
+		}
+		if l.rival.line == 0 || l.rival.line > line {
+			u.drop(l)
+		}
+	}
+	return takenLater
+}
+
 func (u *unguardedLocks) reset() {
 	clear(u.at)
 	clear(u.byOwner)
@@ -165,9 +179,7 @@ func (c *Checker) checkEarlyRelease(t *txn, evidence decisionEvidence) {
 // firstTakenLock returns the unguarded lock that a rival took first, among the branches that write.
 func (t *txn) firstTakenLock() (first *unguardedLock) {
 	for _, l := range t.unguarded {
-		b := t.findBranch(l.node)
-		writes := b != nil && (b.prepared != 0 || b.flags.has(decidedAlone))
-		if writes && l.rival.line != 0 && (first == nil || l.rival.line < first.rival.line) {
+		if b := t.findBranch(l.node); b != nil && b.writes() && l.rival.line != 0 && (first == nil || l.rival.line < first.rival.line) {
 			first = l
 		}
 	}

@@ -85,13 +85,16 @@ func (c *Checker) newViolation(rule Rule, t *txn, n *node, lines []int, format s
 	return v
 }
 
+func (v Violation) restsOn(t *txn, line int) bool {
+	return v.Txn == t.name && slices.Contains(v.Lines, line)
+}
+
 // withdraw takes back t's violations that rest on a line, because a later event
 // has shown that the line means something else.
 func (c *Checker) withdraw(t *txn, line int) {
-	restsOnLine := func(v Violation) bool { return v.Txn == t.name && slices.Contains(v.Lines, line) }
-	c.doubts = slices.DeleteFunc(c.doubts, restsOnLine)
+	c.doubts = slices.DeleteFunc(c.doubts, func(v Violation) bool { return v.restsOn(t, line) })
 	for i := len(c.violations) - 1; i >= 0 && slices.Max(c.violations[i].Lines) >= line; i-- {
-		if v := c.violations[i]; restsOnLine(v) {
+		if v := c.violations[i]; v.restsOn(t, line) {
 			t.broken &^= 1 << v.Rule.index()
 			c.found[v.Rule.index()]--
 			c.counts.Violations--

@@ -57,7 +57,7 @@ func (t *txn) knownSince(outcome Outcome) int {
 	if outcome == Commit {
 		return t.committed
 	}
-	return t.aborted
+	return cmp.Or(t.aborted, t.toldAbort)
 }
 
 // finishedCommit is the line that shows the branch committed, on record or not.
@@ -109,6 +109,11 @@ func (c *Checker) relist(n *node, prepared []Txn) {
 		b := t.branchAt(n)
 		if b.relisted = c.line; b.isBackFromEarlierAttempt() {
 			continue
+		}
+		if b.flags.has(keptCommit) && b.listed == 0 && !b.hasAnswered() {
+			c.doubt(Durability, t, n, []int{t.earlierCommit, t.begun},
+				"%s finds %s prepared after a restart, although it had committed an earlier attempt and no begin lists it in this one: %s",
+				n.name, t.name, nameEachAttempt)
 		}
 		c.consent(t, b)
 		if t.keepsCommit(b) && c.breaks(Durability, t) {

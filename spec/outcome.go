@@ -37,6 +37,12 @@ func (c *Checker) finish(t *txn, b *branch, outcome Outcome) {
 	if outcome == Commit {
 		alone := c.decideAlone(t, b)
 		setOnce(&b.applied, c.line)
+		if b.prepared == 0 {
+			b.node.noteCommitWithoutVote(t, b, c.line)
+		}
+		if alone && b.node.isRestarting() {
+			c.excuseLostLocks(t, b)
+		}
 		c.revealCommit(t)
 		c.checkConsent(t, b)
 		if alone {
@@ -55,6 +61,7 @@ func (c *Checker) reply(t *txn, outcome Outcome) {
 	case Abort:
 		c.compareWithEarlier(t, Abort)
 		setOnce(&t.toldAbort, c.line)
+		c.checkForgetting(t)
 	}
 	c.checkClientOutcome(t)
 }
@@ -73,15 +80,22 @@ func (c *Checker) revealCommit(t *txn) {
 
 // noteCommit handles any sign that t commits.
 func (c *Checker) noteCommit(t *txn) {
-	if !setOnce(&t.committed, c.line) {
+	if t.committed != 0 {
 		return
 	}
+	if t.isReused() {
+		c.adoptReplayed(t)
+	}
+	t.committed = c.line
 	c.counts.Commits++
 	if t.begun == 0 {
 		c.unbegun++
 	}
 	c.compareWithEarlier(t, Commit)
 	c.checkEveryConsent(t)
+	if t.earlierAbort != 0 {
+		c.checkNothingCarriedOver(t)
+	}
 }
 
 // reach records a node's outcome, whichever role it plays.
@@ -135,6 +149,16 @@ func (b *branch) reached(outcome Outcome) *int {
 		return &b.commit
 	}
 	return &b.abort
+}
+
+// takeBackCommit undoes a commit with no vote, which has turned out to be no outcome of this attempt.
+func (c *Checker) takeBackCommit(t *txn, b *branch) {
+	c.withdraw(t, b.commit)
+	if t.committed == b.commit {
+		t.undoDecidingAlone()
+	}
+	b.commit, b.applied = 0, 0
+	c.recountOutcomes(t)
 }
 
 // recountOutcomes derives t's outcomes from its branches again, after one has taken its own back.

@@ -11,8 +11,8 @@ func (c *Checker) crash(n *node) {
 }
 
 func (c *Checker) recover(n *node, prepared []Txn) {
-	if !n.down {
-		c.doubtRecentOverlaps(n)
+	if c.confirmRecentCommits(n); !n.down {
+		c.doubtRecentOverlaps(n, prepared)
 		c.crash(n)
 	}
 	n.down = false
@@ -39,9 +39,13 @@ func (c *Checker) confirmOverlaps(n *node) {
 }
 
 // doubtRecentOverlaps handles a recover with no crash before it. The grants just
-// before it may be the restart's own, made after the holders were gone.
-func (c *Checker) doubtRecentOverlaps(n *node) {
+// before it may be the restart's own, made after the holders were gone. A holder that
+// the recover lists was never gone.
+func (c *Checker) doubtRecentOverlaps(n *node, prepared []Txn) {
 	for _, o := range n.recentOverlaps {
+		if slices.Contains(prepared, o.held.txn) {
+			continue
+		}
 		t := c.txns.named(o.got.txn, c.line)
 		c.withdraw(t, o.got.line)
 		c.doubt(MutualExclusion, t, n, []int{o.held.line, o.got.line},

@@ -72,7 +72,10 @@ type branch struct {
 	lost, vanished int
 	// begun and forgot are its own latest begin and forget, as a coordinator.
 	begun, forgot int
-	flags         flags
+	// replayed is a commit that a restart logged, which may be an earlier attempt's.
+	// It was durable by replayedSince.
+	replayed, replayedSince int
+	flags                   flags
 
 	// relisted is the latest recover that found it prepared.
 	relisted int
@@ -81,7 +84,7 @@ type branch struct {
 }
 
 // flags are the facts whose line no proof needs.
-type flags uint16
+type flags uint32
 
 // The flags of a branch.
 const (
@@ -106,6 +109,8 @@ const (
 	mayReportAbort
 	// mayRepeatCommit marks one that may log the commit again when it recovers.
 	mayRepeatCommit
+	// keptCommit marks one whose commit was durable, so that it must not come back prepared.
+	keptCommit
 	// mayBeEarlierBranch marks one that a restart found prepared, in either attempt.
 	mayBeEarlierBranch
 	// owesForget marks a subordinate coordinator that still had its record.
@@ -126,7 +131,10 @@ type node struct {
 	id      int
 	crashed int
 	// down lasts from a crash to a recover.
-	down    bool
+	down bool
+	// worked is its latest event that a restart would not log before its recover:
+	// any but a grant or a finish.
+	worked  int
 	inDoubt []*txn
 
 	locks     []*lock
@@ -134,8 +142,10 @@ type node struct {
 	dropped   droppedLocks
 	// unconfirmed lists the grants, while it is down, that conflict with locks from before the crash.
 	unconfirmed []overlap
-	// recentOverlaps lists the overlaps reported since it last did more than grant and finish.
+	// recentOverlaps lists the overlaps reported since it last worked, and
+	// recentCommits its commits with no vote.
 	recentOverlaps []overlap
+	recentCommits  []recentCommit
 }
 
 // fewBranches is the most that are quicker to scan than to index.
@@ -217,6 +227,7 @@ func (nt *nodeTable) named(name Node) *node {
 	*n = node{
 		name: name, id: len(nt.all),
 		inDoubt: n.inDoubt[:0], locks: n.locks[:0], lockNamed: n.lockNamed, dropped: n.dropped.emptied(),
+		recentCommits: n.recentCommits[:0],
 	}
 	nt.all, nt.byName[name] = append(nt.all, n), n
 	return n

@@ -4,14 +4,13 @@ package spec
 
 // liveRequests counts the requests of each mode whose transactions may still release them.
 type liveRequests struct {
-	// certain leaves out the transactions that may be either aborted or started again.
+	// certain leaves out the names that have only requested locks since their
+	// attempt was over: those may be late requests, which nobody will release.
 	possible, certain [lastMode + 1]int
 }
 
 // isOverAt reports whether t has its outcome, and n has nothing left to learn about it.
-func (t *txn) isOverAt(n *node) bool { return !t.awaitsDecision() && !t.inDoubtAt(n) }
-
-func (t *txn) mayBeOver() bool { return t.resumed != 0 && t.flags.has(resumedMaybe) }
+func (t *txn) isOverAt(n *node) bool { return t.resumed == 0 && t.endedAt() != 0 && !t.inDoubtAt(n) }
 
 func (c *Checker) checkStuckWaits() {
 	if c.counts.Waiting == 0 {
@@ -38,7 +37,7 @@ func (c *Checker) checkQueue(l *lock) {
 			c.checkWait(r, &ahead, liveWaiterAhead)
 			liveWaiterAhead = true
 		}
-		if ahead.possible[r.mode]++; !t.mayBeOver() {
+		if ahead.possible[r.mode]++; t.resumed == 0 {
 			ahead.certain[r.mode]++
 		}
 	}
@@ -58,16 +57,16 @@ func (c *Checker) checkWait(wait *request, ahead *liveRequests, liveWaiterAhead 
 	const stillWaits = "%s still waits for %s on %s at %s at the end, %s"
 	switch {
 	case blocked(&ahead.certain), t.killed != 0:
-	case blocked(&ahead.possible), t.mayBeOver():
+	case blocked(&ahead.possible), t.resumed != 0 && t.flags.has(resumedMaybe):
 		c.doubt(StuckWait, t, l.node, []int{wait.line}, stillWaits, t.name, wait.mode, l.name, l.node.name,
-			"and nothing shows whether an aborted transaction on that lock has started again: give each attempt its own name")
+			"and nothing shows whether a transaction on that lock is over or has started again: "+nameEachAttempt)
 	case liveWaiterAhead:
 		c.doubt(StuckWait, t, l.node, []int{wait.line}, stillWaits, t.name, wait.mode, l.name, l.node.name,
 			"only behind waiters that it does not conflict with, as a strict queue may require: end the log when no request waits")
 	case c.breaks(StuckWait, t):
 		lines, why := []int{wait.line}, "with nothing in its way"
 		if blocker := firstBlocker(wait); blocker != nil {
-			lines = append(lines, blocker.line, blocker.txn.committed, blocker.txn.aborted)
+			lines = append(lines, blocker.line, blocker.txn.endedAt())
 			why = "behind " + string(blocker.txn.name) + ", which is over"
 		}
 		c.report(StuckWait, t, l.node, lines, stillWaits, t.name, wait.mode, l.name, l.node.name, why)

@@ -87,6 +87,49 @@ func TestReusedNames(t *testing.T) {
 	})
 }
 
+func TestWhatLooksLikeReuseButMayNotBe(t *testing.T) {
+	const (
+		over   = done + "tc forget t;"
+		victim = "A grant t x X; B grant t z X; A grant u y X; A wait u x X; A wait t y X; A victim t; A release t; A release u;"
+		again  = "A grant t y X; tc begin t A B; A vote t yes; B vote t yes; tc decide t commit"
+		joiner = "tc begin t S; S vote t yes; tc decide t commit"
+	)
+	checkExamples(t, []example{
+		{"a late joiner after a no", "tc begin t K; K vote t no;" + joiner, "unknown"},
+		{"a new attempt after a logged abort", "tc begin t K; K vote t no; tc decide t abort;" + joiner, "valid"},
+		{"a failover with no crash logged", done + "tc2 begin t K S; tc2 decide t commit", "unknown"},
+		{"a crash before the forget", done + "tc recover; tc forget t; tc begin t K S; K vote t no", "valid"},
+		{"a victim goes on at another node", victim + again, "unknown"},
+		{"a victim starts again everywhere", victim + "B release t;" + again, "valid"},
+		{"an old wait is granted", "K grant h x X; K wait t x X; tc begin t S; tc decide t abort; K release h; K grant t x X; K wait u x X; end", "stuck-wait [4 6 7 8]"},
+		{"an old grant is repeated", "K grant t x X;" + done + "K grant t x X; K wait u x X; end", "stuck-wait [1 5 9 10]"},
+		{"a late request or a new attempt", "tc begin t K; K vote t no; K grant t x X; K wait u x X; end", "unknown"},
+		{"an old commit comes back unlisted", over + "tc begin t S; K recover [t]; K finish t abort", "unknown"},
+		{"an old commit comes back listed", over + "tc begin t K S; K recover [t]; K finish t commit", "validity [8 10]"},
+	})
+}
+
+func TestCommitsThatARestartLogs(t *testing.T) {
+	const (
+		over     = done + "tc forget t;"
+		onePhase = "tc begin t L; L finish t commit; tc decide t commit; tc forget t;"
+		lost     = "L grant t x X; tc begin t L; L crash; L grant u x X; L finish t commit;"
+	)
+	checkExamples(t, []example{
+		{"with no crash logged", over + "tc begin t K S; K finish t commit; K recover []; K vote t no", "valid"},
+		{"after a no in the next attempt", over + "tc begin t K; K vote t no; K crash; K finish t commit; K recover []", "valid"},
+		{"two attempts later", over + onePhase + "tc begin t L; K crash; K finish t commit; K recover []; L finish t abort", "valid"},
+		{"after the recover it is this attempt's", over + "K crash; K recover []; tc begin t K S; K finish t commit", "validity [10 11]"},
+		{"and may be its decision", over + "K crash; K recover []; tc begin t K; K finish t commit; tc decide t commit", "valid"},
+		{"a last resource's old decision", onePhase + "tc begin t L; L crash; L finish t commit; L recover []; tc decide t abort", "valid"},
+		{"or its new one", onePhase + "tc begin t L; L crash; L finish t commit; L recover []; tc decide t commit", "valid"},
+		{"too early for the new one", onePhase + "tc begin t K L; L crash; L finish t commit; L recover []; K vote t yes; tc decide t commit", "validity [5 6 7 9 10]"},
+		{"it decided before it lost its locks", lost + "L recover []; tc decide t commit", "valid"},
+		{"no recover confirms that", lost + "tc decide t commit", "unknown"},
+		{"it decided before a vote", "tc begin t K L; L crash; K vote t yes; L finish t commit; L recover []", "validity [1 2 3 4 5]"},
+	})
+}
+
 func TestLastResourcesAndTrees(t *testing.T) {
 	checkExamples(t, []example{
 		{"two last resources", "tc begin t K L; K finish t commit; L finish t commit", "validity [1 2]"},
@@ -100,6 +143,7 @@ func TestLastResourcesAndTrees(t *testing.T) {
 		{"a yes over a no", "tc begin t S; S begin t K; K vote t no; S vote t yes", "validity [2 3 4]"},
 		{"a joiner below a promise", "tc begin t S; S vote t yes; S begin t K", "validity [2 3]"},
 		{"a subordinate hears late", "tc begin t K S; K vote t no; S begin t B; B vote t yes; B finish t commit", "validity [1 2 5], agreement [2 5]"},
+		{"only the client hears of an abort", "tc begin t K presume-commit; K vote t yes; tc reply t abort; tc forget t", "forgetting [2 3 4]"},
 		{"an abort comes back under presumed commit", "tc begin t K presume-commit; K vote t yes; K finish t abort; tc forget t; K recover [t]", "forgetting [3 4 5]"},
 	})
 }
@@ -117,10 +161,13 @@ func TestEarlyReleaseAndStuckWait(t *testing.T) {
 		{"behind a live holder", "A grant t x X; A wait u x X; end", "valid"},
 		{"behind a commit", "K grant t x X; K wait u x X;" + done + "end", "stuck-wait [1 2 6 9]"},
 		{"behind a branch in doubt", "K grant t x X; K wait u x X;" + decided + "S finish t commit; end", "termination [4 8]"},
+		{"behind an abort that nobody logged", "K grant t x X; K wait u x X; tc begin t K; tc forget t; end", "stuck-wait [1 2 4 5]"},
+		{"behind an abort that only the client heard of", "K grant t x X; K wait u x X; tc reply t abort; end", "stuck-wait [1 2 3 4]"},
 		{"behind itself", "A grant t x S; A wait t x X; end", "stuck-wait [2 3]"},
 		{"in a strict queue", "A grant t x IX; A wait u x S; A wait v x IS; end", "unknown"},
 		{"a grant before a recover that keeps the lock", "K grant t x X; K vote t yes; K crash; K grant u x X; K recover [t]", "mutual-exclusion [1 4 5]"},
 		{"with no recover", "K grant t x X; K vote t yes; K crash; K grant u x X", "unknown"},
 		{"with no crash", "K grant t x X; K grant u x X; K recover []", "unknown"},
+		{"with no crash, and the lock is kept", "K grant t x X; K vote t yes; K grant u x X; K recover [t]", "mutual-exclusion [1 3]"},
 	})
 }

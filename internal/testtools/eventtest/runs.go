@@ -1,6 +1,7 @@
 package eventtest
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -15,6 +16,8 @@ type Variant struct {
 	// LastResource makes one participant decide by committing. With OnePhase it is the only one.
 	LastResource, OnePhase                          bool
 	PresumedCommit, Tree, ReadOnly, Reuse, Unlisted bool
+	// NoCrashes leaves out the crashes of a correct run.
+	NoCrashes bool
 }
 
 // Variants lists each variant alone, and some together.
@@ -32,6 +35,7 @@ func Variants() []Variant {
 		{Name: "tree with a last resource", Tree: true, LastResource: true},
 		{Name: "reused name in a tree", Reuse: true, Tree: true, ReadOnly: true},
 		{Name: "reused name, presumed commit", Reuse: true, PresumedCommit: true},
+		{Name: "reused name, one phase", Reuse: true, LastResource: true, OnePhase: true},
 		{Name: "reused name, last resource", Reuse: true, LastResource: true},
 	}
 }
@@ -70,7 +74,7 @@ func (v Variant) Faults() []Fault {
 // Run returns a run of some transactions, one after another, with crashes and an
 // end. It is correct unless a fault is given.
 func (v Variant) Run(r *rand.Rand, txns int, fault Fault) []spec.Event {
-	w := &runWriter{Variant: v, r: r}
+	w := &runWriter{Variant: v, r: r, detector: Pick(r, "", "detector")}
 	for i := range txns {
 		if w.txn = fmt.Sprint("t", i); v.Reuse {
 			w.txn = fmt.Sprint("t", i%2)
@@ -98,6 +102,8 @@ type runWriter struct {
 	events []spec.Event
 	txn    string
 	fault  Fault
+	// detector logs the victims, unless it is empty and their own node does.
+	detector string
 	// outcome is that of the transaction being written.
 	outcome string
 }
@@ -106,6 +112,16 @@ type runWriter struct {
 func (w *runWriter) log(node, text string) {
 	w.events = append(w.events, History(strings.NewReplacer("N ", node+" ", "T", w.txn, "O", w.outcome).Replace(text))...)
 }
+
+// logOneOf adds one of the texts, at random.
+func (w *runWriter) logOneOf(node string, texts ...string) {
+	if w.NoCrashes {
+		texts = slices.DeleteFunc(texts, func(text string) bool { return strings.Contains(text, "crash") })
+	}
+	w.log(node, Pick(w.r, texts...))
+}
+
+func (w *runWriter) crashesOneIn(n int) bool { return !w.NoCrashes && w.oneIn(n) }
 
 func (w *runWriter) oneIn(n int) bool { return w.r.IntN(n) == 0 }
 
@@ -124,7 +140,7 @@ func (w *runWriter) transaction() {
 		w.outcome = "abort"
 	}
 	root := w.members()
-	if w.Reuse && w.oneIn(4) {
+	for w.Reuse && w.oneIn(4) {
 		w.deadlock()
 	}
 	w.work(root)
@@ -136,10 +152,10 @@ func (w *runWriter) transaction() {
 		w.prepare(m)
 	}
 	if w.LastResource {
-		w.log("l", Pick(w.r, "N finish T O; N release T", "N crash; N finish T O; N recover []"))
+		w.logOneOf("l", "N finish T O; N release T", "N crash; N finish T O; N recover []")
 	}
 	w.log("tc", "N decide T O")
-	if w.oneIn(4) {
+	if w.crashesOneIn(4) {
 		w.log("tc", "N crash; N recover; N decide T O")
 	}
 	if w.fault == WrongReply {
@@ -172,8 +188,13 @@ func (w *runWriter) members() *member {
 // deadlock is an attempt that is a victim before its begin.
 func (w *runWriter) deadlock() {
 	rival := fmt.Sprint("u", len(w.events))
-	w.log("", strings.ReplaceAll("a grant T x X; b grant U x X; b wait T x X; a wait U x X; b victim T; "+
-		"b release T; a release T; a grant U x X; a release U; b release U", "U", rival))
+	a, b := "a", "b"
+	if w.OnePhase {
+		a, b = "l", "l"
+	}
+	names := strings.NewReplacer("U", rival, "A", a, "B", b, "D", cmp.Or(w.detector, b))
+	w.log("", names.Replace("A grant T x X; B grant U y X; B wait T y X; A wait U x X; D victim T; "+
+		"B release T; A release T; A grant U x X; A release U; B release U"))
 }
 
 func (w *runWriter) work(m *member) {
@@ -183,7 +204,7 @@ func (w *runWriter) work(m *member) {
 		w.log(m.name, "N grant T x S")
 	case m.target && w.fault == LockLost:
 		w.log(m.name, "N grant T x X; N crash; N recover []; N grant rival x X; N release rival")
-	case w.oneIn(8):
+	case w.crashesOneIn(8):
 		w.log(m.name, "N grant T x X; N crash; N recover []; N grant T x X")
 	default:
 		w.log(m.name, "N grant T x X")
@@ -237,8 +258,8 @@ func (w *runWriter) prepare(m *member) {
 		w.log(m.name, "N vote T yes; N release T; N grant rival x S; N release rival")
 	}
 	m.inDoubt = true
-	w.log(m.name, Pick(w.r, "N vote T yes", "N vote T yes", "N vote T yes; N vote T yes",
-		"N vote T yes; N crash; N grant T x X; N recover [T]; N vote T yes", "N crash; N recover [T]; N vote T yes"))
+	w.logOneOf(m.name, "N vote T yes", "N vote T yes", "N vote T yes; N vote T yes",
+		"N vote T yes; N crash; N grant T x X; N recover [T]; N vote T yes", "N crash; N recover [T]; N vote T yes")
 }
 
 // complete takes the outcome from a coordinator to all below it.
@@ -272,11 +293,11 @@ func (w *runWriter) finish(m *member, presumed bool) {
 		w.log(m.name, "N finish T abort; N release T")
 	case m.target && w.fault == BranchGone:
 		w.log(m.name, "N crash; N recover []")
-	case presumed && w.oneIn(5):
+	case presumed && w.crashesOneIn(5):
 		// The record of the presumed outcome is not forced.
 		w.log(m.name, "N finish T O; N release T; N crash; N grant T x X; N recover [T]; N finish T O; N release T")
 	default:
-		w.log(m.name, Pick(w.r, "N finish T O; N release T", "N release T; N finish T O", "N finish T O; N finish T O; N release T",
-			"N crash; N finish T O; N recover []", "N crash; N grant other x X; N recover []; N finish T O; N release other"))
+		w.logOneOf(m.name, "N finish T O; N release T", "N release T; N finish T O", "N finish T O; N finish T O; N release T",
+			"N crash; N finish T O; N recover []", "N crash; N grant other x X; N recover []; N finish T O; N release other")
 	}
 }
