@@ -1,7 +1,6 @@
 package merge
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -49,22 +48,26 @@ func (r *roles) reset() {
 
 func (m *merger) constrainByCause(ctx context.Context) {
 	m.roles.place = make([]int32, len(m.nodes.list))
+	var reused []nameID
 	for txn := range nameID(len(m.txns.list)) {
 		if txn%eventsPerPoll == 0 && ctx.Err() != nil {
 			return
 		}
 		events := m.eventsOf(txn)
 		m.readRoles(events)
-		if m.mayBeReused[txn] = m.looksReused(events); !m.mayBeReused[txn] {
+		if m.mayBeReused[txn] = m.looksReused(events); m.mayBeReused[txn] {
+			reused = append(reused, txn)
+		} else {
 			m.constrainAttempt(events)
-			continue
 		}
-		m.constrainRestarts(events)
-		for _, attempt := range m.splitAttempts(events) {
-			slices.Sort(attempt)
-			m.readRoles(attempt)
-			m.constrainAttempt(attempt)
-		}
+	}
+	m.constrainReused(ctx, reused)
+}
+
+// noteFirst keeps the first event that matches.
+func noteFirst(first *eventID, id eventID, matches bool) {
+	if matches && *first == noEvent {
+		*first = id
 	}
 }
 
@@ -76,22 +79,17 @@ func (m *merger) readRoles(events []eventID) {
 			continue
 		}
 		r := m.roles.of(e.node)
-		note := func(first *eventID, matches bool) {
-			if matches && *first == noEvent {
-				*first = id
-			}
-		}
 		if e.vote == spec.ReadOnly && r.consent == noEvent {
 			// A finish before this vote was no outcome.
 			r.readOnly, r.commit, r.finish = true, noEvent, noEvent
 		}
 		hasOutcome := e.kind != spec.EventFinish || !r.readOnly
-		note(&r.first, true)
-		note(&r.begin, e.kind == spec.EventBegin)
-		note(&r.consent, e.consents())
-		note(&r.commit, e.commits() && hasOutcome)
-		note(&r.finish, e.finishes() && hasOutcome)
-		note(&r.forget, e.kind == spec.EventForget)
+		noteFirst(&r.first, id, true)
+		noteFirst(&r.begin, id, e.kind == spec.EventBegin)
+		noteFirst(&r.consent, id, e.consents())
+		noteFirst(&r.commit, id, e.commits() && hasOutcome)
+		noteFirst(&r.finish, id, e.finishes() && hasOutcome)
+		noteFirst(&r.forget, id, e.kind == spec.EventForget)
 		if e.kind == spec.EventBegin {
 			m.readParticipants(e)
 		}
@@ -109,9 +107,21 @@ func (m *merger) readParticipants(begin *event) {
 
 // suggest adds a constraint for schedule, if the logs leave the order open.
 func (m *merger) suggest(early, late eventID) {
-	if early != noEvent && late != noEvent && early != late && !m.before(early, late) && !m.before(late, early) {
+	if m.leavesOpen(early, late) {
 		m.addConstraint(early, late)
 	}
+}
+
+// prefer is like suggest, for a constraint that is the first to go if they contradict each other.
+func (m *merger) prefer(early, late eventID) {
+	if m.leavesOpen(early, late) {
+		m.addConstraint(early, late)
+		m.constraints[len(m.constraints)-1].weak = true
+	}
+}
+
+func (m *merger) leavesOpen(a, b eventID) bool {
+	return a != noEvent && b != noEvent && a != b && !m.before(a, b) && !m.before(b, a)
 }
 
 func (m *merger) constrainAttempt(events []eventID) {
@@ -146,17 +156,38 @@ func (m *merger) constrainAttempt(events []eventID) {
 // constrainCommit puts every consent before every sign of the commit.
 func (m *merger) constrainCommit(events []eventID) {
 	all, decision := m.roles.all, m.decision(events)
+	crash, announced := m.crashBefore(decision), m.find(events, func(e *event) bool {
+		return e.kind == spec.EventDecide && m.roles.of(e.node).parent < 0
+	})
 	for _, r := range all {
 		if decision != noEvent {
+			m.suggest(r.consent, crash)
 			m.suggest(r.consent, decision)
 			m.suggest(decision, r.commit)
-			m.suggest(decision, m.firstSignOfOutcome(r, events))
+			sign := m.firstSignOfOutcome(r, events)
+			m.suggest(decision, sign)
+			if m.ahead != nil && r.consent != noEvent && announced != decision {
+				// Under a reused name, only the coordinator may show that a last resource's commit was the decision.
+				m.prefer(announced, sign)
+			}
 			continue
 		}
 		for _, other := range all {
 			m.suggest(r.consent, other.commit)
 		}
 	}
+}
+
+// crashBefore returns the crash that a last resource is restarting from as it logs its commit, or noEvent.
+func (m *merger) crashBefore(decision eventID) eventID {
+	if decision == noEvent || m.at(decision).kind != spec.EventFinish {
+		return noEvent
+	}
+	restarts := m.restarts[m.at(decision).node]
+	if next, _ := slices.BinarySearch(restarts, decision); next > 0 && m.at(restarts[next-1]).kind == spec.EventCrash {
+		return restarts[next-1]
+	}
+	return noEvent
 }
 
 // firstSignOfOutcome returns what a yes-voter does before its finish that shows
@@ -275,151 +306,4 @@ func (m *merger) startsAfterEnding(events []eventID) bool {
 		}
 	}
 	return addTime(firstEnding, m.skew) < lastStart
-}
-
-// constrainRestarts puts each victim event of a reused name before the releases
-// that end its waits on other nodes, since a request after those starts the next attempt.
-func (m *merger) constrainRestarts(events []eventID) {
-	victims := m.where(events, isKind(spec.EventVictim))
-	slices.SortFunc(victims, func(a, b eventID) int { return cmp.Compare(m.at(a).earliest, m.at(b).earliest) })
-	// unmatched is, for each node, the first victim event that none of its releases has answered.
-	unmatched, waiting := map[nameID]int{}, map[nameID]bool{}
-	for _, id := range events {
-		switch e := m.at(id); {
-		case e.kind == spec.EventWait:
-			waiting[e.node] = true
-		case e.kind == spec.EventGrant, e.consents(), e.finishes():
-			waiting[e.node] = false
-		case e.kind == spec.EventRelease && waiting[e.node]:
-			next := unmatched[e.node]
-			for next+1 < len(victims) && m.before(victims[next+1], id) {
-				next++
-			}
-			if next < len(victims) && !m.before(id, victims[next]) {
-				m.suggest(victims[next], id)
-				next++
-			}
-			unmatched[e.node], waiting[e.node] = next, false
-		}
-	}
-}
-
-// attempt is a guess at one use of a name.
-type attempt struct {
-	begin   eventID
-	outcome spec.Outcome
-	events  []eventID
-}
-
-// splitAttempts guesses which attempt each event of a reused name belongs to, and
-// constrains it to come between that attempt's begin and the next.
-func (m *merger) splitAttempts(events []eventID) (split [][]eventID) {
-	byNode, nodes := map[nameID][]eventID{}, []nameID{}
-	for _, id := range events {
-		if e := m.at(id); !e.isAboutLocks() {
-			if byNode[e.node] == nil {
-				nodes = append(nodes, e.node)
-			}
-			byNode[e.node] = append(byNode[e.node], id)
-		}
-	}
-	var attempts []attempt
-	var others []nameID
-	for _, node := range nodes {
-		if r := m.roles.of(node); r.begin != noEvent && r.parent < 0 {
-			attempts = append(attempts, m.attemptsOfCoordinator(byNode[node])...)
-		} else {
-			others = append(others, node)
-		}
-	}
-	if len(attempts) < 2 {
-		return [][]eventID{events}
-	}
-	slices.SortStableFunc(attempts, func(a, b attempt) int { return cmp.Compare(m.at(a.begin).earliest, m.at(b.begin).earliest) })
-	for _, node := range others {
-		m.assignEpisodes(attempts, m.episodes(byNode[node]))
-	}
-	for i, a := range attempts {
-		for _, id := range a.events {
-			m.suggest(a.begin, id)
-			if e := m.at(id); i+1 < len(attempts) && (e.finishes() || e.consents() || e.kind == spec.EventReply) {
-				m.suggest(id, attempts[i+1].begin)
-			}
-		}
-		split = append(split, a.events)
-	}
-	return split
-}
-
-// attemptsOfCoordinator cuts a top coordinator's events at each begin that follows an outcome.
-func (m *merger) attemptsOfCoordinator(events []eventID) (attempts []attempt) {
-	over := true
-	for _, id := range events {
-		e := m.at(id)
-		if e.kind == spec.EventBegin && over {
-			attempts, over = append(attempts, attempt{begin: id}), false
-		}
-		if len(attempts) == 0 {
-			continue
-		}
-		last := &attempts[len(attempts)-1]
-		last.events = append(last.events, id)
-		if e.kind == spec.EventDecide {
-			last.outcome = e.outcome
-		}
-		over = over || e.commits() || e.aborts() || e.kind == spec.EventForget
-	}
-	return attempts
-}
-
-// episodes cuts a participant's events where it starts anew after having finished.
-func (m *merger) episodes(events []eventID) (episodes [][]eventID) {
-	closed, voted, committed := true, false, false
-	for _, id := range events {
-		e := m.at(id)
-		repeats := e.kind == spec.EventFinish && voted && (e.commits() == committed || m.at(episodes[len(episodes)-1][0]).vote == spec.ReadOnly)
-		opens := e.kind == spec.EventVote || e.kind == spec.EventBegin || e.kind == spec.EventReply || e.kind == spec.EventFinish && !repeats
-		if len(episodes) == 0 || closed && opens {
-			episodes, closed, voted = append(episodes, nil), false, false
-		}
-		episodes[len(episodes)-1] = append(episodes[len(episodes)-1], id)
-		voted = voted || e.kind == spec.EventVote
-		if e.finishes() || e.vote == spec.ReadOnly || e.kind == spec.EventReply {
-			closed, committed = true, e.commits()
-		}
-	}
-	return episodes
-}
-
-// assignEpisodes gives each episode of one node to the first attempt left that fits it.
-func (m *merger) assignEpisodes(attempts []attempt, episodes [][]eventID) {
-	node := m.at(episodes[0][0]).node
-	listed := slices.ContainsFunc(attempts, func(a attempt) bool { return m.lists(m.at(a.begin), node) })
-	previous := -1
-	for _, episode := range episodes {
-		mayHaveBegun := func(i int) bool { return i < len(attempts) && !m.before(episode[0], attempts[i].begin) }
-		fits := func(i int) bool {
-			switch a := attempts[i]; {
-			case i+1 < len(attempts) && m.before(attempts[i+1].begin, episode[0]), listed && !m.lists(m.at(a.begin), node):
-				return false
-			case m.at(episode[0]).vote == spec.ReadOnly:
-				return true
-			default:
-				return !m.has(episode, func(e *event) bool {
-					return a.outcome == spec.Commit && e.aborts() || a.outcome == spec.Abort && e.commits()
-				})
-			}
-		}
-		chosen := max(previous, 0)
-		for i := previous + 1; mayHaveBegun(i); i++ {
-			if fits(i) {
-				chosen = i
-				break
-			}
-			if m.before(attempts[i].begin, episode[0]) {
-				chosen = i
-			}
-		}
-		attempts[chosen].events, previous = append(attempts[chosen].events, episode...), chosen
-	}
 }

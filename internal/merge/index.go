@@ -2,6 +2,7 @@ package merge
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/spec"
@@ -18,6 +19,8 @@ type index struct {
 	ends, victims []eventID
 	// mayBeReused marks the names that the logs may use for more than one attempt.
 	mayBeReused []bool
+	// firstTime is the earliest time in the logs. Counted from it, a time fits a float64.
+	firstTime int64
 }
 
 func (m *merger) eventsOf(txn nameID) []eventID {
@@ -36,9 +39,14 @@ func (m *merger) buildIndex() {
 		m.mentions[next[txn]] = id
 		next[txn]++
 	})
+	m.firstTime = math.MaxInt64
 	for _, log := range m.logs {
 		for _, id := range log {
-			switch e := m.at(id); {
+			e := m.at(id)
+			if e.timed {
+				m.firstTime = min(m.firstTime, e.earliest)
+			}
+			switch {
 			case e.restarts():
 				m.restarts[e.node] = append(m.restarts[e.node], id)
 			case e.kind == spec.EventEnd:

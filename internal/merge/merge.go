@@ -99,6 +99,8 @@ type merger struct {
 	requestEnd []eventID
 	// unordered holds the nodes whose own events have more than one allowed order.
 	unordered map[nameID]bool
+	// ahead is how far each log's clock is taken to be ahead. It is estimated only if a name is reused.
+	ahead []float64
 	// keepsStale spares the search for an order with fewer stale victims.
 	keepsStale bool
 }

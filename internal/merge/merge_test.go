@@ -199,6 +199,9 @@ func randomVariant(r *rand.Rand) []spec.Event {
 		"K grant t x X; K recover []; K grant u x X; tc begin t K; K vote t yes; tc decide t commit; K finish t commit",
 		"K grant t x X; K wait u x X; tc begin t K; K vote t yes; tc decide t commit; K finish t commit; K release t",
 		"K grant t x X; tc begin t K; K vote t yes; tc decide t abort; K crash; K grant u x X; K recover []",
+		"K grant t x X; tc begin t K S; S vote t yes; K crash; K grant u x X; K finish t commit; K recover []; tc decide t commit",
+		"tc begin t K; K finish t commit; tc forget t; tc begin t K; K crash; K finish t commit; K recover []; tc decide t commit",
+		"K grant t x X; K wait u x X; tc begin t K; tc reply t abort; tc forget t; K release t",
 		"K grant t x X; S victim t; K release t; K grant t x X; tc begin t K; K vote t yes; tc decide t commit",
 	))
 	extras := eventtest.History(`K recover []; K recover [t]; K crash; K vote t yes; K vote t no; K vote t read-only; S vote t yes; L vote t yes
@@ -322,11 +325,9 @@ func TestMergeOfEachVariant(t *testing.T) {
 		for _, skew := range []int64{0, 50, 3000} {
 			logs := split(variant.Run(r, 40, eventtest.NoFault), skewedClocks(r, skew))
 			got := newMerger(logsOf(logs), Options{Skew: time.Duration(skew)}).judge(t.Context(), 1<<14)
-			// Which attempt an event belongs to is only guessed.
-			if mayBeUndecided := variant.Reuse && skew > 0; got.Verdict == spec.Invalid || got.Verdict == spec.Undecided && !mayBeUndecided {
+			if got.Verdict != spec.Valid {
 				t.Errorf("%s, skew %d: %s %s %v", variant.Name, skew, rulesOf(got), got.Reason, got.Doubts)
 			}
-			t.Log(variant.Name, skew, got.Verdict)
 		}
 		for _, fault := range variant.Faults() {
 			events := variant.Run(r, 5, fault)

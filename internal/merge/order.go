@@ -87,10 +87,11 @@ type ordering struct {
 type constraint struct {
 	early, late eventID
 	previous    int32
+	weak        bool
 }
 
 func (o *ordering) addConstraint(early, late eventID) {
-	o.constraints = append(o.constraints, constraint{early, late, o.latestConstraint[late]})
+	o.constraints = append(o.constraints, constraint{early, late, o.latestConstraint[late], false})
 	o.latestConstraint[late] = int32(len(o.constraints))
 }
 
@@ -112,18 +113,41 @@ func (o *ordering) anyPredecessor(late eventID, match func(eventID) bool) bool {
 	return false
 }
 
+// hold says how firmly the events that have no place yet keep one back.
+type hold uint8
+
+const (
+	ready hold = iota
+	weaklyBlocked
+	blocked
+)
+
+func (o *ordering) holdOn(late eventID) hold {
+	hold := ready
+	for link := o.latestConstraint[late]; link != 0; link = o.constraints[link-1].previous {
+		switch c := o.constraints[link-1]; {
+		case o.position[c.early] != 0:
+		case c.weak:
+			hold = weaklyBlocked
+		default:
+			return blocked
+		}
+	}
+	return hold
+}
+
 // schedule picks the allowed order that follows the times, except that an event
 // waits for its predecessors as long as it can.
 func (m *merger) schedule(ctx context.Context) {
-	unplaced := func(id eventID) bool { return m.position[id] == 0 }
 	for heads := m.frontierOf(m.logs); len(heads) > 0 && (len(m.order)%eventsPerPoll != 0 || ctx.Err() == nil); {
-		next := -1
+		next, least := -1, blocked+1
 		for i := range m.choices(heads) {
-			ready := !m.anyPredecessor(heads[i][0], unplaced)
-			if ready || next < 0 {
-				next = i
+			hold := m.holdOn(heads[i][0])
+			if hold < least || hold == least && m.ahead != nil && m.timeOf(heads[i][0]) < m.timeOf(heads[next][0]) {
+				next, least = i, hold
 			}
-			if ready {
+			// Uncorrected times rise along the frontier.
+			if least == ready && m.ahead == nil {
 				break
 			}
 		}
