@@ -165,7 +165,7 @@ func (b *branch) carryOver(committed bool) {
 
 // noteRequest looks for the start of the next attempt, which takes its locks
 // before its begin. Its waits are then live, although the last attempt was aborted.
-func (c *Checker) noteRequest(e *Event, t *txn, n *node) {
+func (c *Checker) noteRequest(t *txn, n *node, name Lock, mode Mode) {
 	requestedBefore := t.flags.has(requestedLock)
 	if t.flags |= requestedLock; !t.hasOutcome() && t.forgotten == 0 || n.down || !c.mayReuse(t) {
 		return
@@ -181,7 +181,7 @@ func (c *Checker) noteRequest(e *Event, t *txn, n *node) {
 	case b != nil && (b.inDoubt != 0 || b.listed > n.crashed && !b.hasAnswered() && !releasedHere):
 		// This node is still at work on the attempt.
 		return
-	case t.requestedBeforeEnd(n.lockNamed[e.Lock], e.Mode):
+	case t.requestedBeforeEnd(n.lockNamed[name], mode):
 		return
 	case t.isOver():
 	case t.begun == 0 && t.killed != 0 && (releasedHere || requestedBefore && len(t.holds)+len(t.waits) == 0):

@@ -116,10 +116,10 @@ func (c *Checker) observeLock(e *Event, t *txn, n *node) {
 	}
 	switch e.Kind {
 	case EventWait:
-		c.noteRequest(e, t, n)
+		c.noteRequest(t, n, e.Lock, e.Mode)
 		c.wait(t, c.lockAt(n, e.Lock), e.Mode)
 	case EventGrant:
-		c.noteRequest(e, t, n)
+		c.noteRequest(t, n, e.Lock, e.Mode)
 		c.grant(t, c.lockAt(n, e.Lock), e.Mode)
 	case EventCancel:
 		if l := n.lockNamed[e.Lock]; l != nil && l.requestsOf(t)[waitIndex] != nil {

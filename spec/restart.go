@@ -25,6 +25,19 @@ func (c *Checker) recover(n *node, prepared []Txn) {
 	if prepared != nil {
 		c.restorePreparedLocks(n)
 		n.dropped = n.dropped.emptied()
+		c.noteRequestsWhileDown(n)
+	}
+}
+
+// noteRequestsWhileDown looks for new attempts among the requests since the crash. Until
+// the recover's list, they might have been the locks of a branch that had come back.
+func (c *Checker) noteRequestsWhileDown(n *node) {
+	for _, l := range n.locks {
+		for r := l.first; r != nil; r = r.next {
+			if r.line > max(n.crashed, r.txn.endedAt()) {
+				c.noteRequest(r.txn, n, l.name, r.mode)
+			}
+		}
 	}
 }
 

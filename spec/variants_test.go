@@ -104,6 +104,7 @@ func TestWhatLooksLikeReuseButMayNotBe(t *testing.T) {
 		{"an old wait is granted", "K grant h x X; K wait t x X; tc begin t S; tc decide t abort; K release h; K grant t x X; K wait u x X; end", "stuck-wait [4 6 7 8]"},
 		{"an old grant is repeated", "K grant t x X;" + done + "K grant t x X; K wait u x X; end", "stuck-wait [1 5 9 10]"},
 		{"a late request or a new attempt", "tc begin t K; K vote t no; K grant t x X; K wait u x X; end", "unknown"},
+		{"a new attempt's lock before a recover", over + "K crash; K grant t x X; K recover []; K recover []; K grant u x X;" + decided, "early-release [9 11 12 14 16]"},
 		{"an old commit comes back unlisted", over + "tc begin t S; K recover [t]; K finish t abort", "unknown"},
 		{"an old commit comes back listed", over + "tc begin t K S; K recover [t]; K finish t commit", "validity [8 10]"},
 	})
