@@ -176,6 +176,16 @@ func TestWriteThenRead(t *testing.T) {
 	}
 }
 
+func TestWriteEscapesWhatATerminalWouldObey(t *testing.T) {
+	var file bytes.Buffer
+	if err := Write(&file, []spec.Event{{Kind: spec.EventCrash, Node: "a\u202e\u009bb"}}); err != nil {
+		t.Fatal(err)
+	}
+	if want := `a\u202e\u009bb`; !strings.Contains(file.String(), want) {
+		t.Errorf("got %q, want %s in it", file.String(), want)
+	}
+}
+
 func TestIsProtocol(t *testing.T) {
 	for head, want := range map[string]bool{
 		"\n" + `{"f":1,"event":"end"}`:                          true,

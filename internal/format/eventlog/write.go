@@ -2,16 +2,16 @@ package eventlog
 
 import (
 	"bufio"
-	"encoding/json"
 	"io"
 
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/spec"
 )
 
 // Write writes events as a history, one JSON object a line.
 func Write(w io.Writer, events []spec.Event) error {
 	buffered := bufio.NewWriter(w)
-	encoder := json.NewEncoder(buffered)
+	encoder := terminal.NewJSONEncoder(buffered)
 	for _, event := range events {
 		if err := encoder.Encode(event); err != nil {
 			return err
