@@ -2,9 +2,11 @@ package tlaps
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +33,9 @@ type failure struct {
 	line int
 	// goal is the obligation as TLAPS shows it.
 	goal string
+	// tried says that some prover has run on it, and missing names one that TLAPS could not find.
+	tried   bool
+	missing string
 }
 
 func newOutput(progress func(done, all int)) output {
@@ -108,7 +113,7 @@ func (o *output) note(message map[string]string) {
 		delete(o.failed, id)
 	case "failed":
 		if !o.proved[id] {
-			o.failed[id] = failure{leadingNumber(message["loc"]), strings.TrimSpace(message["obl"])}
+			o.failed[id] = o.failed[id].with(message)
 		}
 	}
 	if message["type"] == "error" {
@@ -117,6 +122,30 @@ func (o *output) note(message map[string]string) {
 	if o.progress != nil {
 		o.progress(len(o.proved)+len(o.failed), o.obligations())
 	}
+}
+
+var notFound = regexp.MustCompile(`^Executable "(.*)" not found`)
+
+// with adds one prover's failure to those of the others.
+func (f failure) with(message map[string]string) failure {
+	f.line, f.goal = leadingNumber(message["loc"]), strings.TrimSpace(message["obl"])
+	if program := notFound.FindStringSubmatch(message["reason"]); program != nil {
+		f.missing = cmp.Or(f.missing, program[1])
+	} else {
+		f.tried = true
+	}
+	return f
+}
+
+// missingProver is an error if no prover could be run on some obligation. That says
+// nothing about the proof.
+func (o *output) missingProver(module string) error {
+	for _, id := range slices.Sorted(maps.Keys(o.failed)) {
+		if f := o.failed[id]; !f.tried {
+			return fmt.Errorf("%s.tla:%d: this step needs the prover %s, which TLAPS did not find on the PATH", module, f.line, f.missing)
+		}
+	}
+	return nil
 }
 
 func (o *output) obligations() int { return max(o.summed, len(o.seen)) }

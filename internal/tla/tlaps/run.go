@@ -48,13 +48,13 @@ func Locate(ctx context.Context) (Runner, error) {
 
 // Prove has TLAPS check every obligation of one module afresh, and records the result
 // if the suite is on disk. A failed obligation is a result; a module that TLAPS can't
-// read is an error.
+// read, or a prover that it can't find, is an error.
 func (r Runner) Prove(ctx context.Context, p Proof) (Report, error) {
 	record := Record{Stamp: p.Stamp(recordVersion), TLAPS: r.version, Verdict: "invalid", Theorems: p.Theorems}
 	var detail string
 	if record.Problem = p.loophole(); record.Problem == "" {
 		out, err := r.check(ctx, p, 0, 0)
-		if err != nil {
+		if err = cmp.Or(err, out.missingProver(p.Name)); err != nil {
 			return Report{}, err
 		}
 		record.Obligations, record.Problem, detail = out.obligations(), out.problem(p.Name), out.detail(p.Name)

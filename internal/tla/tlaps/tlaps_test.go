@@ -1,6 +1,7 @@
 package tlaps
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -126,6 +127,22 @@ func TestOnlyAProofOfEveryObligationIsAPass(t *testing.T) {
 	} {
 		if got := problemOf(text); got != want {
 			t.Errorf("got %q, want %q, for:\n%s", got, want, text)
+		}
+	}
+}
+
+func TestAStepThatNoProverCouldTryIsNoVerdict(t *testing.T) {
+	missing := obligation("1", "failed\n@!!reason:Executable \"z3\" not found in this PATH:\n/bin")
+	for text, want := range map[string]string{
+		missing:                             "M.tla:8: this step needs the prover z3, which TLAPS did not find on the PATH",
+		missing + obligation("1", "failed"): "<nil>",
+		obligation("1", "failed") + missing: "<nil>",
+		missing + obligation("1", "proved"): "<nil>",
+	} {
+		out := newOutput(nil)
+		out.read(strings.NewReader(text), "M")
+		if got := fmt.Sprint(out.missingProver("M")); got != want {
+			t.Errorf("got %s, want %s, for:\n%s", got, want, text)
 		}
 	}
 }
