@@ -7,14 +7,13 @@ import (
 	"os"
 	"sync/atomic"
 
-	"github.com/lockstep/lockstep/internal/tla/specs"
-
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/protocols"
 	"github.com/lockstep/lockstep/internal/tla/mirror"
+	"github.com/lockstep/lockstep/internal/tla/specs"
 	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/spec"
 )

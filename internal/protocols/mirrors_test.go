@@ -7,10 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/tla/specs"
-
 	"github.com/lockstep/lockstep/internal/tla/mirror"
-
+	"github.com/lockstep/lockstep/internal/tla/specs"
 	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/spec"
 )

@@ -7,10 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/tla/specs"
-
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lockstep/lockstep/internal/tla/specs"
 	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/spec"
 )
