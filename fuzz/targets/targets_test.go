@@ -45,7 +45,12 @@ func fuzzSystem(f *testing.F, name string) {
 	fuzz.Native(f, system)
 }
 
-func TestEverySoundSystemHasACorpus(t *testing.T) {
+// A system needs no target of its own, but a sound one that has a target needs a corpus.
+func TestEverySoundTargetHasACorpus(t *testing.T) {
+	source, err := os.ReadFile("targets_test.go")
+	if err != nil {
+		t.Fatal(err)
+	}
 	folders, err := os.ReadDir("testdata/fuzz")
 	if err != nil {
 		t.Fatal(err)
@@ -54,7 +59,8 @@ func TestEverySoundSystemHasACorpus(t *testing.T) {
 		for _, evidence := range claim.Evidence {
 			fuzzed, ok := evidence.(catalog.Fuzzed)
 			name := "Fuzz" + strings.ReplaceAll(fuzzed.System, "-", "")
-			if ok && fuzzed.Breaks == "" && !slices.ContainsFunc(folders, func(f os.DirEntry) bool { return strings.EqualFold(f.Name(), name) }) {
+			hasTarget := strings.Contains(string(source), `fuzzSystem(f, "`+fuzzed.System+`")`)
+			if ok && hasTarget && fuzzed.Breaks == "" && !slices.ContainsFunc(folders, func(f os.DirEntry) bool { return strings.EqualFold(f.Name(), name) }) {
 				t.Errorf("%s has no corpus in testdata/fuzz", fuzzed.System)
 			}
 		}

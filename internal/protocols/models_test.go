@@ -5,10 +5,9 @@ import (
 	"os"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/catalog"
-
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lockstep/lockstep/internal/catalog"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/spec"
 )

@@ -30,6 +30,9 @@ func compareWithRecorded(t *testing.T, scenario fuzz.Playable, path string) {
 		t.Fatalf("%v\n%s", err, report)
 	}
 	if *rewriteStories {
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			t.Fatal(err)
+		}
 		if err := os.WriteFile(path, []byte(report.String()), 0o666); err != nil {
 			t.Fatal(err)
 		}
