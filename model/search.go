@@ -50,7 +50,7 @@ func (s *search[S]) run(ctx context.Context) error {
 			return err
 		}
 		s.depth++
-		if err != nil || s.firstBreach().found() {
+		if err != nil || s.firstFailure().found() {
 			return err
 		}
 		err = s.expand(ctx, s.spans[start:])
@@ -141,7 +141,7 @@ func (s *search[S]) idOf(state *S) stateID {
 	return id
 }
 
-func (s *search[S]) firstBreach() safetyFailure {
+func (s *search[S]) firstFailure() safetyFailure {
 	first := noFailure
 	for _, w := range s.workers {
 		if w.failure.rank < first.rank {
@@ -153,7 +153,7 @@ func (s *search[S]) firstBreach() safetyFailure {
 
 // report fills in all that the search itself decides: everything but liveness.
 func (s *search[S]) report(r *Result, finished bool) error {
-	m, safetyFailure := s.model, s.firstBreach()
+	m, safetyFailure := s.model, s.firstFailure()
 	r.Counts = s.counts()
 	r.Complete = finished && !safetyFailure.found()
 	for i, name := range m.Actions {

@@ -100,7 +100,7 @@ func (l logWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (w *world) readsLogs() bool { return w.logMap != nil || w.telling }
+func (w *world) readsLogs() bool { return w.logMap != nil || w.recordsStory }
 
 func (n *Node) readLog(text []byte) {
 	if len(n.partialLine) > 0 {
@@ -125,7 +125,7 @@ func (w *world) readLine(m *machine, line []byte) {
 		w.mappedALine = true
 		w.emit(m, event)
 	}
-	if len(events) == 0 && w.telling {
+	if len(events) == 0 && w.recordsStory {
 		w.sim.Tell(story.Line{Node: m.name, Text: "logs " + readable(line)})
 	}
 }

@@ -72,7 +72,7 @@ func (w *world) endStep() {
 	switch waited, limit := time.Since(w.lastProgress), w.cluster.ProgressTimeout; {
 	case busy != nil && waited > limit:
 		w.violateProgress(fmt.Sprintf("%s has waited for %v with all faults healed", busy.name, limit))
-		if w.telling {
+		if w.recordsStory {
 			w.sim.ShowStacks(currentBubble().goroutines().inService().String())
 		}
 		w.sim.Stop()

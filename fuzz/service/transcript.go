@@ -33,7 +33,7 @@ var noText = lazy(func() string { return "" })
 func (w *world) tell(kind story.Kind, m *machine, text fmt.Stringer) {
 	e := entry{kind: kind, node: m, text: text}
 	w.transcript = append(w.transcript, e)
-	if w.telling {
+	if w.recordsStory {
 		w.sim.Tell(e.line())
 	}
 }

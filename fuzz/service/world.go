@@ -30,21 +30,21 @@ type world struct {
 	// channels counts the HTTP exchanges and the connections so far.
 	channels int
 	// activity is signalled when a node records an effect.
-	activity chan struct{}
-	healed   atomic.Bool
-	telling  bool
+	activity     chan struct{}
+	healed       atomic.Bool
+	recordsStory bool
 	// consulted wakes the clients that wait for the simulator.
 	consulted []chan struct{}
 	// logMap is nil unless log lines are events.
 	logMap      *logmap.Map
 	mappedALine bool
 
-	weather
+	faultSettings
 	progress
 }
 
-// weather is how one run's faults behave. The zero value is the simplest.
-type weather struct {
+// faultSettings is how one run's faults behave. The zero value is the simplest.
+type faultSettings struct {
 	// stride is the least time that a timeout step of the faulty phase lets pass. Without
 	// it, a long timeout would seldom run out in a service that also has a fast ticker.
 	stride time.Duration
@@ -69,8 +69,8 @@ const lateServerBits = 8
 
 var strides = []time.Duration{0, 0, 0, 0, 0, 100 * time.Millisecond, time.Second, 3 * time.Second}
 
-func drawWeather(r *fuzz.Run) weather {
-	w := weather{
+func drawFaultSettings(r *fuzz.Run) faultSettings {
+	w := faultSettings{
 		stride:            strides[r.Draw(len(strides))],
 		cutsOff:           r.Draw(4) == 3,
 		reframesWrites:    r.Draw(8) == 7,
@@ -119,7 +119,7 @@ type machine struct {
 }
 
 func newWorld(r *fuzz.Run, sim driver.Simulator, maps *logMaps) *world {
-	w := &world{sim: sim, began: time.Now(), activity: make(chan struct{}, 1), telling: r.RecordsStory(), weather: drawWeather(r)}
+	w := &world{sim: sim, began: time.Now(), activity: make(chan struct{}, 1), recordsStory: r.RecordsStory(), faultSettings: drawFaultSettings(r)}
 	w.cluster = &Cluster{Run: r, ProgressTimeout: defaultProgressTimeout, world: w, logMaps: maps}
 	return w
 }

@@ -16,7 +16,7 @@ func Claims() []Claim {
 		}
 		claims = append(claims, claim)
 	}
-	return append(claims, Claim{"histories", "the rules pass sound runs and fail faulty ones, read from a file", []Evidence{retold()}})
+	return append(claims, Claim{"histories", "the rules pass sound runs and fail faulty ones, read from a file", []Evidence{recheckedStories()}})
 }
 
 // Protocols names the protocols of the Claims.

@@ -8,15 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/format/eventlog"
-	"github.com/lockstep/lockstep/internal/tla/specs"
-	"github.com/lockstep/lockstep/internal/tla/tlaps"
-
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/catalog"
+	"github.com/lockstep/lockstep/internal/format/eventlog"
 	"github.com/lockstep/lockstep/internal/protocols"
 	"github.com/lockstep/lockstep/internal/tla/mirror"
+	"github.com/lockstep/lockstep/internal/tla/specs"
+	"github.com/lockstep/lockstep/internal/tla/tlaps"
 	"github.com/lockstep/lockstep/internal/tla/tlc"
 	"github.com/lockstep/lockstep/model"
 	"github.com/lockstep/lockstep/spec"
@@ -149,9 +148,9 @@ func fuzzed(system string, runs int64, breaks spec.Rule, reaches ...string) Evid
 	}
 }
 
-// retold plays every story, writes each history out, and has it
-// read and judged as a user's file would be.
-func retold() Evidence {
+// recheckedStories plays every story, writes each history out, and has it read and
+// judged as a user's file would be.
+func recheckedStories() Evidence {
 	return func(context.Context) (Finding, error) {
 		verdicts := map[spec.Verdict]int{}
 		for _, scenario := range protocols.All.Scenarios() {

@@ -14,7 +14,7 @@ type Site struct {
 	home        *locking.Home
 	coordinator *twopc.Coordinator[Work]
 	participant *twopc.Participant[Work]
-	vault       vault
+	resource    resource
 
 	// begun counts this epoch's attempts, and jobs has those that still run.
 	begun int
@@ -37,16 +37,16 @@ func NewSite(name spec.Node, config Config) *Site {
 	}
 	s.homeOut, s.locksOut = lockingEffects{Home, &s.out}, lockingEffects{Locks, &s.out}
 	s.coordinatorOut, s.participantOut = commitEffects{Coordinator, s}, commitEffects{Participant, s}
-	s.vault = vault{
+	s.resource = resource{
 		ledger: ledger.New(config.Opening[name]), locks: locking.NewSite(name, config.Locking),
 		prepared: map[spec.Txn]locking.Txn{}, out: &s.locksOut,
 	}
-	s.participant = twopc.NewParticipant(name, &s.vault, config.Commit)
+	s.participant = twopc.NewParticipant(name, &s.resource, config.Commit)
 	return s
 }
 
 // Balance is the committed balance of one of the site's accounts.
-func (s *Site) Balance(account ledger.Account) int64 { return s.vault.ledger.Balance(account) }
+func (s *Site) Balance(account ledger.Account) int64 { return s.resource.ledger.Balance(account) }
 
 // Recover retakes the locks of prepared branches before it serves any request.
 // Orders that were running are gone, and the other sites are told to drop them.
@@ -62,7 +62,7 @@ func (s *Site) Recover(log []Record, out Effects) {
 	}
 	s.participant.Recover(branches, &s.participantOut)
 	s.coordinator.Recover(decisions, &s.coordinatorOut)
-	s.vault.locks.Start(s.epoch())
+	s.resource.locks.Start(s.epoch())
 	s.home.Start(s.epoch(), &s.homeOut)
 	s.advance()
 }
@@ -78,7 +78,7 @@ func (s *Site) Receive(from spec.Node, message Message, out Effects) {
 	case commits:
 		s.participant.Receive(from, m, &s.participantOut)
 	case locking.ForSite(message):
-		s.vault.locks.Receive(from, message, &s.locksOut)
+		s.resource.locks.Receive(from, message, &s.locksOut)
 	default:
 		s.home.Receive(from, message, &s.homeOut)
 	}
@@ -94,7 +94,7 @@ func (s *Site) Timeout(timer Timer, out Effects) {
 	case Home:
 		s.home.Timeout(timer.Locking, &s.homeOut)
 	case Locks:
-		s.vault.locks.Timeout(timer.Locking, &s.locksOut)
+		s.resource.locks.Timeout(timer.Locking, &s.locksOut)
 	case Coordinator:
 		s.coordinator.Timeout(timer.Commit, &s.coordinatorOut)
 	case Participant:

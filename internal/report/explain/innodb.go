@@ -80,11 +80,11 @@ func (r *innodbReader) read(line string, at position) {
 		line, _, _ = strings.Cut(line, sourceMark)
 		line = strings.TrimRight(line, " ")
 	}
-	isLandmark := r.readLandmark(line, at)
+	isBoundary := r.readBoundary(line, at)
 	if line != "" {
 		r.previous = line
 	}
-	if isLandmark {
+	if isBoundary {
 		r.inStatement, r.strayLines = false, 0
 		return
 	}
@@ -112,8 +112,8 @@ func (r *innodbReader) read(line string, at position) {
 	}
 }
 
-// readLandmark handles the lines that start or end a part of a report.
-func (r *innodbReader) readLandmark(line string, at position) bool {
+// readBoundary handles the lines that start or end a part of a report.
+func (r *innodbReader) readBoundary(line string, at position) bool {
 	switch {
 	case strings.HasSuffix(line, "INNODB MONITOR OUTPUT"):
 		r.end()
