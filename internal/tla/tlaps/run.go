@@ -32,8 +32,9 @@ type Runner struct {
 func Locate(ctx context.Context) (Runner, error) {
 	program, err := exec.LookPath(cmp.Or(os.Getenv(programVariable), "tlapm"))
 	if err != nil {
-		return Runner{}, fmt.Errorf("TLAPS was not found: %w\ninstall TLAPS 1.5 from https://github.com/tlaplus/tlapm/releases, "+
-			"and put tlapm on the PATH or set %s to its path; `lockstep prove --recorded` needs neither", err, programVariable)
+		return Runner{}, fmt.Errorf("TLAPS was not found: %w\ninstall TLAPS 1.5 from https://github.com/tlaplus/tlapm/releases "+
+			"(docs/proofs.md says which build each proof needs), and put tlapm on the PATH or set %s to its path; "+
+			"`lockstep prove --recorded` needs neither", err, programVariable)
 	}
 	// TLAPS runs in a folder of its own.
 	if program, err = filepath.Abs(program); err != nil {
@@ -92,6 +93,10 @@ func (r Runner) check(ctx context.Context, p Proof, first, last int) (output, er
 			return output{}, err
 		}
 		cmd.Stderr = cmd.Stdout
+		// TLAPS polls its input for commands while the provers run, and takes a whole core if that has ended.
+		if _, err := cmd.StdinPipe(); err != nil {
+			return output{}, err
+		}
 		if err := cmd.Start(); err != nil {
 			return output{}, err
 		}
