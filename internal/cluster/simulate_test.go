@@ -68,7 +68,7 @@ func exploredSteps(t *testing.T, config config) map[string]bool {
 	nodes := map[int]model.Node{}
 	err = m.Walk(t.Context(), model.Options{Workers: 1}, func(node model.Node) error {
 		node.Edges = slices.Clone(node.Edges)
-		nodes[int(node.ID)] = node
+		nodes[node.ID] = node
 		return nil
 	})
 	if err != nil {
@@ -78,7 +78,7 @@ func exploredSteps(t *testing.T, config config) map[string]bool {
 	for _, from := range nodes {
 		for _, edge := range from.Edges {
 			if edge.To != from.ID {
-				steps[fmt.Sprint(from.Variables["all"], " ", value.Value(edge.Action), " ", nodes[int(edge.To)].Variables["all"])] = true
+				steps[fmt.Sprint(from.Variables["all"], " ", value.Value(edge.Action), " ", nodes[edge.To].Variables["all"])] = true
 			}
 		}
 	}
