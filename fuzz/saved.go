@@ -5,16 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/base/textfile"
+	"github.com/lockstep/lockstep/internal/base/jsonfile"
 )
-
-// MaxFileSize is the most that is read of a schedule: several hundred thousand steps.
-const MaxFileSize = 64 << 20
 
 const corpusHeader = "go test fuzz v1"
 
@@ -34,7 +30,7 @@ func ReadFile(path string) (Saved, error) {
 		return Saved{}, err
 	}
 	defer file.Close()
-	data, err := ReadText(file)
+	data, err := jsonfile.Read(file)
 	var saved Saved
 	if err == nil {
 		saved, err = Parse(data)
@@ -43,19 +39,6 @@ func ReadFile(path string) (Saved, error) {
 		return Saved{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return saved, nil
-}
-
-// ReadText returns the text of a saved run, however an editor has encoded it.
-func ReadText(file io.Reader) ([]byte, error) {
-	decoded, err := textfile.Decode(file)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(decoded, MaxFileSize+1))
-	if len(data) > MaxFileSize {
-		return nil, fmt.Errorf("larger than the %d MiB that a schedule may be", MaxFileSize>>20)
-	}
-	return data, err
 }
 
 // Parse reads the text of a schedule or of a file of Go's fuzz corpus.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/fuzz"
+	"github.com/lockstep/lockstep/internal/base/jsonfile"
 	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/internal/external"
 	"github.com/lockstep/lockstep/internal/protocols"
@@ -39,7 +40,7 @@ file of the corpus of go test -fuzz, whose folder names its system.`,
 	flags.add(cmd)
 	flags.exec.add(cmd)
 	cmd.Flags().StringVar(&flags.system, "system", "", "play the file on this `SYSTEM`, instead of the one that it names")
-	cmd.Flags().BoolVar(&flags.shrink, "shrink", false, "shrink a failing run before telling it")
+	cmd.Flags().BoolVar(&flags.shrink, "shrink", false, "shrink a failing run before printing its story")
 	return cmd
 }
 
@@ -53,7 +54,7 @@ func readSchedule(cmd *cobra.Command, path string) ([]byte, error) {
 		defer file.Close()
 		input = file
 	}
-	data, err := fuzz.ReadText(input)
+	data, err := jsonfile.Read(input)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

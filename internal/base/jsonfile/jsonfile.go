@@ -6,13 +6,32 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 
 	"github.com/google/renameio/v2/maybe"
 	"github.com/zeebo/xxh3"
+
+	"github.com/lockstep/lockstep/internal/base/textfile"
 )
+
+// maxSize is the most that is read of a schedule: several hundred thousand steps.
+const maxSize = 64 << 20
+
+// Read returns the text of a file, however an editor has encoded it.
+func Read(file io.Reader) ([]byte, error) {
+	decoded, err := textfile.Decode(file)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(decoded, maxSize+1))
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("larger than the %d MiB that a schedule may be", maxSize>>20)
+	}
+	return data, err
+}
 
 var unsafeInFileName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 
