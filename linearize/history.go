@@ -184,7 +184,7 @@ func (s source) operations() iter.Seq2[int, *jepsen.Op] {
 	}
 }
 
-// runner is a check whose types are forgotten.
+// runner runs a check, and hides its type parameters.
 type runner = func(context.Context, Options) Result
 
 func newCheck[S, T comparable](s source) *check[S, T] {
