@@ -146,3 +146,11 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestASavedScheduleEscapesWhatATerminalWouldObey(t *testing.T) {
+	const text = "left\u202eright"
+	file := fuzz.Schedule{System: "s", Steps: []fuzz.Step{{Do: "deliver", From: "A", Node: "B", Text: text}}}.Bytes()
+	if saved, err := fuzz.Parse(file); err != nil || saved.Schedule.Steps[0].Text != text || strings.Contains(string(file), text) {
+		t.Errorf("error %v, file %q", err, file)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/jsonfile"
+	"github.com/lockstep/lockstep/internal/base/terminal"
 	"github.com/lockstep/lockstep/spec"
 )
 
@@ -65,7 +66,7 @@ type scheduleHeader struct {
 // Bytes is the schedule's file: one JSON object, with a step on each line.
 func (s Schedule) Bytes() []byte {
 	var file bytes.Buffer
-	encoder := json.NewEncoder(&file)
+	encoder := terminal.NewJSONEncoder(&file)
 	encoder.SetEscapeHTML(false)
 	version := firstVersion
 	if s.Length > 0 {
