@@ -26,7 +26,7 @@ func FuzzSubject(f *testing.F) {
 			go panic("out of the simulator's reach")
 			waitForEver()
 		}},
-		"sound":  {Setup: func(c *cluster) { c.Count("set up"); c.Judged() }},
+		"sound":  {Setup: func(c *cluster) { c.AtEnd(func() { c.Count("ended") }); c.Judged() }},
 		"silent": {Setup: func(*cluster) {}},
 	}[os.Getenv("SUBJECT")]
 	if !ok {
@@ -59,7 +59,7 @@ func session(t *testing.T, dir string, env []string, args ...string) (output str
 func TestSessionSumsTheCountersOfItsWorkers(t *testing.T) {
 	output, passed := session(t, t.TempDir(), []string{"SUBJECT=sound"}, "-test.fuzz=FuzzSubject", "-test.fuzztime=20x", "-test.parallel=2")
 	runs := regexp.MustCompile(`counters of (\S+) runs`).FindStringSubmatch(output)
-	if !passed || runs == nil || !strings.Contains(output, " "+runs[1]+"  set up") {
+	if !passed || runs == nil || !strings.Contains(output, " "+runs[1]+"  ended") {
 		t.Errorf("passed: %v\n%s", passed, output)
 	}
 }
