@@ -75,6 +75,8 @@ class Bank:
         self.voted = set()
         for record in log:
             self.apply(record)
+            if record["state"] == "commit":  # The crash may have come before this was reported.
+                yield emit("finish", txn=record["txn"], outcome="commit")
         yield emit("recover", prepared=list(self.in_doubt))
         for txn in self.in_doubt:
             yield from self.timer(txn)

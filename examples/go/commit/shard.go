@@ -24,6 +24,8 @@ func (s *Shard) Recover(log []Record, out effects) {
 	for _, txn := range slices.Sorted(maps.Keys(s.steps)) {
 		if s.steps[txn] == Yes {
 			inDoubt = append(inDoubt, txn)
+		} else if outcomes[s.steps[txn]] == spec.Commit { // The crash may have come before this was reported.
+			out.Emit(spec.Event{Kind: spec.EventFinish, Txn: txn, Outcome: spec.Commit})
 		}
 	}
 	out.Emit(spec.Event{Kind: spec.EventRecover, Prepared: inDoubt})
