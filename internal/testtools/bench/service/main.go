@@ -31,7 +31,7 @@ const (
 )
 
 var (
-	rows    = flag.String("rows", "http,http-events,grpc,processes,gosim", "the rows to measure")
+	rows    = flag.String("rows", "http,http-shards,http-events,grpc,processes,gosim", "the rows to measure")
 	workers = flag.Int("workers", runtime.GOMAXPROCS(0), "cores for each row")
 	scale   = flag.Float64("scale", 1, "a factor for the number of runs; 0.2 for a quick look")
 )
@@ -44,6 +44,7 @@ type row struct {
 
 var allRows = map[string]row{
 	"http":        {20_000, campaign("httpbank", false)},
+	"http-shards": {20_000, shardedCampaign("httpbank")},
 	"http-events": {20_000, campaign("httpbank", true)},
 	"grpc":        {2000, campaign("grpclocks", true)},
 	"processes":   {40, realProcesses},
@@ -111,6 +112,23 @@ func campaign(name string, events bool) func(context.Context, string) (func(int)
 		folder, test := filepath.Join(module, name), filepath.Join(dir, name+".test")
 		return func(runs int) error {
 			return run(ctx, folder, test, "-test.run=Campaign", fmt.Sprint("-test.cpu=", *workers), fmt.Sprint("-runs=", runs), fmt.Sprint("-events=", events))
+		}, run(ctx, folder, "go", "test", "-c", "-o", test)
+	}
+}
+
+// shardedCampaign gives each core a process of its own, so that no goroutine is woken from another core.
+func shardedCampaign(name string) func(context.Context, string) (func(int) error, error) {
+	return func(ctx context.Context, dir string) (func(int) error, error) {
+		folder, test := filepath.Join(module, name), filepath.Join(dir, name+".test")
+		return func(runs int) error {
+			var group errgroup.Group
+			for worker := range *workers {
+				shard := fmt.Sprintf("LOCKSTEP_SHARD=%d/%d", worker, *workers)
+				group.Go(func() error {
+					return run(ctx, folder, "env", shard, "GOMAXPROCS=1", test, "-test.run=Campaign", fmt.Sprint("-runs=", runs), "-events=false")
+				})
+			}
+			return group.Wait()
 		}, run(ctx, folder, "go", "test", "-c", "-o", test)
 	}
 }
