@@ -13,6 +13,34 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
+// The labels are those that each project's own tests give its files.
+func TestElleHistoriesGetTheirLabels(t *testing.T) {
+	for _, c := range []struct {
+		variable, file string
+		level          isolation.Level
+		rule           spec.Rule // none if it is valid
+	}{
+		{"LOCKSTEP_ELLE", "paper-example.edn", serial, "G-single"},
+		{"LOCKSTEP_ELLE", "si-without-g-single.edn", snapshot, ""},
+		{"LOCKSTEP_ELLE", "si-without-g-single.edn", isolation.RepeatableRead, "G2-item"},
+		{"LOCKSTEP_ELLE", "huge-scc.edn", strongSI, "G-single-realtime"},
+		{"LOCKSTEP_ELLE", "huge-scc.edn", sessionSerial, ""},
+		{"LOCKSTEP_ELLE_CLI", "elle/paper-example.edn", strict, "G-single"},
+		{"LOCKSTEP_ELLE_CLI", "elle/paper-example.json", strict, "G-single"},
+		{"LOCKSTEP_ELLE_CLI", "elle/list-append-gh-30.edn", serial, "G2-item"},
+	} {
+		t.Run(c.file, func(t *testing.T) {
+			if os.Getenv(c.variable) == "" {
+				t.Skipf("set %s to a checkout of the project", c.variable)
+			}
+			result := checkFile(t, filepath.Join(os.Getenv(c.variable), "histories", c.file), c.level)
+			if c.rule == "" && result.Verdict != spec.Valid || c.rule != "" && named(result, c.rule) == nil {
+				t.Errorf("%v at %v: %+v", result.Verdict, c.level, result.Anomalies)
+			}
+		})
+	}
+}
+
 func FuzzReadAndCheck(f *testing.F) {
 	for _, c := range anomalies {
 		var file strings.Builder

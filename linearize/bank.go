@@ -83,7 +83,7 @@ func (l *ledger) open(w bankWords, opening []int64) error {
 	}
 	l.accounts = w.Accounts
 	l.workload = &workload[bank.State, bank.Op]{
-		Model: w.Model(), words: &w, blameWithoutStates: w.compareReads, refuter: w.refuter,
+		Model: w.Model(), words: &w, blameWithoutStates: w.compareReads, counter: w.counter,
 		precheck: w.precheck, prechecked: "every read has all the accounts and the right total",
 	}
 	return nil

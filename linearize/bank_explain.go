@@ -50,18 +50,18 @@ func (w *bankWords) precheck(ops []search.Op[bank.Op], where locator[bank.Op]) (
 	return nil, ""
 }
 
-// refuter first looks for a shortfall, which is quick to find and easy to follow.
-func (w *bankWords) refuter(ops []search.Op[bank.Op], where locator[bank.Op], guard *search.Guard) refuter {
+// counter first looks for a shortfall, which is quick to find and easy to follow.
+func (w *bankWords) counter(ops []search.Op[bank.Op], where locator[bank.Op], guard *search.Guard) counter {
 	if cited, message := w.findShortfall(ops, where, guard); message != "" {
 		return func(int) ([]int32, string) { return cited, message }
 	}
-	turns, deeper := 0, sync.OnceValue(func() *bank.Refuter { return w.NewRefuter(ops, guard) })
+	turns, relaxation := 0, sync.OnceValue(func() *bank.Relaxation { return w.NewRelaxation(ops, guard) })
 	return func(steps int) ([]int32, string) {
 		// Most histories are valid, so the heuristic gets a turn before this is set up.
-		if turns++; turns == 1 {
+		if turns++; turns == 1 || relaxation() == nil {
 			return nil, ""
 		}
-		culprit, proved := deeper().Refute(steps)
+		culprit, proved := relaxation().Refute(steps)
 		if !proved {
 			return nil, ""
 		}
@@ -146,7 +146,7 @@ func (w *bankWords) blame(op bank.Op, where string, states []bank.State) string 
 	return ""
 }
 
-// compareReads explains the failure of a read by how far it is from an earlier one.
+// compareReads words the failure of a read by how far it is from an earlier one.
 func (w *bankWords) compareReads(proof search.Proof[bank.State, bank.Op], where locator[bank.Op]) string {
 	culprit := &proof.Ops[proof.Culprit]
 	if !culprit.Value.Read {

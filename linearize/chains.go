@@ -81,5 +81,5 @@ func suspect(ops ...int32) search.Guess {
 	return search.Guess{Suspects: slices.DeleteFunc(ops, func(i int32) bool { return i == none })}
 }
 
-// always returns a heuristic with a fixed guess, for when more steps would not change it.
+// always is the heuristic of a guess that more time would not change.
 func always(guess search.Guess) search.Heuristic { return func(int) search.Guess { return guess } }

@@ -25,15 +25,15 @@ type workload[S, T comparable] struct {
 	unobservable func(ops []search.Op[T]) func(S) bool
 	// prechecked says what holds of a history that passes precheck.
 	prechecked string
-	// refuter, if set, makes a search for a proof that spans too much of the history for a window.
-	refuter func(ops []search.Op[T], where locator[T], guard *search.Guard) refuter
+	// counter, if set, makes a search for a proof that spans too much of the history for a window.
+	counter func(ops []search.Op[T], where locator[T], guard *search.Guard) counter
 }
 
-// refuter goes on for about the given number of steps. If it then has a proof, it explains it and
+// counter goes on for about the given number of steps. If it then has a proof, it explains it and
 // cites a few places in ops, the culprit's last.
-type refuter func(steps int) (cited []int32, message string)
+type counter func(steps int) (cited []int32, message string)
 
-// object is the operations that can affect one another. A history is linearizable if
+// object is the operations that bear on one another. A history is linearizable if
 // each of its objects is.
 type object[S, T comparable] struct {
 	*workload[S, T]
@@ -41,7 +41,7 @@ type object[S, T comparable] struct {
 	ops  []search.Op[T]
 }
 
-// add leaves out what can't affect the verdict: failures, and reads without a result.
+// add leaves out what can have no bearing: failures, and reads without a result.
 func (o *object[S, T]) add(index int, call, ret int64, status Status, effect Effect, value T) {
 	op := search.Op[T]{Call: call, Return: ret, Index: int32(index), Effect: effect, Value: value}
 	if status == Info {
@@ -168,7 +168,7 @@ func (k *checker[S, T]) takeTurn(o *object[S, T], a *attempt[S, T]) (Result, *at
 		return k.reject(o, a.Proof(!k.Brief), ""), nil
 	case spec.Undecided:
 	}
-	if result, decided := k.tryOtherMethods(o, a); decided {
+	if result, decided := k.tryOtherMeans(o, a); decided {
 		return result, nil
 	}
 	return Result{}, a

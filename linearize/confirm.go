@@ -33,7 +33,7 @@ func disagreement(found spec.Verdict, objection string) Result {
 }
 
 // porcupineAcceptsOrder has Porcupine check the operations of an order. Their calls are
-// delayed so that it tries that order first, which keeps its work linear. That allows no new
+// put off so that it tries that order first, which keeps its work linear. That allows no new
 // order, since each interval only shrinks.
 func (o *object[S, T]) porcupineAcceptsOrder(order []int32) bool {
 	// Porcupine gets ranks in place of times, so that calls at one time keep their order.

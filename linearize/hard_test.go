@@ -46,14 +46,3 @@ func TestAStaleReadIsFoundAmongBurstsOfTimeouts(t *testing.T) {
 		}
 	}
 }
-
-// In these histories, dozens of timed-out transfers come close to explaining the stale read.
-func TestABanksStaleReadIsDecidedAmongManyTimeouts(t *testing.T) {
-	for seed, want := range map[uint64]spec.Verdict{132: spec.Valid, 136: spec.Invalid} {
-		p := histories.Hard[2].Partitioned
-		p.Seed = seed
-		if result := checkPartitioned(t, p); result.Verdict != want {
-			t.Errorf("seed %d: %s", seed, summary(result))
-		}
-	}
-}

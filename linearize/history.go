@@ -184,7 +184,7 @@ func (s source) operations() iter.Seq2[int, *jepsen.Op] {
 	}
 }
 
-// runner runs a check, and hides its type parameters.
+// runner is a check whose types are forgotten.
 type runner = func(context.Context, Options) Result
 
 func newCheck[S, T comparable](s source) *check[S, T] {

@@ -18,20 +18,20 @@ type stringOp struct {
 	text   string
 }
 
-// stringState is one key's text, unless it is the wildcard or unseen.
+// stringState is one key's text, unless it is wild or unseen.
 type stringState struct {
-	text     string
-	wildcard bool
-	unseen   bool // no get sees it, whatever is appended
+	text   string
+	wild   bool
+	unseen bool // no get sees it, whatever is appended
 }
 
 func stepString(state stringState, op stringOp) (stringState, bool) {
 	switch {
 	case op.effect == Reads:
-		return stringState{text: op.text}, state.wildcard || !state.unseen && state.text == op.text
+		return stringState{text: op.text}, state.wild || !state.unseen && state.text == op.text
 	case op.effect == Overwrites:
 		return stringState{text: op.text}, true
-	case state.wildcard || state.unseen:
+	case state.wild || state.unseen:
 		return state, true
 	default:
 		return stringState{text: state.text + op.text}, true
@@ -45,7 +45,7 @@ func mergeUnseenStrings(ops []search.Op[stringOp]) func(stringState, stringOp) (
 	slices.Sort(seen)
 	return func(state stringState, op stringOp) (stringState, bool) {
 		next, allowed := stepString(state, op)
-		if op.effect == Reads || next.wildcard || next.unseen {
+		if op.effect == Reads || next.wild || next.unseen {
 			return next, allowed
 		}
 		if i := sort.SearchStrings(seen, next.text); i < len(seen) && strings.HasPrefix(seen[i], next.text) {
@@ -85,7 +85,7 @@ func loadStrings(s source) (runner, error) {
 		init = unquoted
 	}
 	w := &workload[stringState, stringOp]{
-		Init: stringState{text: init}, Step: stepString, Wildcard: &stringState{wildcard: true},
+		Init: stringState{text: init}, Step: stepString, Wildcard: &stringState{wild: true},
 		Simplify: mergeUnseenStrings, Observable: observableStrings, Heuristic: textHeuristic(init),
 		words: stringWords{}, unobservable: startsNoGet,
 	}
@@ -120,7 +120,7 @@ func tail(text string, offset int) string {
 }
 
 func (stringWords) state(state stringState) string {
-	if state.wildcard {
+	if state.wild {
 		return "anything"
 	}
 	return tail(state.text, 0)

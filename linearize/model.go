@@ -36,7 +36,7 @@ type Model[S, T comparable] struct {
 	// sequence that it allows from any other. With one, a failure is proved from the
 	// few operations around it, however long the history before.
 	Wildcard *S
-	// Describe and DescribeState give the text for explanations. The default is fmt.Sprint.
+	// Describe and DescribeState word explanations. The default is fmt.Sprint.
 	Describe      func(op T) string
 	DescribeState func(state S) string
 }

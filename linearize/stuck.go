@@ -10,30 +10,30 @@ import (
 type attempt[S, T comparable] struct {
 	*search.Decision[S, T]
 	heuristic search.Heuristic
-	refuter   refuter
-	// stepsGiven is the number of steps that those two have had. They get as many as the search has wasted.
-	stepsGiven int
+	counter   counter
+	// matched is how many of the search's wasted steps those two have been given too.
+	matched int
 	// suspect is the operation that the heuristic last failed to fit, counted from 1.
 	suspect int32
 }
 
-// tryOtherMethods runs the refuter and the heuristic when the search is at a dead end. Each reads the whole history,
-// so they start only once the search has wasted a step for each operation. From then on, the three take turns.
-func (k *checker[S, T]) tryOtherMethods(o *object[S, T], a *attempt[S, T]) (_ Result, decided bool) {
+// tryOtherMeans takes over when the search is at a dead end. The other means go through the whole
+// history, so they wait until the search has wasted about as much. They then get a turn for each of its turns.
+func (k *checker[S, T]) tryOtherMeans(o *object[S, T], a *attempt[S, T]) (_ Result, decided bool) {
 	// A test that tunes the search wants them tried too.
 	if a.Wasted() < len(o.ops) && k.tuning == (search.Tuning{}) || a.Wasted() == 0 || k.guard.Err() != nil {
 		return Result{}, false
 	}
-	if a.stepsGiven == 0 && o.refuter != nil {
-		a.refuter = o.refuter(o.ops, k.where, k.guard)
+	if a.matched == 0 && o.counter != nil {
+		a.counter = o.counter(o.ops, k.where, k.guard)
 	}
-	if a.stepsGiven == 0 && o.Heuristic != nil {
+	if a.matched == 0 && o.Heuristic != nil {
 		a.heuristic = o.Heuristic(o.ops, k.guard)
 	}
-	steps := a.Wasted() - a.stepsGiven
-	a.stepsGiven += steps
-	if a.refuter != nil {
-		if cited, message := a.refuter(steps); message != "" {
+	steps := a.Wasted() - a.matched
+	a.matched += steps
+	if a.counter != nil {
+		if cited, message := a.counter(steps); message != "" {
 			return k.rejectByCounting(o, a, cited, message), true
 		}
 	}

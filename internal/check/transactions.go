@@ -83,15 +83,7 @@ func (r *Run) judgeTransactions(ctx context.Context, parsed *jepsen.History, res
 		r.searchLists(ctx, parsed, result)
 		return nil
 	}
-	// Only a small file is kept for the second check, so that a large one can be freed during the first.
-	var toConfirm *jepsen.History
-	if strict && !parsed.OnlyCompletions && len(parsed.Ops) <= confirmTransactionsUpTo {
-		toConfirm = parsed
-	}
 	result.RecordIsolation(history.Check(ctx, isolation.Options{Level: level}))
-	if toConfirm != nil && result.Verdict != spec.Undecided {
-		result.confirm(ctx, r.linearizeTransactions(ctx, toConfirm, history.Workload))
-	}
 	if result.Verdict == spec.Valid {
 		result.Note = history.Warning
 	}

@@ -67,6 +67,11 @@ var models = []catalog.Model{
 	PlainProbes.Model(),
 }
 
+// longRunOptions are the constants of tla/deadlock/cmh-long-runs*.cfg.
+func longRunOptions(shape locking.Shape) locking.ModelOptions {
+	return locking.ModelOptions{Transactions: 8, Shape: shape, Retries: 1, Rounds: 2, Aborts: 1, Timeouts: 1, Crashes: 2, Losses: 3}
+}
+
 var mirrors = []catalog.Mirror{
 	{Config: "cmh-static", Model: "cmh-static"},
 	{Config: "cmh-static-concurrent", Model: "cmh-static", Settings: catalog.Settings{"initiations": 2}, Large: true},
@@ -85,6 +90,8 @@ var mirrors = []catalog.Mirror{
 	{Config: "cmh-site-crash", Model: "cmh", Settings: catalog.Settings{"aborts": 0, "crashes": 1, "crashing": 2, "liveness": 1}, Large: true},
 	{Config: "cmh-home-crash", Model: "cmh", Settings: catalog.Settings{"aborts": 0, "crashes": 1, "crashing": 1}, Large: true},
 	{Config: "cmh-million", Model: "cmh", Settings: catalog.Settings{"n": 3, "aborts": 2, "crashes": 1, "crashing": 2}, Large: true},
+	{Config: "cmh-long-runs-queue", Runs: ValidatedProbes.LongRuns(longRunOptions(locking.Queue))},
+	{Config: "cmh-long-runs-upgrade", Runs: ValidatedProbes.LongRuns(longRunOptions(locking.Upgrade))},
 	{Config: "cmh-plain-static", Model: "cmh-plain", Settings: catalog.Settings{"aborts": 0, "liveness": 1}},
 	{Config: "cmh-plain-phantom", Model: "cmh-plain"},
 	{Config: "cmh-plain-lost-probes", Model: "cmh-plain", Settings: catalog.Settings{"aborts": 0, "losses": 2, "liveness": 1}},

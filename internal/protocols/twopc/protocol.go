@@ -79,6 +79,7 @@ var mirrors = []catalog.Mirror{
 	{Config: "2pc-loss", Model: "2pc", Settings: catalog.Settings{"read-only": 0, "losses": 1}, Large: true},
 	{Config: "2pc-three", Model: "2pc", Settings: catalog.Settings{"n": 3, "read-only": 0}, Large: true},
 	{Config: "2pc-million", Model: "2pc", Settings: catalog.Settings{"n": 3, "crashes": 2}, Large: true},
+	{Config: "2pc-long-runs", Runs: longRuns(func(name spec.Node) modelNode { return newNode(name, false) })},
 	{Config: "strawman", Model: "strawman"},
 }
 
@@ -89,6 +90,7 @@ var claims = []catalog.Claim{
 	}},
 	{Subject: "2pc", Text: "is an atomic commit, and terminates, under crashes and a bad network", Evidence: []catalog.Evidence{
 		catalog.Mirrored{Config: "2pc-crash"},
+		catalog.Mirrored{Config: "2pc-long-runs"},
 		catalog.Explored{Model: "2pc", Settings: catalog.Settings{"n": 2, "losses": 1}, Size: "a crash and a message lost for good"},
 		catalog.Explored{Model: "2pc", Settings: catalog.Settings{"n": 2, "crashes": 2, "torn": 1}, Size: "2 crashes between any effects"},
 		catalog.Explored{Model: "2pc", Settings: catalog.Settings{"n": 4, "liveness": 0}, Symmetry: true, Size: "4 participants and a crash"},

@@ -16,12 +16,8 @@ import (
 	"github.com/lockstep/lockstep/spec"
 )
 
-const (
-	// batchSize is how many runs TLC is given at a time. It holds them all in memory.
-	batchSize = 500
-	// sampleSize is how many runs are made again to compare the Go code with a record.
-	sampleSize = 10
-)
+// sampleSize is how many runs are made again to compare the Go code with a record.
+const sampleSize = 10
 
 // sampleDigest identifies the first runs of a configuration.
 func sampleDigest(simulate catalog.Simulator, config tlc.Config) (string, error) {
@@ -53,16 +49,16 @@ func checkRuns(ctx context.Context, runner tlc.Runner, config tlc.Config, simula
 	if summary.Sample, err = sampleDigest(simulate, config); err != nil {
 		return record, err
 	}
-	// The sample goes first, alone, so that most faults show within seconds.
-	for first, size := 0, sampleSize; first < config.Runs; first, size = first+size, batchSize {
+	// The sample is a batch of its own, so that most faults show within seconds.
+	for first, end := 0, min(sampleSize, config.Runs); first < config.Runs; end = config.Runs {
 		var batch tlc.Batch
 		states := 0
-		for seed := first; seed < min(first+size, config.Runs); seed++ {
+		for seed := first; seed < end && !batch.Full(); seed++ {
 			run, err := simulate(uint64(seed))
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return record, err
 			}
-			batch.Add(run.States)
+			batch.Add(run.States, run.Actions)
 			states, summary.Steps = states+len(run.States), summary.Steps+len(run.Actions)
 			for _, action := range run.Actions {
 				summary.Actions[action]++
@@ -78,7 +74,7 @@ func checkRuns(ctx context.Context, runner tlc.Runner, config tlc.Config, simula
 			return record, fmt.Errorf("TLC checked %d states of the runs' %d", found.States, states)
 		}
 		found.States, found.Transitions, found.Depth = found.States+record.States, found.Transitions+record.Transitions, 0
-		record = found
+		record, first = found, first+batch.Len()
 	}
 	record.Runs = summary
 	return record, config.Save(record)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/tla/specs"
 	"github.com/lockstep/lockstep/model/value"
 )
 
@@ -20,6 +21,7 @@ const followsSpec = "FollowsSpec"
 //
 // A step lists the variables that it changes, and for a set, the elements that come
 // and go. So the text grows with what a run does, and not with the size of its states.
+// It also names its action. If that is a disjunct of Next, TLC need not try the others.
 const runsModule = `---- MODULE SimulatedRuns ----
 EXTENDS %[1]s, TLC
 %[2]s
@@ -33,7 +35,8 @@ RunsNext == stepNumber + 1 < Len(Runs[runNumber]) /\ LET step == Runs[runNumber]
 %[5]s
 RunsSpec == RunsInit /\ [][RunsNext]_<<vars, runNumber, stepNumber>>
 StartsAsSpec == stepNumber = 0 => Init
-` + followsSpec + ` == [][Next]_vars
+Position == <<runNumber, stepNumber>>
+` + followsSpec + ` == [][LET action == Runs[runNumber][stepNumber + 2].action IN CASE FALSE -> FALSE [] %[6]s OTHER -> Next]_vars
 ====
 `
 
@@ -41,27 +44,39 @@ StartsAsSpec == stepNumber = 0 => Init
 type Batch struct {
 	values *definitions
 	// isSet has every variable, and says whether its first value was a set.
-	isSet map[string]bool
-	runs  []value.Value
+	isSet   map[string]bool
+	actions map[string]bool
+	runs    []value.Value
 }
 
-// Add adds a run, given as its first state and the state after each step.
-func (b *Batch) Add(states []value.State) {
+// maxBatchText bounds the text of a batch, since TLC's parser needs several hundred
+// bytes of memory for each byte of a module.
+const maxBatchText = 3 << 20
+
+// Len is the number of runs in the batch.
+func (b *Batch) Len() int { return len(b.runs) }
+
+// Full reports whether the batch should take no more runs.
+func (b *Batch) Full() bool { return b.values != nil && b.values.text.Len() > maxBatchText }
+
+// Add adds a run, given as its first state and the state after each of the actions.
+func (b *Batch) Add(states []value.State, actions []string) {
 	if b.isSet == nil {
-		b.values, b.isSet = newDefinitions(), map[string]bool{}
+		b.values, b.isSet, b.actions = newDefinitions(), map[string]bool{}, map[string]bool{}
 		for name, v := range states[0] {
 			b.isSet[name] = strings.HasPrefix(string(v), "{")
 		}
 	}
 	steps := []value.Value{b.values.define(value.Record(states[0]))}
 	for i, after := range states[1:] {
-		steps = append(steps, b.values.define(b.changes(states[i], after)))
+		b.actions[actions[i]] = true
+		steps = append(steps, b.values.define(b.step(actions[i], states[i], after)))
 	}
 	b.runs = append(b.runs, value.Tuple(steps...))
 }
 
-func (b *Batch) changes(before, after value.State) value.Value {
-	changes := map[string]value.Value{}
+func (b *Batch) step(action string, before, after value.State) value.Value {
+	changes := map[string]value.Value{"action": value.String(action)}
 	for name, v := range after {
 		switch {
 		case v == before[name]:
@@ -100,12 +115,43 @@ func (b *Batch) config(c Config) Config {
 		fmt.Fprintf(&assignments, "CONSTANT %[1]s = %[1]s\n", symbol)
 	}
 	data := b.values.text.String() + "Runs == " + string(value.Tuple(b.runs...)) + "\n"
-	module := fmt.Sprintf(runsModule, c.Module, constants.String(), data, first.String(), next.String())
-	text := c.sectionsWithout("SPECIFICATION") + assignments.String() + "SPECIFICATION RunsSpec\nINVARIANT StartsAsSpec\nPROPERTY " + followsSpec + "\n"
+	module := fmt.Sprintf(runsModule, c.Module, constants.String(), data, first.String(), next.String(), b.cases(c))
+	text := c.sectionsWithout("SPECIFICATION") + assignments.String() + "SPECIFICATION RunsSpec\nVIEW Position\nINVARIANT StartsAsSpec\nPROPERTY " + followsSpec + "\n"
 
 	c = c.withFile("SimulatedRuns.tla", module).withFile(c.Name+".cfg", text)
 	c.Module, c.Invariants, c.Properties = "SimulatedRuns", append(slices.Clip(c.Invariants), "StartsAsSpec"), []string{followsSpec}
 	return c
+}
+
+// cases has an arm for each action that is plainly a disjunct of Next.
+func (b *Batch) cases(c Config) string {
+	code := specs.WithoutComments(strings.Join(slices.Collect(maps.Values(c.Sources)), "\n"))
+	var arms strings.Builder
+	for _, action := range disjuncts(code, "Next") {
+		if b.actions[action] {
+			fmt.Fprintf(&arms, "action = %[1]q -> %[1]s [] ", action)
+		}
+	}
+	return arms.String()
+}
+
+var identifier = regexp.MustCompile(`^\w+$`)
+
+// disjuncts lists the names that a definition begins with, as in `A \/ B \/ \E p : C(p)`,
+// and in turn theirs. Each of them implies the definition.
+func disjuncts(code, name string) (names []string) {
+	// A definition's further lines are indented.
+	definitions := regexp.MustCompile(`(?m)^` + name + `\s*==(.*(?:\n[ \t].*)*)`).FindAllStringSubmatch(code, -1)
+	if len(definitions) != 1 || strings.Contains(definitions[0][1], "=>") {
+		return nil
+	}
+	for part := range strings.SplitSeq(strings.TrimPrefix(strings.TrimSpace(definitions[0][1]), `\/`), `\/`) {
+		if part = strings.TrimSpace(part); !identifier.MatchString(part) {
+			break
+		}
+		names = append(append(names, part), disjuncts(code, part)...)
+	}
+	return names
 }
 
 // Departure is the place where a run first leaves the spec, or breaks an invariant.

@@ -32,7 +32,7 @@ func (a *Analysis) ExplainCases(cycles []depend.Cycle) Finding {
 	for _, cycle := range cycles {
 		anomaly = depend.Anomaly{Class: max(anomaly.Class, cycle.Anomaly().Class), Precedence: max(anomaly.Precedence, cycle.Anomaly().Precedence)}
 	}
-	slices.SortStableFunc(cycles, func(x, y depend.Cycle) int { return mildness(y) - mildness(x) })
+	slices.SortStableFunc(cycles, func(x, y depend.Cycle) int { return severity(y) - severity(x) })
 	f := Finding{Rule: Rule{Name: anomaly.String()}, Anomaly: anomaly, MoreCycles: max(0, len(cycles)-shownCases)}
 	shown := cycles[:len(cycles)-f.MoreCycles]
 	a.findOps(shown, a.Dependencies)
@@ -44,8 +44,8 @@ func (a *Analysis) ExplainCases(cycles []depend.Cycle) Finding {
 	return f
 }
 
-// mildness orders cycles by their class, and then by their precedence.
-func mildness(c depend.Cycle) int { return 4*int(c.Anomaly().Class) + int(c.Anomaly().Precedence) }
+// severity is higher for a milder cycle.
+func severity(c depend.Cycle) int { return 4*int(c.Anomaly().Class) + int(c.Anomaly().Precedence) }
 
 // findOps gives each step the operations that cause it. The graph does not keep
 // them, since very few are ever needed, so this goes through the dependencies again.
@@ -178,7 +178,7 @@ func (t *Atomicity) Explain(cycle depend.Cycle) *Finding {
 		f.Cycles[0][i].Text = fmt.Sprintf("%s saw %s to %s, yet read %s from %s, so %s to it must be the older",
 			f.name(s.first.txn), t.whose(f, t.writes[s.seen].op), t.KeyOf(s.first.op), t.whose(f, step.ToOp), t.KeyOf(step.ToOp), t.whose(f, step.FromOp))
 		if f.Message == "" {
-			f.Message = fmt.Sprintf("%s saw only part of %s, or else another read on this cycle saw part of a transaction: no order of the writes lets each transaction be seen whole",
+			f.Message = fmt.Sprintf("%s saw only part of %s, or else another read on this cycle did the like: no order of the writes lets each transaction be seen whole",
 				f.name(s.first.txn), f.name(step.From))
 		}
 	}

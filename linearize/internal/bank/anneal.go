@@ -43,12 +43,10 @@ type annealer struct {
 	gaps  []gap
 	gapOf []int32
 	// touching lists, by account, the Indeterminate transfers into it and out of it, in order of call.
-	touching      [][2][]int32
-	indeterminate []int32
-	unsettled     []int32 // the gaps with a residual, and some that no longer have one
-	nextSettle    int     // the step from which trySettle may have a turn
-	temperature   float64
-	steps         int
+	touching    [][2][]int32
+	unsettled   []int32
+	temperature float64
+	steps       int
 }
 
 func newAnnealer(h *history, last *outline) *annealer {
@@ -77,7 +75,6 @@ func newAnnealer(h *history, last *outline) *annealer {
 		case t.Need == search.Required:
 			a.move(int32(i), int32(h.reads))
 		default:
-			a.indeterminate = append(a.indeterminate, int32(i))
 			a.touching[t.Value.To][0] = append(a.touching[t.Value.To][0], int32(i))
 			a.touching[t.Value.From][1] = append(a.touching[t.Value.From][1], int32(i))
 		}
@@ -118,9 +115,7 @@ func (a *annealer) run(steps int) search.Guess {
 			continue
 		}
 		a.gaps[g].visits++
-		if a.tryChange(g); len(a.unsettled) <= fewUnsettled && a.steps >= a.nextSettle {
-			a.trySettle()
-		}
+		a.tryChange(g)
 	}
 	hardest := slices.MaxFunc(a.gaps, func(x, y gap) int { return int(x.visits - y.visits) })
 	if hardest.visits == 0 || hardest.read < 0 {
@@ -196,14 +191,9 @@ func (a *annealer) trySwapReads(g int32) {
 		d := y.At(account) - x.At(account)
 		cost += a.costOfChange(g, int16(account), d) + a.costOfChange(g+1, int16(account), -2*d) + a.costOfChange(g+2, int16(account), d)
 	}
-	if a.accepts(cost) {
-		a.swapReads(g)
+	if !a.accepts(cost) {
+		return
 	}
-}
-
-func (a *annealer) swapReads(g int32) {
-	first, second := &a.gaps[g], &a.gaps[g+1]
-	x, y := a.balancesAt(first.read), a.balancesAt(second.read)
 	for account := range a.Accounts {
 		d := y.At(account) - x.At(account)
 		a.change(g, int16(account), d)

@@ -53,8 +53,6 @@ type Op struct {
 	Read     bool
 }
 
-func (op *Op) movesMoney() bool { return !op.Read && op.From != op.To && op.Amount != 0 }
-
 // Certainty says how much a State tells.
 type Certainty uint8
 

@@ -8,7 +8,7 @@ import (
 	"github.com/lockstep/lockstep/linearize/internal/search"
 )
 
-// history is the operations, with the facts about them that the heuristic and the refuter share.
+// history is what the outliner and the annealer both know.
 type history struct {
 	Rules
 	ops    []search.Op[Op]

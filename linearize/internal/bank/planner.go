@@ -168,7 +168,7 @@ func (p *planner) reach(balances Balances, goal int32) (by int32, found bool) {
 
 func (p *planner) choiceOf(op int32) (c choice, moves bool) {
 	t := &p.ops[op].Value
-	return choice{amount: t.Amount, from: t.From, to: t.To, op: op}, t.movesMoney()
+	return choice{amount: t.Amount, from: t.From, to: t.To, op: op}, !t.Read && t.From != t.To && t.Amount != 0
 }
 
 // force turns the choice of op into a fact.

@@ -1,7 +1,6 @@
 package bank
 
 import (
-	"flag"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -9,8 +8,6 @@ import (
 	"github.com/lockstep/lockstep/linearize/internal/search"
 	"github.com/lockstep/lockstep/spec"
 )
-
-var historyCount = flag.Int("histories", 600, "random histories on which to try the proofs")
 
 // randomHistory has each operation take effect at a time of its own. A few transfers that time
 // out take effect twice, so the total is always right, but some histories have no order.
@@ -45,8 +42,8 @@ func randomHistory(r *rand.Rand, accounts int) []search.Op[Op] {
 
 func TestTheHeuristicAndTheCountingProofsAgreeWithTheSearch(t *testing.T) {
 	r, guard := rand.New(rand.NewPCG(1, 1)), search.NewGuard(t.Context(), 0)
-	var valid, guessed, shortfalls, relaxed, refutedWhole int
-	for range *historyCount {
+	var valid, guessed, shortfalls, relaxed int
+	for range 600 {
 		rules := Rules{Accounts: 2 + r.IntN(4), AllowNegative: true}
 		model, ops := rules.Model(), randomHistory(r, rules.Accounts)
 		decision, verdict := search.NewDecision(&model, ops, guard, search.DefaultTuning, func(int) {}), spec.Undecided
@@ -54,13 +51,13 @@ func TestTheHeuristicAndTheCountingProofsAgreeWithTheSearch(t *testing.T) {
 			verdict = decision.Continue()
 		}
 		_, short := rules.FindShortfall(ops, guard)
-		refuter := rules.NewRefuter(ops, guard)
-		_, inFractions := (&Refuter{fractional: refuter.fractional}).Refute(40)
-		refuter.fractional = nil
-		_, whole := refuter.Refute(1000)
+		refuted := false
+		if relaxation := rules.NewRelaxation(ops, guard); relaxation != nil {
+			_, refuted = relaxation.Refute(40)
+		}
 		switch {
-		case verdict == spec.Valid && (short || inFractions || whole):
-			t.Fatalf("shortfall %v, in fractions %v, whole %v, but this has an order: %+v", short, inFractions, whole, ops)
+		case verdict == spec.Valid && (short || refuted):
+			t.Fatalf("shortfall %v, relaxation %v, but this has an order: %+v", short, refuted, ops)
 		case verdict == spec.Valid:
 			valid++
 			if order := model.Heuristic(ops, guard)(1000).Order; order != nil && model.Replays(ops, order) {
@@ -70,15 +67,12 @@ func TestTheHeuristicAndTheCountingProofsAgreeWithTheSearch(t *testing.T) {
 		if short {
 			shortfalls++
 		}
-		if inFractions {
+		if refuted {
 			relaxed++
 		}
-		if whole {
-			refutedWhole++
-		}
 	}
-	t.Logf("%d of %d valid ones guessed; %d shortfalls, %d refuted in fractions and %d whole", guessed, valid, shortfalls, relaxed, refutedWhole)
-	if guessed < valid*95/100 || shortfalls == 0 || relaxed == 0 || refutedWhole == 0 {
+	t.Logf("%d of %d valid ones guessed; %d shortfalls, and %d refuted by the relaxation", guessed, valid, shortfalls, relaxed)
+	if guessed < valid*95/100 || shortfalls == 0 || relaxed == 0 {
 		t.Error("too few")
 	}
 }

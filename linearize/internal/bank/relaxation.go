@@ -1,26 +1,38 @@
 package bank
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 	"slices"
+	"sort"
+
+	"github.com/lockstep/lockstep/linearize/internal/search"
 )
 
-// relaxation tries to prove that the segments can't get what they need even if each transfer could be split
-// into fractions, which is a linear program. It minimizes the squares of the residuals. If they can't reach
-// zero, they are prices on each account in each segment at which the differences are worth more than all the
-// transfers can be (Farkas's lemma). That is checked exactly.
-type relaxation struct {
-	segments
-	// residuals is what each account lacks in each segment. It stays zero in the open ones.
+// Relaxation tries to prove that a history has no order even if each transfer could be split into
+// fractions. That finds the cases in which no one group of accounts has a Shortfall, but several
+// compete for the same Indeterminate transfers.
+//
+// A chain of reads, each called after the one before returned, cuts time into segments. The transfers
+// in a segment must add up to the difference between its two reads, which is a linear program. The relaxation
+// minimizes the squares of the residuals. If they can't reach zero, they are prices on each account in each segment
+// at which the differences are worth more than all the transfers can be (Farkas's lemma). That is checked exactly.
+type Relaxation struct {
+	*history
+	chain []int32
+	// Segment s ends at chain[s]. The first and the last are open, and have no residuals.
 	residuals [][]float64
-	transfers []splitTransfer
+	// differences is what each segment needs from the transfers that could also be in another.
+	differences [][]int64
+	movable     []movable
 }
 
-// splitTransfer has shares that add up to 1.
-type splitTransfer struct {
-	movable
-	shares []share
+// movable is a transfer that can be in any segment from first to last.
+type movable struct {
+	*Op
+	first, last int
+	shares      []share
 }
 
 type share struct {
@@ -28,23 +40,86 @@ type share struct {
 	fraction float64
 }
 
-func newRelaxation(cut segments) *relaxation {
-	x := &relaxation{segments: cut}
-	for s, differences := range x.differences {
-		x.residuals = append(x.residuals, make([]float64, x.Accounts))
-		for account := 0; !x.isOpen(s) && account < x.Accounts; account++ {
-			x.residuals[s][account] = float64(differences[account])
+// NewRelaxation returns nil if there is nothing to prove.
+func (r Rules) NewRelaxation(ops []search.Op[Op], guard *search.Guard) *Relaxation {
+	if !r.readsAreWhole(ops) {
+		return nil
+	}
+	x := &Relaxation{history: newHistory(r, ops, guard)}
+	last := (&outliner{history: x.history, effort: 1}).best()
+	if last == nil {
+		return nil
+	}
+	if x.chain = x.chooseChain(newAnnealer(x.history, last).gaps); len(x.chain) < 2 {
+		return nil
+	}
+	end := len(x.chain)
+	for s := range end + 1 {
+		x.differences, x.residuals = append(x.differences, make([]int64, r.Accounts)), append(x.residuals, make([]float64, r.Accounts))
+		for account := 0; s > 0 && s < end && account < r.Accounts; account++ {
+			x.differences[s][account] = x.balancesAt(x.chain[s]).At(account) - x.balancesAt(x.chain[s-1]).At(account)
 		}
 	}
-	for _, t := range x.movable {
-		x.transfers = append(x.transfers, splitTransfer{t, []share{{t.last, 1}}})
-		x.take(t.Op, t.last, 1)
+	for i := range ops {
+		t := &ops[i]
+		if t.Value.Read || t.Value.From == t.Value.To || t.Value.Amount == 0 {
+			continue
+		}
+		first := sort.Search(end, func(s int) bool { return ops[x.chain[s]].Return >= t.Call })
+		last := sort.Search(end, func(s int) bool { return ops[x.chain[s]].Call > t.Return })
+		if first < last {
+			x.movable = append(x.movable, movable{&t.Value, first, last, []share{{last, 1}}})
+			x.take(&t.Value, last, 1)
+		} else {
+			x.differences[first][t.Value.From] += t.Value.Amount
+			x.differences[first][t.Value.To] -= t.Value.Amount
+		}
+	}
+	for s := 1; s < end; s++ {
+		for account, difference := range x.differences[s] {
+			x.residuals[s][account] += float64(difference)
+		}
 	}
 	return x
 }
 
+// chooseChain picks reads near the gaps of an outline that have residuals. Of two that overlap, it prefers
+// the one that lies further off the way between its neighbours, and else the shorter. Any chain is sound.
+func (x *Relaxation) chooseChain(gaps []gap) (chain []int32) {
+	reach := 2 * x.concurrentReads
+	var candidates []int
+	for g := range gaps {
+		for near := max(0, g-reach); gaps[g].unsettled > 0 && near < min(g+reach, x.reads); near++ {
+			if len(candidates) == 0 || near > candidates[len(candidates)-1] {
+				candidates = append(candidates, near)
+			}
+		}
+	}
+	detour := func(g int) (extra int64) {
+		for account := range min(len(gaps[g].residual), len(gaps[g+1].residual)) {
+			before, after := gaps[g].residual[account], gaps[g+1].residual[account]
+			extra += abs(before) + abs(after) - abs(before+after)
+		}
+		return extra
+	}
+	duration := func(g int) int64 { return x.ops[gaps[g].read].Return - x.ops[gaps[g].read].Call }
+	slices.SortStableFunc(candidates, func(a, b int) int {
+		return cmp.Or(cmp.Compare(detour(b), detour(a)), cmp.Compare(duration(a), duration(b)))
+	})
+	for _, g := range candidates {
+		read := &x.ops[gaps[g].read]
+		place := sort.Search(len(chain), func(s int) bool { return x.ops[chain[s]].Return >= read.Call })
+		if place == len(chain) || x.ops[chain[place]].Call > read.Return {
+			chain = slices.Insert(chain, place, gaps[g].read)
+		}
+	}
+	return chain
+}
+
+func (x *Relaxation) isOpen(segment int) bool { return segment == 0 || segment == len(x.chain) }
+
 // take counts a fraction of a transfer towards a segment.
-func (x *relaxation) take(t *Op, segment int, fraction float64) {
+func (x *Relaxation) take(t *Op, segment int, fraction float64) {
 	if !x.isOpen(segment) {
 		x.residuals[segment][t.From] += fraction * float64(t.Amount)
 		x.residuals[segment][t.To] -= fraction * float64(t.Amount)
@@ -52,18 +127,18 @@ func (x *relaxation) take(t *Op, segment int, fraction float64) {
 }
 
 // price is what moving one unit the way of t is worth in a segment.
-func (x *relaxation) price(t *Op, segment int) float64 {
+func (x *Relaxation) price(t *Op, segment int) float64 {
 	return x.residuals[segment][t.To] - x.residuals[segment][t.From]
 }
 
-// refute goes on for about the given number of steps. If it then has a proof, it returns
+// Refute goes on for about the given number of steps. If it then has a proof, it returns
 // the place in ops of the read that lies furthest out of reach.
-func (x *relaxation) refute(steps int) (culprit int32, proved bool) {
+func (x *Relaxation) Refute(steps int) (culprit int32, proved bool) {
 	const pricesPerStep = 256
 	for left := steps * pricesPerStep; left > 0 && x.guard.Err() == nil; {
 		var worth float64 // of the transfers, each where its price is highest
-		for k := range x.transfers {
-			t := &x.transfers[k]
+		for k := range x.movable {
+			t := &x.movable[k]
 			x.guard.Stopped()
 			worth += x.improve(t)
 			left -= t.last - t.first + 16
@@ -77,7 +152,7 @@ func (x *relaxation) refute(steps int) (culprit int32, proved bool) {
 }
 
 // improve moves shares of t to the segment where its price is highest, and returns its worth there.
-func (x *relaxation) improve(t *splitTransfer) (worth float64) {
+func (x *Relaxation) improve(t *movable) (worth float64) {
 	// Going past the minimum along each line speeds up the descent (successive over-relaxation).
 	const overshoot = 1.5
 	best, highest := t.first, math.Inf(-1)
@@ -109,7 +184,7 @@ func (x *relaxation) improve(t *splitTransfer) (worth float64) {
 	return highest * float64(t.Amount)
 }
 
-func (x *relaxation) worthOfDifferences() (worth float64) {
+func (x *Relaxation) worthOfDifferences() (worth float64) {
 	for s, differences := range x.differences {
 		for account, difference := range differences {
 			worth += x.residuals[s][account] * float64(difference)
@@ -120,7 +195,7 @@ func (x *relaxation) worthOfDifferences() (worth float64) {
 
 // certify rounds the residuals to whole prices, and checks the proof without rounding errors. In any
 // order, the differences are worth what the transfers are worth in the segments where they take effect.
-func (x *relaxation) certify() bool {
+func (x *Relaxation) certify() bool {
 	const highestPrice = 1 << 30
 	var largest float64
 	for _, residuals := range x.residuals {
@@ -150,7 +225,7 @@ func (x *relaxation) certify() bool {
 }
 
 // furthestRead returns the read of the chain with the most opposite differences on its two sides.
-func (x *relaxation) furthestRead() int32 {
+func (x *Relaxation) furthestRead() int32 {
 	furthest, most := 0, math.Inf(-1)
 	for s := range x.chain {
 		var turn float64

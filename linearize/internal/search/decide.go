@@ -55,8 +55,8 @@ type Decision[S, T comparable] struct {
 	proofCost int   // in steps
 	// partial is set if the proof leaves out updates that none of its operations could observe.
 	partial bool
-	// needsCounts is set if the proof holds only because each Indeterminate operation can be used
-	// just once. That is then so for every smaller window too.
+	// needsCounts is set if the proof fails when Indeterminate operations can be used more than
+	// once. Every weaker proof then does too.
 	needsCounts bool
 }
 

@@ -20,8 +20,8 @@ func (s *searcher[S, T]) open(n int32, cost int) {
 	}
 }
 
-// offer queues the likeliest steps from node n. It also queues tasks that list the
-// other steps, which run only if those fail.
+// offer queues the likeliest steps from node n, and under them tasks that will
+// work out the rest if it comes to that.
 func (s *searcher[S, T]) offer(n int32, cost int) {
 	from := s.visit(n)
 	usable, owed := s.sets(n)
@@ -31,7 +31,7 @@ func (s *searcher[S, T]) offer(n int32, cost int) {
 	others := cost
 	if from.plan != 0 {
 		// Leaving the plan means trying every subset of the open operations, so backing up a little comes first.
-		others += s.penalty / leavePlanDivisor
+		others += s.penalty / 3
 	}
 	s.queue.push(others, task{node: n, action: offerOthers})
 	returning := ^s.events[from.at]
@@ -51,7 +51,7 @@ func (s *searcher[S, T]) indeterminateCost(from *node[S], offPlan int) int {
 	if from.plan != 0 {
 		return s.penalty * offPlan
 	}
-	return s.penalty / unplannedDivisor
+	return s.penalty / 2
 }
 
 func (s *searcher[S, T]) offerOthers(n int32, cost int) {

@@ -59,14 +59,6 @@ const (
 	recentPenalties = 3
 )
 
-// These divide the penalty, to give the costs of lesser risks.
-const (
-	plannedDivisor   = 4 // an Indeterminate operation that a plan uses
-	leavePlanDivisor = 3 // an open operation that the plan does not use
-	unplannedDivisor = 2 // an Indeterminate operation, where there is no plan
-	doubtfulDivisor  = 2 // a Doubtful plan
-)
-
 // View shows a planner what is still to be placed.
 type View struct {
 	Spans               []Span
@@ -149,11 +141,11 @@ func (s *searcher[S, T]) makePlan(n int32, attempt, cost int) {
 	case Planned:
 		for _, op := range plan.Steps {
 			if s.ops[op].Need == Indeterminate {
-				cost += s.penalty / plannedDivisor
+				cost += s.penalty / 4
 			}
 		}
 		if plan.Doubtful {
-			cost += s.penalty / doubtfulDivisor
+			cost += s.penalty / 2
 		}
 		s.plans = append(s.plans, plan)
 		from.plan = int32(len(s.plans))

@@ -44,12 +44,12 @@ func newWorkspace[S any](ops int) *workspace[S] {
 	}
 }
 
-// checkpoint is a saved node, from which a later run can start.
+// checkpoint is a node that has outlived its search.
 type checkpoint[S any] struct {
 	node   node[S]
 	masks  []uint64
 	placed int // the length of the order so far
-	spent  int // the number of Indeterminate operations used so far
+	spent  int // the pool's mark
 }
 
 func newSearcher[S, T comparable](m *Model[S, T], ops []Op[T], guard *Guard, w *workspace[S]) *searcher[S, T] {
@@ -105,8 +105,8 @@ func (s *searcher[S, T]) run(from checkpoint[S], until int32) outcome {
 	}
 	s.remember(0)
 	s.open(0, int(until-from.node.at))
-	hardLimit := s.effort() + slowSegment*s.patience
-	for limit := s.effort() + s.patience; s.effort() < min(limit, hardLimit) && !s.guard.Stopped(); s.work++ {
+	latest := s.effort() + slowSegment*s.patience
+	for limit := s.effort() + s.patience; s.effort() < min(limit, latest) && !s.guard.Stopped(); s.work++ {
 		t, cost, ok := s.queue.pop()
 		if !ok {
 			return exhausted
@@ -142,8 +142,8 @@ const comparisonsPerStep = 16
 // effort is the work done so far, in steps.
 func (s *searcher[S, T]) effort() int { return s.work + s.comparisons/comparisonsPerStep }
 
-// commit saves a checkpoint on the path to the newest node. It takes the last node there that
-// is no later than the event limit, or the newest node if that one would make no progress.
+// commit turns into a checkpoint the last node on the way to the newest one that
+// is no later than the event limit, or the newest itself if that makes no progress.
 func (s *searcher[S, T]) commit(order []int32, limit int32) (checkpoint[S], []int32) {
 	newest := int32(len(s.nodes) - 1)
 	n := newest

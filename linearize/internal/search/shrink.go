@@ -22,10 +22,9 @@ type shrinker[S, T comparable] struct {
 }
 
 // Proof returns the evidence, once Continue has returned Invalid. Shrinking it takes a
-// bounded multiple of what the verdict cost, and leaves a proof wherever it stops. A large
-// proof is shrunk even if nobody is to read it, since that costs less than confirming it whole.
-func (d *Decision[S, T]) Proof(toRead bool) Proof[S, T] {
-	if !toRead && len(d.proof.Ops) <= readable {
+// bounded multiple of what the verdict cost, and leaves a proof wherever it stops.
+func (d *Decision[S, T]) Proof(shrink bool) Proof[S, T] {
+	if !shrink {
 		return Proof[S, T]{Window: d.proof, Culprit: d.proof.culprit()}
 	}
 	// A weaker window may be somewhat harder to refute than the proof was, and there is time for several.

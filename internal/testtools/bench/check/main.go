@@ -30,7 +30,6 @@ var (
 	hardSeeds = flag.Int("hard-seeds", 20, "histories of each kind in the hard table")
 	firstSeed = flag.Uint64("first-seed", 1001, "the first seed of the hard table")
 	timeout   = flag.Duration("timeout", 15*time.Second, "give up on Porcupine after this long")
-	lockstep  = flag.String("lockstep", "", "the command to time; by default it is built")
 	oracle    = flag.String("porcupine", "", "time Porcupine on this file, and do nothing else")
 )
 
@@ -51,12 +50,9 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	b := bench{lockstep: *lockstep, file: filepath.Join(folder, "history.edn")}
-	if b.lockstep == "" {
-		b.lockstep = filepath.Join(folder, "lockstep.exe")
-		if err := process.Build(b.lockstep); err != nil {
-			return err
-		}
+	b := bench{lockstep: filepath.Join(folder, "lockstep.exe"), file: filepath.Join(folder, "history.edn")}
+	if err := process.Build(b.lockstep); err != nil {
+		return err
 	}
 	var shortfalls []error
 	for _, table := range []struct {

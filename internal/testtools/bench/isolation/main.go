@@ -20,7 +20,6 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/testtools/bench/peak"
-	"github.com/lockstep/lockstep/internal/testtools/bench/process"
 	"github.com/lockstep/lockstep/isolation"
 )
 
@@ -33,10 +32,7 @@ var (
 	write     = flag.Int("write", -1, "write the history of this row to standard output, and do nothing else")
 )
 
-const (
-	portVariable = "LOCKSTEP_ELLE_PORT"
-	goalRatio    = 25
-)
+const portVariable = "LOCKSTEP_ELLE_PORT"
 
 func main() {
 	log.SetFlags(0)
@@ -57,11 +53,11 @@ func run() error {
 	defer os.RemoveAll(folder)
 	if *lockstep == "" {
 		*lockstep = filepath.Join(folder, "lockstep.exe")
-		if err := process.Build(*lockstep); err != nil {
-			return err
+		if out, err := exec.Command("go", "build", "-o", *lockstep, "github.com/lockstep/lockstep/cmd/lockstep").CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, out)
 		}
 	}
-	if os.Getenv(portVariable) == "" && (*only == "" || *only == "ratio") {
+	if os.Getenv(portVariable) == "" {
 		log.Printf("%s is not set, so there are no ratios", portVariable)
 	}
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
@@ -86,7 +82,7 @@ func (r row) run(out *tabwriter.Writer, index int, file string) error {
 		if err := generate(index, seed, file); err != nil {
 			return err
 		}
-		m, err := measure(*timeout, *lockstep, "check", "--isolation", r.level.String(), file)
+		m, err := measure(*lockstep, "check", "--isolation", r.level.String(), file)
 		if err != nil {
 			return err
 		}
@@ -101,13 +97,12 @@ func (r row) run(out *tabwriter.Writer, index int, file string) error {
 	defer fmt.Fprintln(out)
 	switch port := os.Getenv(portVariable); {
 	case r.table == "ratio" && port != "":
-		// The port is stopped only well past the goal, so that the ratio is then a lower bound that meets it.
-		theirs, err := measure(max(*timeout, 2*goalRatio*slowest.took), port, r.level.String(), file)
+		theirs, err := measure(port, r.level.String(), file)
 		if err != nil {
 			return err
 		}
 		ratio := theirs.took.Seconds() / slowest.took.Seconds()
-		if fmt.Fprintf(out, "\t%v\t%.0f", theirs, ratio); ratio < goalRatio {
+		if fmt.Fprintf(out, "\t%v\t%.0f", theirs, ratio); ratio < 25 {
 			return fmt.Errorf("%s: only %.0f times as fast as the port", r.name, ratio)
 		}
 	case slowest.peak > 1e9, !r.config.Lists && slowest.took > 5*time.Second:
@@ -141,8 +136,8 @@ func (m measurement) String() string {
 	return fmt.Sprintf("%s\t%.2f s\t%d MB", m.verdict, m.took.Seconds(), m.peak/1e6)
 }
 
-func measure(limit time.Duration, program string, args ...string) (measurement, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
+func measure(program string, args ...string) (measurement, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
 	defer cancel()
 	command, start := exec.CommandContext(ctx, program, args...), time.Now()
 	out, err := command.CombinedOutput()
