@@ -63,9 +63,6 @@ type faultSettings struct {
 	// lateServers has a bit for each server whose first start is a step of the faulty phase.
 	// Only then can a crash fall in the code that sets up an empty disk.
 	lateServers int
-	// onlyDelays leaves out every other fault. A race between messages and timers needs
-	// many calls to go through, and few do while connections are being reset.
-	onlyDelays bool
 }
 
 const lateServerBits = 8
@@ -88,9 +85,6 @@ func drawFaultSettings(r *fuzz.Run) faultSettings {
 	}
 	if late, servers := r.Draw(4) == 3, r.Draw(1<<lateServerBits); late {
 		w.lateServers = servers
-	}
-	if w.onlyDelays = r.Draw(3) == 2; w.onlyDelays {
-		w.failingOp, w.lateServers = 0, 0
 	}
 	return w
 }
@@ -138,9 +132,6 @@ func (w *world) finishSetup() {
 	c := w.cluster
 	// The simulator's own use of Quiet needs timers that it can see.
 	w.quiet, w.patience, c.Quiet = c.Quiet, c.Patience, 0
-	if w.onlyDelays {
-		c.Tolerates &= fuzz.Reordering
-	}
 	servers := slices.DeleteFunc(slices.Clone(w.machines), func(m *machine) bool { return m.role != roleServer })
 	if c.DiskErrors && len(servers) > 0 {
 		failing := servers[w.failingServer%len(servers)]
