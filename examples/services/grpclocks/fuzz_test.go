@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/fuzz"
 	"github.com/lockstep/lockstep/fuzz/service"
 	"github.com/lockstep/lockstep/spec"
+
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 

@@ -108,7 +108,7 @@ func endpoint[In, Out any](serve func(context.Context, In) (Out, error)) http.Ha
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		json.NewEncoder(w).Encode(answer)
+		_ = json.NewEncoder(w).Encode(answer) // The caller has gone, and will ask again.
 	}
 }
 

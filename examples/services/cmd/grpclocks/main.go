@@ -52,7 +52,7 @@ func run(ctx context.Context, args []string, logger *slog.Logger) error {
 		client.DetectDeadlocks(ctx, logger.With("node", "detector"))
 		return nil
 	default:
-		return errors.New("usage: grpclocks site ADDRESS FOLDER | detector SITES | hold SITES TXN LOCK...")
+		return errors.New("usage: grpclocks site ADDRESS FOLDER | detector SITES | hold SITES TXN LOCK [LOCK...]")
 	}
 }
 
