@@ -62,7 +62,7 @@ func (g goroutine) String() string {
 		if f.creator {
 			f.function = "created by " + f.function
 		}
-		text.WriteString(fmt.Sprintf("  %s\n      %s\n", f.function, f.place))
+		fmt.Fprintf(&text, "  %s\n      %s\n", f.function, f.place)
 	}
 	return text.String()
 }

@@ -138,7 +138,7 @@ func TestAnEndlessResponseEndsWhenItsReaderLeaves(t *testing.T) {
 			req, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://server/watch", http.NoBody)
 			res, err := n.Client().Do(req)
 			if err != nil {
-				return nil //nolint:nilerr // The network may fail it.
+				return nil // The network may fail it.
 			}
 			defer res.Body.Close()
 			lines := bufio.NewReader(res.Body)
