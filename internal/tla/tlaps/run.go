@@ -20,6 +20,10 @@ const programVariable = "TLAPM"
 // slow or busy machine reaches the same verdict.
 const stretch = 6
 
+// lessCollection trades memory for time. TLAPS copies the whole context for each
+// obligation, and by default spends half of its time in OCaml's garbage collector.
+const lessCollection = "OCAMLRUNPARAM=s=2M,o=400"
+
 // Runner runs TLAPS. Locate returns one.
 type Runner struct {
 	// Progress, if set, is told how many of the obligations have been tried.
@@ -87,6 +91,8 @@ func (r Runner) check(ctx context.Context, p Proof, first, last int) (output, er
 	} {
 		cmd := exec.CommandContext(ctx, r.program, append(options, p.Name+".tla")...)
 		cmd.Dir, cmd.WaitDelay = dir, time.Second/2
+		// A setting of the user's comes later, and so wins.
+		cmd.Env = append([]string{lessCollection}, cmd.Environ()...)
 		process.StartInGroup(cmd)
 		pipe, err := cmd.StdoutPipe()
 		if err != nil {
