@@ -35,6 +35,7 @@ var claims = []catalog.Claim{
 		catalog.Fuzzed{System: "central-plain", Runs: 100_000, Breaks: spec.FalseDeadlock},
 	}},
 	{Subject: "central", Text: "one that confirms each cycle sees none, though it may crash", Evidence: []catalog.Evidence{
+		catalog.Proved{Module: "CentralProof", Theorem: "NoPhantomHolds"},
 		catalog.Mirrored{Config: "central-upgrade"},
 		catalog.Explored{Model: "central", Settings: catalog.Settings{"n": 2}, Size: "two sites and an abort"},
 		catalog.Fuzzed{System: "central", Runs: 5000, Reaches: locking.RealDeadlocks},

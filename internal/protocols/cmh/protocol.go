@@ -99,6 +99,8 @@ var mirrors = []catalog.Mirror{
 
 var claims = []catalog.Claim{
 	{Subject: "cmh-static", Text: "no false deadlock, none missed, and a probe an edge at most", Evidence: []catalog.Evidence{
+		catalog.Proved{Module: "CMHStaticProof", Theorem: "NoFalseDeadlockHolds"},
+		catalog.Proved{Module: "CMHStaticProof", Theorem: "NoMissedDeadlockHolds"},
 		catalog.Mirrored{Config: "cmh-static"},
 		catalog.Explored{Model: "cmh-static", Settings: catalog.Settings{"n": 4, "initiator": 1}, Size: "every graph of 4"},
 		catalog.Fuzzed{System: "cmh-static", Runs: 500},
@@ -113,6 +115,7 @@ var claims = []catalog.Claim{
 		catalog.Fuzzed{System: "cmh-plain", Runs: 100_000, Breaks: spec.FalseDeadlock},
 	}},
 	{Subject: "cmh", Text: "validated probes see no phantom under aborts, timeouts and faults", Evidence: []catalog.Evidence{
+		catalog.Proved{Module: "CMHProof", Theorem: "NoPhantomHolds"},
 		catalog.Mirrored{Config: "cmh-abort"},
 		catalog.Explored{Model: "cmh", Settings: catalog.Settings{"n": 2, "timeouts": 1}, Size: "an abort and a timeout"},
 		catalog.Fuzzed{System: "cmh", Runs: 5000, Reaches: locking.RealDeadlocks},

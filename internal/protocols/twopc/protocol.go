@@ -85,10 +85,13 @@ var mirrors = []catalog.Mirror{
 
 var claims = []catalog.Claim{
 	{Subject: "twophase", Text: "Gray and Lamport's protocol is an atomic commit", Evidence: []catalog.Evidence{
+		catalog.Proved{Module: "TwoPhaseProof", Theorem: "RefinementHolds"},
 		catalog.Mirrored{Config: "twophase-5"},
 		catalog.Explored{Model: "twophase", Settings: catalog.Settings{"n": 7}, Size: "7 participants"},
 	}},
 	{Subject: "2pc", Text: "is an atomic commit, and terminates, under crashes and a bad network", Evidence: []catalog.Evidence{
+		catalog.Proved{Module: "TwoPhaseCommitProof", Theorem: "AgreementHolds"},
+		catalog.Proved{Module: "TwoPhaseCommitProof", Theorem: "RefinementHolds"},
 		catalog.Mirrored{Config: "2pc-crash"},
 		catalog.Mirrored{Config: "2pc-long-runs"},
 		catalog.Explored{Model: "2pc", Settings: catalog.Settings{"n": 2, "losses": 1}, Size: "a crash and a message lost for good"},

@@ -13,13 +13,46 @@ import (
 // control takes one guard out of a spec. A proof that survived it would not be about that guard.
 type control struct {
 	name, proof string
-	// lemma is where the proof must fail.
-	lemma          string
+	// The proof must fail in this lemma, and only in steps whose goal has this text.
+	lemma, goal    string
 	module         string
 	guard, without string
 }
 
-var controls = []control{}
+var controls = []control{
+	{
+		name: "a commit before every vote is counted", proof: "TwoPhaseProof",
+		lemma: "StepKeepsInvariant", goal: "counted = Participants",
+		module: "TwoPhase", guard: `counted = Participants /\ Announce`, without: "Announce",
+	},
+	{
+		name: "a careless peer", proof: "TwoPhaseCommitProof",
+		lemma: "ParticipantKeepsInvariant", goal: `Writes(p, "refused")`,
+		module:  "TwoPhaseCommit",
+		guard:   `Enter(p, "refused", Forced) /\ Send({Vote(p, "no"), Abort(asker)})`,
+		without: `Send({Abort(asker)}) /\ UNCHANGED participantVars`,
+	},
+	{
+		name: "probes that follow no edge", proof: "CMHStaticProof",
+		lemma: "Spreading", goal: "waits[p]",
+		module: "CMHStatic", guard: `q \in waits[p] \ Local[p]}`, without: `q \in Procs \ Local[p]}`,
+	},
+	{
+		name: "a site that admits an attempt that has ended", proof: "LockingProof",
+		lemma: "SitesAct", goal: "Goal",
+		module: "Locking", guard: `r.txn \notin s.ended`, without: "TRUE",
+	},
+	{
+		name: "a probe without its second lap", proof: "CMHStepProof",
+		lemma: "FirstLap", goal: "Validate(m.path, 1)",
+		module: "CMH", guard: "Validate(m.path, 1)", without: "Validate(m.path, Len(m.path))",
+	},
+	{
+		name: "a home that confirms any wait", proof: "CentralStepProof",
+		lemma: "ConfirmWaitKeeps", goal: "Waits(m.wait)",
+		module: "Central", guard: `Waits(m.wait) /\ HomeStep`, without: "HomeStep",
+	},
+}
 
 var statement = regexp.MustCompile(`^(?:LEMMA|THEOREM|====)`)
 
@@ -51,6 +84,12 @@ func TestEachProofFailsWithoutAGuardOfItsSpec(t *testing.T) {
 			out, err := realTLAPS(t).check(t.Context(), p, first, last)
 			if err != nil || len(out.failed) == 0 {
 				t.Errorf("%s is still proved, or TLAPS did not finish: %v", c.lemma, err)
+			}
+			for _, f := range out.failed {
+				goal := strings.Join(strings.Fields(f.goal[max(strings.LastIndex(f.goal, "PROVE"), 0):]), " ")
+				if !strings.Contains(goal, c.goal) {
+					t.Errorf("%s.tla:%d fails for another reason: %s", c.proof, f.line, goal)
+				}
 			}
 			t.Log(out.detail(c.proof))
 		})
