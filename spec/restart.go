@@ -6,6 +6,10 @@ import "slices"
 
 // crash drops the node's waits and unprepared locks.
 func (c *Checker) crash(n *node) {
+	if !n.down {
+		// What it logged while it was up is no restart's.
+		n.recentCommits = n.recentCommits[:0]
+	}
 	n.down, n.crashed, n.recentOverlaps = true, c.line, nil
 	c.dropUnprepared(n)
 }

@@ -121,6 +121,7 @@ func TestCommitsThatARestartLogs(t *testing.T) {
 		{"after a no in the next attempt", over + "tc begin t K; K vote t no; K crash; K finish t commit; K recover []", "valid"},
 		{"two attempts later", over + onePhase + "tc begin t L; K crash; K finish t commit; K recover []; L finish t abort", "valid"},
 		{"after the recover it is this attempt's", over + "K crash; K recover []; tc begin t K S; K finish t commit", "validity [10 11]"},
+		{"and so it is before the crash", over + "tc begin t K S; K finish t commit; K crash; K recover []", "validity [8 9]"},
 		{"and may be its decision", over + "K crash; K recover []; tc begin t K; K finish t commit; tc decide t commit", "valid"},
 		{"a last resource's old decision", onePhase + "tc begin t L; L crash; L finish t commit; L recover []; tc decide t abort", "valid"},
 		{"or its new one", onePhase + "tc begin t L; L crash; L finish t commit; L recover []; tc decide t commit", "valid"},
