@@ -48,9 +48,23 @@ type cycleSearch struct {
 
 func (s *cycleSearch) exhausted() bool { return s.work > s.lastWork }
 
+// nearby is how many of a reused name's waits and aborts, on each side of the victim event, may go into its cycle.
+const nearby = 12
+
+// candidatesOf returns the events of a transaction that the search must look at. A proof
+// needs them all, but a reused name may have thousands, and to arrange a cycle the nearest do.
+func (s *cycleSearch) candidatesOf(txn nameID) []eventID {
+	if !s.mayBeReused[txn] || s.mode < keepLive {
+		return s.eventsOf(txn)
+	}
+	events := s.waitsAndKillsOf(txn)
+	at, _ := slices.BinarySearchFunc(events, s.victim, s.compareRanks)
+	return events[max(at-nearby, 0):min(at+nearby, len(events))]
+}
+
 // waitsOfVictim lists the waits that may have begun before the victim event, the latest first.
 func (s *cycleSearch) waitsOfVictim() (waits []eventID) {
-	for _, id := range s.eventsOf(s.at(s.victim).txn) {
+	for _, id := range s.candidatesOf(s.at(s.victim).txn) {
 		if s.work++; s.isWait(id) && !s.before(s.victim, id) {
 			waits = append(waits, id)
 		}
@@ -85,7 +99,7 @@ func (s *cycleSearch) isAlwaysInnocent() bool {
 
 // arrange constrains the order so that the victim is on a cycle, and reports whether it could.
 func (s *cycleSearch) arrange(mode searchMode) bool {
-	s.lastWork = s.work + arrangeBudget
+	s.mode, s.lastWork = mode, s.work+arrangeBudget
 	waits := s.waitsOfVictim()
 	for _, length := range cycleLengths {
 		s.cutShort = false
@@ -128,7 +142,7 @@ func (s *cycleSearch) closesFrom(txn nameID, length int) bool {
 		return false
 	}
 	s.visited[txn] = true
-	for _, wait := range s.eventsOf(txn) {
+	for _, wait := range s.candidatesOf(txn) {
 		if s.work++; s.exhausted() {
 			return false
 		}
@@ -182,7 +196,7 @@ func (s *cycleSearch) admit(request eventID) bool {
 		s.ends = append(s.ends, end)
 	}
 	txn := s.at(request).txn
-	for _, id := range s.eventsOf(txn) {
+	for _, id := range s.candidatesOf(txn) {
 		if s.work++; id != s.victim && s.at(id).kills() && s.endsEdges(id, request) {
 			s.ends = append(s.ends, id)
 		}

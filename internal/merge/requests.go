@@ -42,10 +42,12 @@ type requestIndex struct {
 	// latest end of it and those before it on its lock.
 	byLock []eventID
 	reach  []int32
+	// waitsAndKills caches waitsAndKillsOf.
+	waitsAndKills map[nameID][]eventID
 }
 
 func (m *merger) newRequestIndex() *requestIndex {
-	x := &requestIndex{merger: m, rank: slices.Clone(m.position)}
+	x := &requestIndex{merger: m, rank: slices.Clone(m.position), waitsAndKills: map[nameID][]eventID{}}
 	for _, id := range m.order {
 		if m.requestEnd[id] != noRequest {
 			x.byLock = append(x.byLock, id)
@@ -55,7 +57,7 @@ func (m *merger) newRequestIndex() *requestIndex {
 		if order := x.compareLocks(a, b); order != 0 {
 			return order
 		}
-		return cmp.Compare(x.rank[a], x.rank[b])
+		return x.compareRanks(a, b)
 	})
 	x.reach = make([]int32, len(x.byLock))
 	for i, id := range x.byLock {
@@ -64,6 +66,19 @@ func (m *merger) newRequestIndex() *requestIndex {
 		}
 	}
 	return x
+}
+
+func (x *requestIndex) compareRanks(a, b eventID) int { return cmp.Compare(x.rank[a], x.rank[b]) }
+
+// waitsAndKillsOf returns the events that start a transaction's edges or end them all, by rank.
+func (x *requestIndex) waitsAndKillsOf(txn nameID) []eventID {
+	events, cached := x.waitsAndKills[txn]
+	if !cached {
+		events = x.where(x.eventsOf(txn), func(e *event) bool { return e.kind == spec.EventWait || e.kills() })
+		slices.SortFunc(events, x.compareRanks)
+		x.waitsAndKills[txn] = events
+	}
+	return events
 }
 
 func (x *requestIndex) compareLocks(a, b eventID) int {
