@@ -87,7 +87,7 @@ func (c *check[S, T]) run(ctx context.Context, options Options) Result {
 			slices.SortStableFunc(o.ops, byCall)
 		}
 		total += len(o.ops)
-		for i := 0; i < len(o.ops) && !(anyOK && observed); i++ {
+		for i := 0; i < len(o.ops) && (!anyOK || !observed); i++ {
 			if op := &o.ops[i]; op.Need == search.Required {
 				anyOK, observed = true, observed || c.observes(op.Effect)
 			}

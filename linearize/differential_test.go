@@ -84,25 +84,7 @@ func TestVerdictsAreThoseOfPlainPorcupine(t *testing.T) {
 		t.Run(workload, func(t *testing.T) {
 			invalid := 0
 			for seed := range uint64(*historyCount) {
-				config, options, tuning := smallCase(workload, seed)
-				text := generate(t, config)
-				h := mustRead(t, text, options)
-				want := h.Check(t.Context(), Options{Engine: Porcupine, Brief: true}).Verdict
-				// An impatient search leaves most histories to the heuristics and the counting proofs.
-				impatient := search.Tuning{Segment: tuning.Segment, Window: tuning.Window, Patience: 1}
-				for _, tuning := range []search.Tuning{tuning, impatient, {}} {
-					got := h.Check(t.Context(), Options{tuning: tuning, ConfirmUpTo: config.Ops})
-					if got.Verdict != want {
-						t.Fatalf("seed %d, %+v: %v %s, but Porcupine says %v of:\n%s", seed, tuning, got.Verdict, got.Reason, want, text)
-					}
-					if want != spec.Undecided && (workload != "bank" || tuning == search.Tuning{}) && got.ConfirmedBy != "porcupine" {
-						t.Fatalf("seed %d, %+v: %v, but not confirmed:\n%s", seed, tuning, got.Verdict, text)
-					}
-					if want == spec.Invalid && !slices.ContainsFunc(got.Violations[0].Witnesses, func(w Witness) bool { return w.Culprit }) {
-						t.Fatalf("seed %d: no culprit in %+v", seed, got.Violations)
-					}
-				}
-				if want == spec.Invalid {
+				if compareWithPorcupine(t, workload, seed) == spec.Invalid {
 					invalid++
 				}
 			}
@@ -112,4 +94,28 @@ func TestVerdictsAreThoseOfPlainPorcupine(t *testing.T) {
 			}
 		})
 	}
+}
+
+// compareWithPorcupine checks one small history with three tunings, and returns its verdict.
+func compareWithPorcupine(t *testing.T, workload string, seed uint64) spec.Verdict {
+	t.Helper()
+	config, options, tuning := smallCase(workload, seed)
+	text := generate(t, config)
+	h := mustRead(t, text, options)
+	want := h.Check(t.Context(), Options{Engine: Porcupine, Brief: true}).Verdict
+	// An impatient search leaves most histories to the heuristics and the counting proofs.
+	impatient := search.Tuning{Segment: tuning.Segment, Window: tuning.Window, Patience: 1}
+	for _, tuning := range []search.Tuning{tuning, impatient, {}} {
+		got := h.Check(t.Context(), Options{tuning: tuning, ConfirmUpTo: config.Ops})
+		if got.Verdict != want {
+			t.Fatalf("seed %d, %+v: %v %s, but Porcupine says %v of:\n%s", seed, tuning, got.Verdict, got.Reason, want, text)
+		}
+		if want != spec.Undecided && (workload != "bank" || tuning == search.Tuning{}) && got.ConfirmedBy != "porcupine" {
+			t.Fatalf("seed %d, %+v: %v, but not confirmed:\n%s", seed, tuning, got.Verdict, text)
+		}
+		if want == spec.Invalid && !slices.ContainsFunc(got.Violations[0].Witnesses, func(w Witness) bool { return w.Culprit }) {
+			t.Fatalf("seed %d: no culprit in %+v", seed, got.Violations)
+		}
+	}
+	return want
 }

@@ -83,19 +83,19 @@ func groups(accounts int) iter.Seq[[]int] {
 		}
 		for size := 3; accounts <= few && size <= accounts/2; size++ {
 			for set := range uint(1) << accounts {
-				if bits.OnesCount(set) != size {
-					continue
-				}
-				var group []int
-				for rest := set; rest != 0; rest &= rest - 1 {
-					group = append(group, bits.TrailingZeros(rest))
-				}
-				if !yield(group) {
+				if bits.OnesCount(set) == size && !yield(accountsIn(set)) {
 					return
 				}
 			}
 		}
 	}
+}
+
+func accountsIn(set uint) (group []int) {
+	for ; set != 0; set &= set - 1 {
+		group = append(group, bits.TrailingZeros(set))
+	}
+	return group
 }
 
 type counter struct {
