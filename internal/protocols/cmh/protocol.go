@@ -90,6 +90,7 @@ var mirrors = []catalog.Mirror{
 	{Config: "cmh-site-crash", Model: "cmh", Settings: catalog.Settings{"aborts": 0, "crashes": 1, "crashing": 2, "liveness": 1}, Large: true},
 	{Config: "cmh-home-crash", Model: "cmh", Settings: catalog.Settings{"aborts": 0, "crashes": 1, "crashing": 1}, Large: true},
 	{Config: "cmh-million", Model: "cmh", Settings: catalog.Settings{"n": 3, "aborts": 2, "crashes": 1, "crashing": 2}, Large: true},
+	{Config: "cmh-long-runs", Runs: ValidatedProbes.LongRuns(longRunOptions(locking.Ring))},
 	{Config: "cmh-long-runs-queue", Runs: ValidatedProbes.LongRuns(longRunOptions(locking.Queue))},
 	{Config: "cmh-long-runs-upgrade", Runs: ValidatedProbes.LongRuns(longRunOptions(locking.Upgrade))},
 	{Config: "cmh-plain-static", Model: "cmh-plain", Settings: catalog.Settings{"aborts": 0, "liveness": 1}},
@@ -117,6 +118,7 @@ var claims = []catalog.Claim{
 	{Subject: "cmh", Text: "validated probes see no phantom under aborts, timeouts and faults", Evidence: []catalog.Evidence{
 		catalog.Proved{Module: "CMHProof", Theorem: "NoPhantomHolds"},
 		catalog.Mirrored{Config: "cmh-abort"},
+		catalog.Mirrored{Config: "cmh-long-runs"},
 		catalog.Explored{Model: "cmh", Settings: catalog.Settings{"n": 2, "timeouts": 1}, Size: "an abort and a timeout"},
 		catalog.Fuzzed{System: "cmh", Runs: 5000, Reaches: locking.RealDeadlocks},
 	}},
