@@ -196,10 +196,11 @@ func (t *txn) facts() [15]*int {
 	}
 }
 
-func (b *branch) facts() [15]*int {
+func (b *branch) facts() [16]*int {
 	return [...]*int{
 		&b.listed, &b.consent, &b.voted, &b.prepared, &b.commit, &b.applied, &b.resolved,
 		&b.begun, &b.abort, &b.no, &b.lost, &b.vanished, &b.forgot, &b.replayed, &b.replayedSince,
+		&b.ambiguousCommit,
 	}
 }
 

@@ -151,6 +151,9 @@ func (b *branch) carryOver(committed bool) {
 	case !committed && (b.listed != 0 || b.abort != 0):
 		kept = mayReportAbort
 	}
+	if b.isReadOnly() && !b.flags.has(endedReadOnly) {
+		kept |= mayEndReadOnly
+	}
 	if b.isSubordinate() && b.forgot == 0 {
 		kept |= owesForget | b.flags&presumesCommit
 	}
@@ -247,10 +250,14 @@ func (c *Checker) belongsToLatestAttempt(e *Event, t *txn, n *node) bool {
 		if e.Vote == No {
 			return !c.finishEarlierAttempt(t, b, Abort, b.flags.has(owesCommit|owesAbort))
 		}
+		if e.Vote == Yes && b.flags.has(mayHaveAborted) {
+			b.flags &^= mayHaveAborted
+			c.doubtReadOnlyFinish(Stability, t, b)
+		}
 		// While it is in doubt about the earlier attempt, its yes is about that one.
 		return !b.flags.has(owesCommit | owesAbort)
 	case EventFinish:
-		return !c.finishEarlierAttempt(t, b, e.Outcome, true)
+		return !c.endEarlierReadOnly(t, b, e.Outcome) && !c.finishEarlierAttempt(t, b, e.Outcome, true)
 	case EventDecide:
 		return b.begun != 0 || !b.flags.has(owesForget) || t.earlierSince(e.Outcome) == 0
 	case EventReply:
@@ -291,6 +298,33 @@ func (t *txn) earlierSince(outcome Outcome) int {
 	default:
 		return 0
 	}
+}
+
+// endEarlierReadOnly reports whether a finish is the late one of a read-only voter in the
+// earlier attempt. A commit that may instead have come too early in this one leaves a doubt.
+func (c *Checker) endEarlierReadOnly(t *txn, b *branch, outcome Outcome) bool {
+	if !b.flags.has(mayEndReadOnly) || b.hasAnswered() {
+		return false
+	}
+	b.flags &^= mayEndReadOnly
+	if outcome == Abort {
+		b.flags |= mayHaveAborted
+		return true
+	}
+	awaited := func(other branch) bool { return other.node != b.node && other.listed != 0 && other.consent == 0 }
+	if b.listed != 0 && !t.hasOutcome() && !slices.ContainsFunc(t.branches, awaited) {
+		// It may commit now, as the last resource.
+		return false
+	}
+	b.ambiguousCommit = c.line
+	c.doubtReadOnlyFinish(Validity, t, b)
+	return true
+}
+
+func (c *Checker) doubtReadOnlyFinish(rule Rule, t *txn, b *branch) {
+	c.doubt(rule, t, b.node, []int{t.earlierCommit, t.earlierAbort},
+		"nothing shows whether the finish at %s ends its read-only branch of the earlier %s, or is its outcome in the new one: %s",
+		b.node.name, t.name, nameEachAttempt)
 }
 
 // finishEarlierAttempt reports whether an outcome at b is that of the earlier attempt.

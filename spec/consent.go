@@ -112,9 +112,14 @@ func (c *Checker) consent(t *txn, b *branch) {
 // votes, and that finish then turns out to have been no outcome.
 func (c *Checker) leaveReadOnly(t *txn, b *branch) {
 	b.flags |= votedReadOnly
+	if b.ambiguousCommit != 0 && b.isReadOnly() {
+		// In either attempt it ended a read-only branch.
+		c.withdraw(t, b.ambiguousCommit)
+	}
 	if b.commit == 0 && b.abort == 0 || !b.isReadOnly() || b.flags.has(loggedDecision) {
 		return
 	}
+	b.flags |= endedReadOnly
 	if b.commit != 0 {
 		c.takeBackCommit(t, b)
 	}

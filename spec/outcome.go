@@ -32,6 +32,7 @@ func (c *Checker) decide(t *txn, b *branch, outcome Outcome) {
 
 func (c *Checker) finish(t *txn, b *branch, outcome Outcome) {
 	if b.isReadOnly() {
+		b.flags |= endedReadOnly
 		return
 	}
 	if outcome == Commit {

@@ -75,7 +75,9 @@ type branch struct {
 	// replayed is a commit that a restart logged, which may be an earlier attempt's.
 	// It was durable by replayedSince.
 	replayed, replayedSince int
-	flags                   flags
+	// ambiguousCommit is a commit that may be the late finish of an earlier read-only branch.
+	ambiguousCommit int
+	flags           flags
 
 	// relisted is the latest recover that found it prepared.
 	relisted int
@@ -89,6 +91,8 @@ type flags uint32
 // The flags of a branch.
 const (
 	votedReadOnly flags = 1 << iota
+	// endedReadOnly marks a read-only voter that has logged its finish.
+	endedReadOnly
 	// decidedAlone marks a last resource, which commits without a vote.
 	decidedAlone
 	// loggedDecision marks a node that logged decide or victim.
@@ -107,6 +111,10 @@ const (
 	owesAbort
 	// mayReportAbort marks a participant that had not heard of the abort yet.
 	mayReportAbort
+	// mayEndReadOnly marks a read-only voter that had not logged its finish yet.
+	mayEndReadOnly
+	// mayHaveAborted marks one whose abort was taken for that finish.
+	mayHaveAborted
 	// mayRepeatCommit marks one that may log the commit again when it recovers.
 	mayRepeatCommit
 	// keptCommit marks one whose commit was durable, so that it must not come back prepared.

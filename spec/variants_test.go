@@ -87,6 +87,24 @@ func TestReusedNames(t *testing.T) {
 	})
 }
 
+func TestAReadOnlyVoterMayFinishAfterTheNextBegin(t *testing.T) {
+	const (
+		first   = "tc begin t K S; K vote t yes; S vote t read-only; tc decide t commit; K finish t commit; tc forget t;"
+		again   = "tc begin t K S;"
+		commits = "K vote t yes; tc decide t commit; K finish t commit;"
+	)
+	checkExamples(t, []example{
+		{"it rolls back, and only reads again", first + again + "S finish t abort; S vote t read-only;" + commits + "end", "valid"},
+		{"it rolls back, and is left out", first + "tc begin t K; S finish t abort;" + commits + "end", "valid"},
+		{"the rollback may be of the new writes", first + again + "S finish t abort; S vote t yes;" + commits, "unknown"},
+		{"the rollback is no consent", first + again + "S finish t abort;" + commits, "validity [7 10]"},
+		{"the commit may be too early", first + again + "S finish t commit; S vote t yes;" + commits, "unknown"},
+		{"it commits, and only reads again", first + again + "S finish t commit; S vote t read-only;" + commits + "end", "valid"},
+		{"it commits as the last resource", first + again + "K vote t yes; S finish t commit; K finish t commit; end", "valid"},
+		{"it had finished already", first + "S finish t commit;" + again + "S finish t commit", "validity [8 9]"},
+	})
+}
+
 func TestWhatLooksLikeReuseButMayNotBe(t *testing.T) {
 	const (
 		over   = done + "tc forget t;"

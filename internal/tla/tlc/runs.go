@@ -141,7 +141,7 @@ var identifier = regexp.MustCompile(`^\w+$`)
 // and in turn theirs. Each of them implies the definition.
 func disjuncts(code, name string) (names []string) {
 	// A definition's further lines are indented.
-	definitions := regexp.MustCompile(`(?m)^` + name + `\s*==(.*(?:\n[ \t].*)*)`).FindAllStringSubmatch(code, -1)
+	definitions := regexp.MustCompile(`(?m)^`+name+`\s*==(.*(?:\n[ \t].*)*)`).FindAllStringSubmatch(code, -1)
 	if len(definitions) != 1 || strings.Contains(definitions[0][1], "=>") {
 		return nil
 	}
