@@ -10,6 +10,7 @@ import (
 	"testing/fstest"
 
 	"github.com/lockstep/lockstep/internal/tla/specs"
+	"github.com/lockstep/lockstep/internal/tla/tlaps"
 )
 
 const sampleConfig = `\* module: Top
@@ -144,7 +145,7 @@ func TestInACheckoutTheFilesOnDiskCount(t *testing.T) {
 	}
 }
 
-func TestEveryModuleIsCheckedBySomeConfiguration(t *testing.T) {
+func TestEveryModuleIsUsedByAConfigurationOrAProof(t *testing.T) {
 	names, err := Names(specs.Embedded())
 	if err != nil {
 		t.Fatal(err)
@@ -157,13 +158,24 @@ func TestEveryModuleIsCheckedBySomeConfiguration(t *testing.T) {
 		}
 		maps.Copy(used, c.Sources)
 	}
+	proofs, err := tlaps.Names(specs.Embedded())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range proofs {
+		p, err := tlaps.ReadProof(specs.Embedded(), name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		maps.Copy(used, p.Sources)
+	}
 	modules, err := specs.Embedded().Folders(".tla")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for module := range modules {
-		if used[module+".tla"] == "" && !strings.HasSuffix(module, "Proof") {
-			t.Errorf("no configuration uses %s", module)
+		if used[module+".tla"] == "" {
+			t.Errorf("no configuration or proof uses %s", module)
 		}
 	}
 }
