@@ -18,7 +18,7 @@ const (
 	// Swarm switches some faults off in each run, and skews the rest.
 	Swarm Techniques = 1 << iota
 	// Priority delivers by random priorities that seldom change, so that one
-	// message, channel or node can fall far behind the others.
+	// message, channel or node can fall far behind the others. In a service, it also stalls servers.
 	Priority
 	// Aim puts crashes at the moments around a write to the log.
 	Aim
@@ -56,6 +56,7 @@ type search struct {
 	// crashOdds is the chance, out of maxWeight, of a crash between two effects.
 	crashOdds int
 	ranking   ranking
+	stalls    stalls
 }
 
 // begin draws a run's length, fault rates and priorities.
@@ -81,6 +82,10 @@ func (s *search) begin(r *Run) {
 	if r.faultyScale() > 1 {
 		s.spreadFaults(r)
 	}
+	s.stalls = stalls{node: none}
+	if s.uses&Priority != 0 && r.driver != nil {
+		s.beginStalls()
+	}
 }
 
 // faultyScale is how many times as many steps as usual the run's work takes.
@@ -91,14 +96,18 @@ func (r *Run) faultyScale() int { return r.scale() * r.stepsPerMessage }
 func (s *search) spreadFaults(r *Run) {
 	length := r.faultyScale()
 	// The run keeps anything from the usual rates to the usual number of faults.
-	divisor := 1 + s.random.IntN(length)
+	s.thinFaults(1 + s.random.IntN(length))
+	s.ranking.span *= 1 + s.random.IntN(length)
+	// A filter for duplicates fails only on a copy that comes many transactions late.
+	s.ranking.maxCopyAge = uint64(s.random.IntN(max(r.Horizon, 1) * length))
+}
+
+// thinFaults divides the rate of each fault, but switches none off.
+func (s *search) thinFaults(divisor int) {
 	for _, do := range []action{repeat, drop, timeout, crash, cut} {
 		s.weights[do] = (s.weights[do] + divisor - 1) / divisor
 	}
 	s.crashOdds = (s.crashOdds + divisor - 1) / divisor
-	s.ranking.span *= 1 + s.random.IntN(length)
-	// A filter for duplicates fails only on a copy that comes many transactions late.
-	s.ranking.maxCopyAge = uint64(s.random.IntN(max(r.Horizon, 1) * length))
 }
 
 // skewed returns maxWeight >> k, for a random k in [least, most].
@@ -222,7 +231,11 @@ func (s *search) pickProgress(r *Run, do action) (move, bool) {
 		}
 		return move{do: do, packet: s.random.IntN(len(r.inFlight))}, true
 	}
-	if packet := s.ranking.firstPacket(r, s.random); packet != none {
+	if s.stalls.every > 0 {
+		if m, ok := s.pickAroundStalls(r, do); ok {
+			return m, true
+		}
+	} else if packet := s.ranking.firstPacket(r, none, s.random); packet != none {
 		return move{do: do, packet: packet}, true
 	}
 	node := s.ranking.firstTimer(r)

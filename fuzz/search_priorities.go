@@ -33,6 +33,8 @@ const (
 	byChannel
 	byReceiver
 	bySender
+	// byLink gives a reply the priority of its request.
+	byLink
 )
 
 var rankings = [...]rankBy{byMessage, byMessage, byMessage, byChannel, byChannel, byReceiver, bySender, byMessage}
@@ -57,6 +59,8 @@ func (k *ranking) priority(p packet) uint64 {
 	switch k.by {
 	case byChannel:
 		key = uint64(p.from)<<32 | uint64(p.to)
+	case byLink:
+		key = uint64(min(p.from, p.to))<<32 | uint64(max(p.from, p.to))
 	case byReceiver:
 		key = uint64(p.to)
 	case bySender:
@@ -70,8 +74,8 @@ func (k *ranking) rank(key uint64) uint64 { return mix(mix(0, k.salt^key), key) 
 // repeatedBelow starves most copies of a message: a duplicate does most harm when it comes late.
 const repeatedBelow = math.MaxUint64 / 2
 
-// firstPacket returns the packet to deliver, or none if all must wait.
-func (k *ranking) firstPacket(r *Run, random *rand.Rand) int {
+// firstPacket returns the packet to deliver, or none if all must wait. Those for the stalled node wait.
+func (k *ranking) firstPacket(r *Run, stalled int, random *rand.Rand) int {
 	// Priorities often change after a restart, since old messages then expose what the node has lost.
 	if random.IntN(k.span) == 0 || r.current.do == restart && random.IntN(2) == 0 {
 		k.change(random)
@@ -79,7 +83,7 @@ func (k *ranking) firstPacket(r *Run, random *rand.Rand) int {
 	best, highest := none, k.starved
 	ranked := 0
 	for i, p := range r.inFlight {
-		if p.repeated && k.holdsCopy(p, r.inFlight[len(r.inFlight)-1]) {
+		if int(p.to) == stalled || p.repeated && k.holdsCopy(p, r.inFlight[len(r.inFlight)-1]) {
 			continue
 		}
 		if ranked++; ranked > rankWindow {

@@ -39,7 +39,7 @@ func closeWrite(conn net.Conn) error { return conn.(interface{ CloseWrite() erro
 
 func TestAStreamKeepsItsOrderAndEndsWholeOrWithAnError(t *testing.T) {
 	const text = "abcdefghijklmnopqrstuvwxyz"
-	counters := passes(t, 300, func(c *service.Cluster) {
+	counters := passes(t, 1000, func(c *service.Cluster) {
 		c.Add("server", accepts(func(conn net.Conn) { _, _ = io.Copy(conn, conn) }))
 		c.AddClient("client", func(ctx context.Context, n *service.Node) error {
 			count := func(name string) { n.Record(func() { c.Count(name) }) }

@@ -28,7 +28,12 @@ func (c *Cluster) AddLockClients(locks []string, connect func(ctx context.Contex
 	}
 	history := &lockHistory{}
 	c.AtEnd(func() { history.check(c) })
-	for i, plan := range drawPlans(c, 2, maxLockLength, func() lockPlan { return drawLockPlan(c, locks) }) {
+	var previous lockPlan
+	nextPlan := func() lockPlan {
+		previous = drawLockPlan(c, locks, previous)
+		return previous
+	}
+	for i, plan := range drawPlans(c, 2, maxLockLength, nextPlan) {
 		c.AddClient(clientName(i), func(ctx context.Context, n *Node) error {
 			l := locker{n, connect(ctx, n), history}
 			for j, txn := range plan {
@@ -73,17 +78,19 @@ func drawSpan(c *Cluster) time.Duration {
 	return 0
 }
 
-func drawLockPlan(c *Cluster, locks []string) lockPlan {
+// drawLockPlan often takes the locks of the previous plan, which is another client's, in the opposite order.
+func drawLockPlan(c *Cluster, locks []string, previous lockPlan) lockPlan {
 	order := slices.Clone(locks)
 	for i := range min(len(order), maxLocksHeld) {
 		j := i + c.Draw(len(order)-i)
 		order[i], order[j] = order[j], order[i]
 	}
-	return lockPlan{
-		locks:    order[:min(len(order), maxLocksHeld-1+c.Draw(2))],
-		work:     drawSpan(c),
-		patience: drawSpan(c),
+	order = order[:min(len(order), maxLocksHeld-1+c.Draw(2))]
+	if c.Draw(4) > 0 && len(previous.locks) > 0 {
+		order = slices.Clone(previous.locks)
+		slices.Reverse(order)
 	}
+	return lockPlan{locks: order, work: drawSpan(c), patience: drawSpan(c)}
 }
 
 // locker runs the transactions of one client, and records them.
