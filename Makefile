@@ -62,7 +62,8 @@ api: ## Fail on an incompatible change of the public API since the last release
 	.ci/apidiff $(RELEASED)
 
 bench: ## Measure side by side with Porcupine, Spin and TLC, on a quiet machine
-	for bench in $(BENCHES); do go run ./internal/testtools/bench/$$bench || exit; done
+	missed=; for bench in $(BENCHES); do go run ./internal/testtools/bench/$$bench || missed="$$missed $$bench"; done; \
+	test -z "$$missed" || { echo "failed, or missed a goal:$$missed" >&2; exit 1; }
 
 dist: ## An archive for each of PLATFORMS, in dist/
 	.ci/dist $(VERSION) $(PLATFORMS)
