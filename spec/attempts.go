@@ -206,8 +206,8 @@ func (t *txn) requestedBeforeEnd(l *lock, mode Mode) bool {
 	if l == nil {
 		return false
 	}
-	own := l.requestsOf(t)
-	return slices.ContainsFunc(own[:], func(r *request) bool { return r != nil && r.mode == mode && r.line < t.endedAt() })
+	own, ended := l.requestsOf(t), t.endedAt()
+	return slices.ContainsFunc(own[:], func(r *request) bool { return r != nil && r.mode == mode && r.line < ended })
 }
 
 // checkNothingCarriedOver looks, as t commits, for a branch that still holds a lock
@@ -248,7 +248,7 @@ func (c *Checker) belongsToLatestAttempt(e *Event, t *txn, n *node) bool {
 	switch e.Kind {
 	case EventVote:
 		if e.Vote == No {
-			return !c.finishEarlierAttempt(t, b, Abort, b.flags.has(owesCommit|owesAbort))
+			return !b.flags.has(owesCommit|owesAbort) || !c.finishEarlierAttempt(t, b, Abort)
 		}
 		if e.Vote == Yes && b.flags.has(mayHaveAborted) {
 			b.flags &^= mayHaveAborted
@@ -257,7 +257,7 @@ func (c *Checker) belongsToLatestAttempt(e *Event, t *txn, n *node) bool {
 		// While it is in doubt about the earlier attempt, its yes is about that one.
 		return !b.flags.has(owesCommit | owesAbort)
 	case EventFinish:
-		return !c.endEarlierReadOnly(t, b, e.Outcome) && !c.finishEarlierAttempt(t, b, e.Outcome, true)
+		return !c.endEarlierReadOnly(t, b, e.Outcome) && !c.finishEarlierAttempt(t, b, e.Outcome)
 	case EventDecide:
 		return b.begun != 0 || !b.flags.has(owesForget) || t.earlierSince(e.Outcome) == 0
 	case EventReply:
@@ -328,10 +328,8 @@ func (c *Checker) doubtReadOnlyFinish(rule Rule, t *txn, b *branch) {
 }
 
 // finishEarlierAttempt reports whether an outcome at b is that of the earlier attempt.
-func (c *Checker) finishEarlierAttempt(t *txn, b *branch, outcome Outcome, mayBeLate bool) bool {
+func (c *Checker) finishEarlierAttempt(t *txn, b *branch, outcome Outcome) bool {
 	switch {
-	case !mayBeLate:
-		return false
 	case b.flags.has(owesCommit | owesAbort):
 		if b.flags.has(owesCommit) != (outcome == Commit) && c.breaks(Agreement, t) {
 			c.report(Agreement, t, nil, []int{b.inDoubt, t.earlierSince(outcome.opposite())},
