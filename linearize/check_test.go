@@ -241,3 +241,14 @@ func TestAnExplanationUsesTheCallersNames(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAnExplanationUsesEachInfoTransferOnlyOnce(t *testing.T) {
+	history := []Op[BankOp]{
+		{Process: 0, Call: 0, Return: 1, Status: OK, Value: BankOp{From: 0, To: 1, Amount: 1}},
+		{Process: 1, Call: 2, Value: BankOp{From: 0, To: 1, Amount: 1}},
+		{Process: 0, Call: 3, Return: 4, Status: OK, Value: BankOp{Read: true, Balances: []int64{9, 9}}},
+	}
+	if got := summary(CheckBank(t.Context(), []int64{9, 9}, history, Options{})); !strings.HasSuffix(got, "but only 7 or 8 was possible") {
+		t.Error(got)
+	}
+}

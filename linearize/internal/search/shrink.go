@@ -136,9 +136,10 @@ func (s *shrinker[S, T]) makeOptional() {
 // states searches the proof with the plain model, which merges and skips no state.
 func (s *shrinker[S, T]) states(culprit int) []S {
 	plain := Model[S, T]{Init: s.model.Init, Step: s.model.Step, Wildcard: s.model.Wildcard}
-	const patience = 1 << 12
-	search, result := s.try(&plain, s.proof, patience)
-	if result != exhausted {
+	// try would let an Indeterminate operation be used again and again, and so reach states that can't be.
+	search := newSearcher(&plain, s.proof.Ops, s.guard, s.finder.workspace)
+	search.patience = 1 << 12
+	if start, _ := search.start(plain.Start(s.proof)); search.run(start, search.end()) != exhausted {
 		return nil
 	}
 	var states []S
