@@ -49,9 +49,9 @@ func (d *Disk) Submit(op Op) {
 	switch {
 	case op.kind == opFailedWrite, op.kind == opFailedSync && !d.DropsOnFailedSync:
 	case op.kind == opSyncFile:
-		d.persist(func(_ int, pending *Op) bool { return pending.changesData(op.file) })
+		d.persist(func(_ int, pending *Op) bool { return op.Syncs(pending) })
 	case op.kind == opSyncFolder:
-		needed := d.neededBy(op.folder)
+		needed := d.neededBy(&op)
 		d.persist(func(i int, _ *Op) bool { return needed[i] })
 	case op.kind == opFailedSync:
 		d.unsynced = slices.DeleteFunc(d.unsynced, func(pending Op) bool { return pending.kind == opWrite && pending.file == op.file })
@@ -73,13 +73,13 @@ func (d *Disk) persist(chosen func(index int, op *Op) bool) {
 	d.unsynced = rest
 }
 
-// neededBy marks the operations that a sync of the folder makes durable. A rename
+// neededBy marks the operations that a sync of a folder makes durable. A rename
 // is atomic, so one between two folders takes the earlier changes of both along.
-func (d *Disk) neededBy(folder inodeID) []bool {
+func (d *Disk) neededBy(sync *Op) []bool {
 	needed := make([]bool, len(d.unsynced))
-	folders := []inodeID{folder}
+	folders := []inodeID{sync.folder}
 	for i, op := range slices.Backward(d.unsynced) {
-		if !op.changesFolder() {
+		if !op.changesFolder() || op.serial > sync.covers {
 			continue
 		}
 		if slices.Contains(folders, op.folder) {
@@ -173,9 +173,10 @@ func (d *Disk) cuts(damage Damage, random *rand.Rand) func(*Op) int {
 
 // Mount returns the file system as a new process sees it.
 func (d *Disk) Mount(observer Observer) *FS {
-	cache := d.durable.clone()
+	mounted := &FS{cache: d.durable.clone(), observer: observer}
 	for i := range d.unsynced {
-		cache.apply(&d.unsynced[i])
+		mounted.cache.apply(&d.unsynced[i])
+		mounted.serial = d.unsynced[i].serial
 	}
-	return &FS{cache: cache, observer: observer}
+	return mounted
 }

@@ -22,10 +22,18 @@ import (
 type machine struct {
 	disk.Disk
 	failNext bool
+	// duringSync, if set, is called in the middle of the next sync.
+	duringSync func()
 }
 
 func (m *machine) Record(op disk.Op) { m.Submit(op) }
-func (m *machine) BeforeSync()       {}
+
+func (m *machine) BeforeSync() {
+	if during := m.duringSync; during != nil {
+		m.duringSync = nil
+		during()
+	}
+}
 
 func (m *machine) Fails() bool {
 	fails := m.failNext
@@ -216,5 +224,34 @@ func TestWithoutACrashItAgreesWithLinux(t *testing.T) {
 		if got, want := contents(t, m.Mount(m)), contents(t, actual.fs); got != want {
 			t.Fatalf("seed %d: the next process sees %q, want %q", seed, got, want)
 		}
+	}
+}
+
+func TestASyncCoversOnlyWhatWasDoneWhenItBegan(t *testing.T) {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	m := &machine{}
+	fs := m.Mount(m)
+	file, err := fs.Create("early")
+	must(err)
+	folder, err := fs.Open(".")
+	must(err)
+	_, err = file.WriteString("a")
+	must(err)
+
+	m.duringSync = func() { _, err = file.WriteString("b") }
+	must(file.Sync())
+	must(err)
+	m.duringSync = func() { _, err = fs.Create("late") }
+	must(folder.Sync())
+	must(err)
+
+	m.Crash(disk.LoseAll, nil)
+	if got := contents(t, m.Mount(m)); got != "early=a" {
+		t.Errorf("the disk has %q", got)
 	}
 }

@@ -144,9 +144,10 @@ func (f *file) afterWrite(err error) error {
 }
 
 func (f *file) Sync() error {
+	covers := f.fs.latestSerial()
 	f.fs.observer.BeforeSync()
 	return f.use("sync", func(n *inode) error {
-		op := Op{kind: opSyncFile, file: f.id, folder: f.id}
+		op := Op{kind: opSyncFile, file: f.id, folder: f.id, covers: covers}
 		var err error
 		switch {
 		case f.fs.observer.Fails():

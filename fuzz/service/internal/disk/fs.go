@@ -28,16 +28,25 @@ type FS struct {
 	mutex    sync.Mutex
 	cache    image
 	observer Observer
+	// serial is that of the latest operation.
+	serial uint64
 }
 
 var _ afero.Fs = (*FS)(nil)
 
 func (f *FS) do(op Op) {
-	if op.time = time.Now(); op.path == "" {
+	f.serial++
+	if op.serial, op.time = f.serial, time.Now(); op.path == "" {
 		op.path = f.cache.inode(op.file).path
 	}
 	f.cache.apply(&op)
 	f.observer.Record(op)
+}
+
+func (f *FS) latestSerial() uint64 {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return f.serial
 }
 
 // entry is where a path leads.

@@ -26,6 +26,8 @@ const (
 type Op struct {
 	kind opKind
 	file inodeID
+	// serial counts a disk's operations. A sync covers only those up to covers, which were done when it began.
+	serial, covers uint64
 	// path and oldPath are as the process spelled them, for stories.
 	path, oldPath string
 	time          time.Time
@@ -42,7 +44,9 @@ type Op struct {
 func (op Op) IsSync() bool { return op.kind == opSyncFile || op.kind == opSyncFolder }
 
 // Syncs reports whether op is a sync of the file that write has written to.
-func (op Op) Syncs(write *Op) bool { return op.kind == opSyncFile && write.changesData(op.file) }
+func (op Op) Syncs(write *Op) bool {
+	return op.kind == opSyncFile && write.changesData(op.file) && write.serial <= op.covers
+}
 
 // Failed reports whether the operation is an injected error.
 func (op Op) Failed() bool { return op.kind == opFailedWrite || op.kind == opFailedSync }
