@@ -37,10 +37,14 @@ func accepts(serve func(net.Conn)) service.Main {
 
 func closeWrite(conn net.Conn) error { return conn.(interface{ CloseWrite() error }).CloseWrite() }
 
-func TestAStreamKeepsItsOrderAndEndsWholeOrWithAnError(t *testing.T) {
+func TestAStreamKeepsItsOrderHoweverItEnds(t *testing.T) {
 	const text = "abcdefghijklmnopqrstuvwxyz"
 	counters := passes(t, 1000, func(c *service.Cluster) {
-		c.Add("server", accepts(func(conn net.Conn) { _, _ = io.Copy(conn, conn) }))
+		var processes []context.Context
+		c.Add("server", func(ctx context.Context, n *service.Node) error {
+			processes = append(processes, ctx)
+			return accepts(func(conn net.Conn) { _, _ = io.Copy(conn, conn) })(ctx, n)
+		})
 		c.AddClient("client", func(ctx context.Context, n *service.Node) error {
 			count := func(name string) { n.Record(func() { c.Count(name) }) }
 			conn, err := n.DialContext(ctx, "tcp", "server:1")
@@ -65,13 +69,20 @@ func TestAStreamKeepsItsOrderAndEndsWholeOrWithAnError(t *testing.T) {
 				count("stalled")
 			case err == nil && string(echo) == text:
 				count("whole")
+			case err == nil:
+				// Only a crash closes the server's end early.
+				n.Record(func() {
+					if c.Count("closed early"); processes[0].Err() == nil {
+						c.Violate("early-close", "the echo ends as %q", echo)
+					}
+				})
 			default:
 				return fmt.Errorf("the echo is %q, with error %w", echo, err)
 			}
 			return nil
 		})
 	})
-	reached(t, counters, "refused", "reset inside a write: true", "reset inside a write: false", "stalled", "whole")
+	reached(t, counters, "refused", "reset inside a write: true", "reset inside a write: false", "stalled", "whole", "closed early")
 }
 
 func TestAWriterWaitsForAReaderThatIsFarBehind(t *testing.T) {

@@ -29,9 +29,14 @@ func (c *Cluster) AddLockClients(locks []string, connect func(ctx context.Contex
 	history := &lockHistory{}
 	c.AtEnd(func() { history.check(c) })
 	var previous lockPlan
+	follow := lockOrders[c.Draw(len(lockOrders))]
 	nextPlan := func() lockPlan {
-		previous = drawLockPlan(c, locks, previous)
-		return previous
+		plan := drawLockPlan(c, locks)
+		if follows := c.Draw(4) > 0; follows && follow != nil && previous.locks != nil {
+			plan.locks = follow(locks, previous.locks)
+		}
+		previous = plan
+		return plan
 	}
 	for i, plan := range drawPlans(c, 2, maxLockLength, nextPlan) {
 		c.AddClient(clientName(i), func(ctx context.Context, n *Node) error {
@@ -78,19 +83,33 @@ func drawSpan(c *Cluster) time.Duration {
 	return 0
 }
 
-// drawLockPlan often takes the locks of the previous plan, which is another client's, in the opposite order.
-func drawLockPlan(c *Cluster, locks []string, previous lockPlan) lockPlan {
+// lockOrders are the ways in which most plans of a run follow from the one before, which is another
+// client's. Independent plans, as with nil, seldom deadlock.
+var lockOrders = []func(all, previous []string) []string{nil, reversedOrder, reversedOrder, ringOrder}
+
+func reversedOrder(_, previous []string) []string {
+	order := slices.Clone(previous)
+	slices.Reverse(order)
+	return order
+}
+
+// ringOrder takes the last of the previous locks and then the next of all, which makes cycles through every lock.
+func ringOrder(all, previous []string) []string {
+	first := slices.Index(all, previous[len(previous)-1])
+	return slices.Compact([]string{all[first], all[(first+1)%len(all)]})
+}
+
+func drawLockPlan(c *Cluster, locks []string) lockPlan {
 	order := slices.Clone(locks)
 	for i := range min(len(order), maxLocksHeld) {
 		j := i + c.Draw(len(order)-i)
 		order[i], order[j] = order[j], order[i]
 	}
-	order = order[:min(len(order), maxLocksHeld-1+c.Draw(2))]
-	if c.Draw(4) > 0 && len(previous.locks) > 0 {
-		order = slices.Clone(previous.locks)
-		slices.Reverse(order)
+	return lockPlan{
+		locks:    order[:min(len(order), maxLocksHeld-1+c.Draw(2))],
+		work:     drawSpan(c),
+		patience: drawSpan(c),
 	}
-	return lockPlan{locks: order, work: drawSpan(c), patience: drawSpan(c)}
 }
 
 // locker runs the transactions of one client, and records them.

@@ -78,7 +78,7 @@ func (n *Node) Emit(event spec.Event) {
 func (n *Node) Record(note func()) {
 	n.record(effect{call: func() {
 		if n.machine.role != roleServer {
-			n.world.progressed()
+			n.world.clientRecorded(n.machine)
 		}
 		note()
 	}})

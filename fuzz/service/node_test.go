@@ -201,3 +201,18 @@ func TestARunWaitsForABranchInDoubt(t *testing.T) {
 	passes(t, 5, finishesAfter(time.Minute))
 	fails(t, finishesAfter(time.Hour), spec.Termination)
 }
+
+func TestAClientThatRetriesForEverBreaksProgress(t *testing.T) {
+	report, err := fuzz.Saved{Brief: true}.Replay(service.New("test", func(c *service.Cluster) {
+		c.AddClient("client", func(ctx context.Context, n *service.Node) error {
+			for ctx.Err() == nil {
+				n.Record(func() {})
+				time.Sleep(time.Second)
+			}
+			return nil
+		})
+	}))
+	if err != nil || !report.Broke(workload.Progress) || !strings.Contains(report.Violations[0].Message, "has still not returned") {
+		t.Errorf("%v, error %v", report.Violations, err)
+	}
+}

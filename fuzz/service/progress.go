@@ -43,6 +43,17 @@ func (w *world) progressed() {
 	w.renewPatience()
 }
 
+// maxHealedRecords ends the run of a client that retries for ever, and records each attempt.
+// The longest run of a built-in workload has a tenth as many.
+const maxHealedRecords = 20_000
+
+func (w *world) clientRecorded(m *machine) {
+	w.progressed()
+	if w.healed.Load() {
+		m.healedRecords++
+	}
+}
+
 func (w *world) timePassed(eventful bool) {
 	w.renewPatience()
 	if !w.healed.Load() && w.firstBusy(roleClient) == nil {
@@ -69,7 +80,11 @@ func (w *world) endStep() {
 	if busy == nil {
 		busy = w.runningAudit()
 	}
+	endless := w.endlessClient()
 	switch waited, limit := time.Since(w.lastProgress), w.cluster.ProgressTimeout; {
+	case endless != nil:
+		w.violateProgress(fmt.Sprintf("%s has called Record %d times with all faults healed, and has still not returned", endless.name, maxHealedRecords))
+		w.sim.Stop()
 	case busy != nil && waited > limit:
 		w.violateProgress(fmt.Sprintf("%s has waited for %v with all faults healed", busy.name, limit))
 		if w.recordsStory {
@@ -79,6 +94,15 @@ func (w *world) endStep() {
 	case busy == nil && waited >= w.quiet && (waited > limit || !w.sim.Unsettled()):
 		w.sim.Stop()
 	}
+}
+
+func (w *world) endlessClient() *machine {
+	for _, m := range w.machines {
+		if m.healedRecords >= maxHealedRecords && !m.returned {
+			return m
+		}
+	}
+	return nil
 }
 
 // runningAudit starts the audits in turn, and returns nil once all are done. A

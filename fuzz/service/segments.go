@@ -38,7 +38,7 @@ const (
 func (c *conn) rank() (peer, opened int) { return c.peer.machine.number, c.number }
 func (c *conn) content() string          { return string(c.remote) }
 
-// register has the connection reset if the process at this end dies.
+// register has the connection end if the process at this end dies.
 func (c *conn) register() { c.node.channels = append(c.node.channels, c) }
 
 func (c *conn) dial() {
@@ -57,8 +57,11 @@ func (c *conn) endWith(how ending) {
 	}
 }
 
-// orphan lets the bytes that have left the process arrive before the reset.
+// orphan lets the bytes that have left the process arrive before the end.
 func (c *conn) orphan() {
+	if c.node.world.closesOnCrash {
+		c.endWith(endClose)
+	}
 	c.endWith(endReset)
 	c.flush()
 }

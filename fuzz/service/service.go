@@ -79,7 +79,7 @@ func (c *Cluster) Add(name spec.Node, main Main) { c.world.add(name, roleServer,
 
 // AddClient adds a node that never crashes, and whose requests the network never repeats.
 // Once the faults are healed, main must return nil or call [Node.Record] within
-// ProgressTimeout. An error that it returns fails the run.
+// ProgressTimeout, and return before it has made 20,000 such calls. An error that it returns fails the run.
 func (c *Cluster) AddClient(name spec.Node, main Main) { c.world.add(name, roleClient, main) }
 
 // AddAudit adds a client that starts once the faults are healed, and the other

@@ -56,7 +56,10 @@ type faultSettings struct {
 	// eagerStreams lets what is written to a connection leave before a sync in the same step. It is
 	// off in most runs, since a writer goroutine, such as gRPC's, races with the one that syncs.
 	eagerStreams bool
-	damageSeed   uint64
+	// closesOnCrash ends a dead process's connections as a close would, as the kernel does after kill -9.
+	// Otherwise they are reset, as when the machine has restarted.
+	closesOnCrash bool
+	damageSeed    uint64
 	// failingServer and failingOp pick the write or sync that fails, if failingOp is not 0.
 	failingServer, failingOp int
 	dropsOnFailedSync        bool
@@ -86,6 +89,7 @@ func drawFaultSettings(r *fuzz.Run) faultSettings {
 	if late, servers := r.Draw(4) == 3, r.Draw(1<<lateServerBits); late {
 		w.lateServers = servers
 	}
+	w.closesOnCrash = r.Draw(2) == 1
 	return w
 }
 
@@ -114,6 +118,8 @@ type machine struct {
 	// restartAt, unless it is zero, is when a process that has exited with lastExit starts again.
 	restartAt time.Time
 	lastExit  error
+	// healedRecords counts a client's calls of Record since the faults were healed.
+	healedRecords int
 	// returned means that a client or audit is done.
 	returned bool
 }
