@@ -22,7 +22,7 @@ var version string
 func main() { os.Exit(run()) }
 
 func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()
 	// After the first signal, a second one kills the process as usual.
 	context.AfterFunc(ctx, stop)
@@ -36,6 +36,16 @@ func run() int {
 	}
 	fmt.Fprintln(os.Stderr, "lockstep:", terminal.Lines(err.Error()))
 	return int(statusBadInput)
+}
+
+// stopSignals has the closing of the terminal too, since the programs that lockstep starts would outlive it.
+func stopSignals() []os.Signal {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	// To catch it under nohup would undo that.
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signals
 }
 
 func newRootCommand() *cobra.Command {
