@@ -16,6 +16,8 @@ const (
 	// fewReplays that all go the same way show a run to be deterministic. Otherwise there are manyReplays.
 	fewReplays  = 10
 	manyReplays = 100
+	// maxReplaySteps cuts the replays of a very long run short, since each can take seconds.
+	maxReplaySteps = 300_000
 )
 
 // Replays says how a run went when it was played again and again.
@@ -64,13 +66,15 @@ type replayer struct {
 	last    Report
 	// strayed counts the replays that skipped or altered a step of their schedule.
 	strayed int
+	// steps counts those of all the replays.
+	steps int
 }
 
 func (p *replayer) playOnce() (err error) {
 	if p.last, err = p.run.playRecorded(p.script); err != nil {
 		return err
 	}
-	p.Tried++
+	p.Tried, p.steps = p.Tried+1, p.steps+p.run.steps
 	if steps, ok := p.run.scheduler.(*stepScheduler); ok && (steps.skipped != 0 || steps.altered != 0) {
 		p.strayed++
 	}
@@ -113,9 +117,14 @@ func lineAt(lines []story.Line, i int) string {
 	}
 }
 
+// mayGoOn always allows a second replay, to compare with the first.
+func (p *replayer) mayGoOn() bool {
+	return p.Tried < 2 || p.Tried < manyReplays && p.steps < maxReplaySteps
+}
+
 // measure plays until it knows that the script is deterministic, or else how often it fails.
 func (p *replayer) measure() error {
-	for p.Tried < fewReplays || p.FirstDifference != "" && p.Tried < manyReplays {
+	for p.mayGoOn() && (p.Tried < fewReplays || p.FirstDifference != "") {
 		if err := p.playOnce(); err != nil {
 			return err
 		}
@@ -143,7 +152,7 @@ func (r *Run) recordFailure() (Report, error) {
 		run: r, script: earlierRun{slices.Clone(r.config.bytes), r.length, slices.Clone(r.moves)},
 		rule: original.Schedule.Rule, reference: original.Story, hasReference: true,
 	}
-	for p.failure == nil && p.Tried < manyReplays {
+	for p.failure == nil && p.mayGoOn() {
 		if err := p.playOnce(); err != nil {
 			return p.last, err
 		}

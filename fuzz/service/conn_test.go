@@ -11,6 +11,7 @@ import (
 	"net/rpc"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -155,4 +156,35 @@ func TestNetRPCAndARealHTTPServerRunOverConnections(t *testing.T) {
 	if got := counters["42 404 page not found"]; got <= 100 {
 		t.Errorf("%d calls had the right answers", got)
 	}
+}
+
+// gRPC's server waits for the reader of each connection, which reports its end without a defer.
+func TestEachOfManyReadersSeesItsProcessDie(t *testing.T) {
+	calm(t, func(c *service.Cluster) {
+		c.Patience = 100_000
+		c.Add("server", func(_ context.Context, n *service.Node) error {
+			listener, err := n.Listen("tcp", ":1")
+			var readers sync.WaitGroup
+			for err == nil {
+				var conn net.Conn
+				if conn, err = listener.Accept(); err == nil {
+					readers.Add(1)
+					go func() {
+						_, _ = io.ReadAll(conn) // Only the end of the run ends it.
+						readers.Done()
+					}()
+				}
+			}
+			readers.Wait()
+			return nil
+		})
+		c.AddClient("client", func(ctx context.Context, n *service.Node) error {
+			for range 1500 {
+				if _, err := n.DialContext(ctx, "tcp", "server:1"); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
 }

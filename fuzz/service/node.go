@@ -25,8 +25,8 @@ type Node struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	fs      *disk.FS
-	// callsSinceCrash counts the uses of the network after the process has died.
-	callsSinceCrash atomic.Int64
+	// callsLeft counts down the uses of the network after the process has died.
+	callsLeft atomic.Int64
 	// Only the simulator uses these: the exchanges and connections of the process, and
 	// the end of its log after the last newline.
 	channels    []channel
@@ -89,16 +89,17 @@ func (n *Node) stop() {
 	n.mutex.Lock()
 	n.dead, n.effects = true, nil
 	n.mutex.Unlock()
+	n.callsLeft.Store(callsAfterCrash * int64(runtime.NumGoroutine()))
 	n.cancel()
 }
 
-// maxCallsSinceCrash is far more than a process needs to shut down.
-const maxCallsSinceCrash = 1000
+// callsAfterCrash, for each goroutine there is, is far more than a process needs to shut down.
+const callsAfterCrash = 100
 
 // deadError is what the network returns to a process that has died. A goroutine that
 // retries regardless would spin for ever, so in the end it is stopped.
 func (n *Node) deadError() error {
-	if n.callsSinceCrash.Add(1) > maxCallsSinceCrash {
+	if n.callsLeft.Add(-1) < 0 {
 		runtime.Goexit()
 	}
 	return net.ErrClosed

@@ -216,3 +216,23 @@ func TestAClientThatRetriesForEverBreaksProgress(t *testing.T) {
 		t.Errorf("%v, error %v", report.Violations, err)
 	}
 }
+
+func TestAVeryLongRunIsReplayedOnlyAFewTimes(t *testing.T) {
+	replays := 0
+	report, err := fuzz.Saved{Schedule: &fuzz.Schedule{System: "test"}}.Replay(service.New("test", func(c *service.Cluster) {
+		replays++
+		c.Quiet = 160 * time.Second
+		c.AtEnd(func() { c.Violate("late", "at the very end") })
+		c.Add("server", func(ctx context.Context, n *service.Node) error {
+			for ctx.Err() == nil {
+				n.Record(func() {})
+				time.Sleep(time.Millisecond)
+			}
+			return nil
+		})
+	}))
+	// Two replays are compared, and a third makes the report.
+	if err != nil || !report.Broke("late") || replays != 3 {
+		t.Errorf("%v after %d replays, error %v", report.Violations, replays, err)
+	}
+}
