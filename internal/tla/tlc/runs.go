@@ -44,9 +44,8 @@ Position == <<runNumber, stepNumber>>
 type Batch struct {
 	values *definitions
 	// isSet has every variable, and says whether its first value was a set.
-	isSet   map[string]bool
-	actions map[string]bool
-	runs    []value.Value
+	isSet map[string]bool
+	runs  []value.Value
 }
 
 // maxBatchText bounds the text of a batch, since TLC's parser needs several hundred
@@ -62,14 +61,13 @@ func (b *Batch) Full() bool { return b.values != nil && b.values.text.Len() > ma
 // Add adds a run, given as its first state and the state after each of the actions.
 func (b *Batch) Add(states []value.State, actions []string) {
 	if b.isSet == nil {
-		b.values, b.isSet, b.actions = newDefinitions(), map[string]bool{}, map[string]bool{}
+		b.values, b.isSet = newDefinitions(), map[string]bool{}
 		for name, v := range states[0] {
 			b.isSet[name] = strings.HasPrefix(string(v), "{")
 		}
 	}
 	steps := []value.Value{b.values.define(value.Record(states[0]))}
 	for i, after := range states[1:] {
-		b.actions[actions[i]] = true
 		steps = append(steps, b.values.define(b.step(actions[i], states[i], after)))
 	}
 	b.runs = append(b.runs, value.Tuple(steps...))
@@ -115,7 +113,7 @@ func (b *Batch) config(c Config) Config {
 		fmt.Fprintf(&assignments, "CONSTANT %[1]s = %[1]s\n", symbol)
 	}
 	data := b.values.text.String() + "Runs == " + string(value.Tuple(b.runs...)) + "\n"
-	module := fmt.Sprintf(runsModule, c.Module, constants.String(), data, first.String(), next.String(), b.cases(c))
+	module := fmt.Sprintf(runsModule, c.Module, constants.String(), data, first.String(), next.String(), cases(c))
 	text := c.sectionsWithout("SPECIFICATION") + assignments.String() + "SPECIFICATION RunsSpec\nVIEW Position\nINVARIANT StartsAsSpec\nPROPERTY " + followsSpec + "\n"
 
 	c = c.withFile("SimulatedRuns.tla", module).withFile(c.Name+".cfg", text)
@@ -124,13 +122,11 @@ func (b *Batch) config(c Config) Config {
 }
 
 // cases has an arm for each action that is plainly a disjunct of Next.
-func (b *Batch) cases(c Config) string {
+func cases(c Config) string {
 	code := specs.WithoutComments(strings.Join(slices.Collect(maps.Values(c.Sources)), "\n"))
 	var arms strings.Builder
 	for _, action := range disjuncts(code, "Next") {
-		if b.actions[action] {
-			fmt.Fprintf(&arms, "action = %[1]q -> %[1]s [] ", action)
-		}
+		fmt.Fprintf(&arms, "action = %[1]q -> %[1]s [] ", action)
 	}
 	return arms.String()
 }
