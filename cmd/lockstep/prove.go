@@ -2,12 +2,10 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -72,7 +70,15 @@ func prove(cmd *cobra.Command, flags *specFlags, patterns []string) error {
 		if err != nil {
 			return err
 		}
-		judge = provingOnce(cmd.Context(), runner, flags.stale)
+		batch, err := runner.Start(cmd.Context(), suite, proofs, flags.stale)
+		if err != nil {
+			return err
+		}
+		defer batch.Stop()
+		judge = func(p tlaps.Proof) (tlaps.Report, error) {
+			defer terminal.ShowProgress(batch.Progress)()
+			return batch.Wait(p)
+		}
 	}
 	status := statusHolds
 	for _, p := range proofs {
@@ -112,27 +118,6 @@ func chooseProofs(suite specs.Suite, patterns []string, onlyStale bool) ([]tlaps
 		}
 	}
 	return proofs, nil
-}
-
-// provingOnce runs TLAPS on each module once, however many proofs use it. With
-// keepFresh, it does not run it on a module whose record is fresh and valid.
-func provingOnce(ctx context.Context, runner tlaps.Runner, keepFresh bool) func(tlaps.Proof) (tlaps.Report, error) {
-	done := map[string]tlaps.Report{}
-	return func(p tlaps.Proof) (tlaps.Report, error) {
-		if report, ok := done[p.Name]; ok {
-			return report, nil
-		}
-		if report, err := p.Recorded(); keepFresh && err == nil && report.Verdict == spec.Valid {
-			return report, nil
-		}
-		var progress atomic.Pointer[string]
-		progress.Store(new(p.Name))
-		runner.Progress = func(done, all int) { progress.Store(new(fmt.Sprintf("%s  %d of %d obligations", p.Name, done, all))) }
-		defer terminal.ShowProgress(func() string { return *progress.Load() })()
-		report, err := runner.Prove(ctx, p)
-		done[p.Name] = report
-		return report, err
-	}
 }
 
 type proofJSON struct {

@@ -148,7 +148,7 @@ LEMMA CoveredMissesNothing == Shapes /\ EdgesAreCovered => NoMissedDeadlock
 <1>4. Blocked(i) BY {} \in SUBSET Procs, Closed(waits, {}), ReachableIsSmallest, Zenon DEF OnCycle, Blocked, Closed
 <1> QED BY <1>3, <1>4 DEF Settled, Declared
 
-THEOREM NoMissedDeadlockHolds == ASSUME MaxLosses = 0 PROVE Spec => []NoMissedDeadlock
+THEOREM NoMissedDeadlockWithoutLoss == ASSUME MaxLosses = 0 PROVE Spec => []NoMissedDeadlock
 <1>1. Invariant => NoMissedDeadlock BY CoveredMissesNothing DEF Invariant, Sound
 <1> QED BY <1>1, Invariance, PTL
 =============================================================================

@@ -1,8 +1,8 @@
 ---------------------------- MODULE CMHStepProof ----------------------------
 (***************************************************************************)
-(* The invariant of CMHInvariant is inductive.  Each action sends only     *)
-(* messages that are justified when it starts, and a message that is       *)
-(* justified stays so.                                                     *)
+(* Each action of the detector keeps the invariant of CMHInvariant.  It    *)
+(* sends only messages that are justified when it starts, and a message    *)
+(* that is justified stays so.                                             *)
 (***************************************************************************)
 EXTENDS LockingProof, CMHInvariant
 
@@ -293,14 +293,6 @@ LEMMA HomeValidateKeeps == ASSUME Invariant, HomeValidate PROVE Invariant'
   <2> HIDE DEF t, next
   <2> QED BY <2>2, <2>3, <1>4, <1>7, Stepping, Zenon
 <1> QED BY <1>6, <1>7, Zenon
-
-\* The inductive step.
-LEMMA StepKeepsInvariant == Mathematics /\ Invariant /\ [Next]_vars => Invariant'
-<1> HAVE Mathematics /\ Invariant /\ [Next]_vars
-<1>1. CASE Locks \/ Faults \/ UNCHANGED vars
-  <2>1. Quiet /\ NoPhantom' BY <1>1, LockingIsQuiet DEF Invariant, NoPhantom
-  <2> QED BY <2>1, Messages, Keeping, Zenon DEF Quiet
-<1> QED BY <1>1, StartRoundKeeps, SiteProbeKeeps, FirstLap, SiteValidateKeeps, HomeValidateKeeps DEF Next, Progress
 
 \* At first there is no probe.
 LEMMA InitGivesInvariant == Mathematics /\ Init => Invariant

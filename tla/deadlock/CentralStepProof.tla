@@ -1,8 +1,8 @@
 -------------------------- MODULE CentralStepProof --------------------------
 (***************************************************************************)
-(* The invariant of CentralInvariant is inductive.  Each action leaves the *)
-(* detector with checks, and sends messages, that are justified when it    *)
-(* starts.  What is justified stays so.                                    *)
+(* Each action of the detector keeps the invariant of CentralInvariant.    *)
+(* It leaves the detector with checks, and sends messages, that are        *)
+(* justified when it starts.  What is justified stays so.                  *)
 (***************************************************************************)
 EXTENDS LockingProof, CentralInvariant
 
@@ -487,14 +487,6 @@ LEMMA MergeReportKeeps == ASSUME Mathematics, Invariant, MergeReport PROVE Invar
   <2>1. \A c \in Range(Checks(found)) : Fit(Ask(c), d) BY <1>15, <1>17, Questioning, Zenon DEF Running, checks
   <2> QED BY <2>1, Zenon DEF Fit, Out
 <1> QED BY <1>2, <1>17, <1>18, Detecting, Zenon DEF d
-
-\* The inductive step.
-LEMMA StepKeepsInvariant == Mathematics /\ Invariant /\ [Next]_vars => Invariant'
-<1> HAVE Mathematics /\ Invariant /\ [Next]_vars
-<1>1. CASE Locks \/ Faults \/ UNCHANGED vars
-  <2>1. Quiet /\ NoPhantom' /\ DetectorStaysOrRestarts BY <1>1, LockingIsQuiet DEF Invariant, NoPhantom
-  <2> QED BY <2>1, QuietKeeps, Zenon
-<1> QED BY <1>1, SitesKeep, MergeReportKeeps, ConfirmWaitKeeps, CountConfirmedKeeps, KillKeeps DEF Next, Progress
 
 \* At first there is no report and no check.
 LEMMA InitGivesInvariant == Mathematics /\ Init => Invariant

@@ -49,27 +49,28 @@ Repeat(Step(_), x, n) ==
     LET after[k \in 0..n] == IF k = 0 THEN x ELSE Step(after[k - 1]) IN after[n]
 
 -----------------------------------------------------------------------------
-(* Programs.  With timeouts, the second lock is asked for twice: the first *)
-(* of those waits can be cancelled.                                        *)
+(* Programs.  Request 1 of a transaction is for its first lock, and the    *)
+(* rest are for its second.  With timeouts, that is asked for twice: the   *)
+(* first of those waits can be cancelled.                                  *)
 
-Lock(s, mode) == [site |-> s, mode |-> mode]
-
-TwoLocks(t) ==
-    CASE Shape = "ring"    -> <<Lock(t, "X"), Lock((t % N) + 1, "X")>>
-      [] Shape = "upgrade" -> <<Lock(1, "S"), Lock(1, "X")>>
-      \* The last transaction is a reader that can get stuck behind a writer.
-      [] Shape = "queue"   -> CASE t = 1 -> <<Lock(1, "S"), Lock(N, "X")>>
-                                [] t = N -> <<Lock(N, "X"), Lock(1, "S")>>
-                                [] OTHER -> <<Lock(t, "X"), Lock(1, "X")>>
-
-Program == [t \in Txns |-> IF MaxTimeouts > 0 THEN Append(TwoLocks(t), TwoLocks(t)[2]) ELSE TwoLocks(t)]
+Steps == IF MaxTimeouts > 0 THEN 3 ELSE 2
 
 \* An attempt, and a request of one.  No id is ever used again.
 Attempt(t, epoch, try) == [t |-> t, epoch |-> epoch, try |-> try]
 Request(txn, n)        == [txn |-> txn, n |-> n]
 
-SiteOf(r) == Program[r.txn.t][r.n].site
-ModeOf(r) == Program[r.txn.t][r.n].mode
+\* These two use no other definition: TLAPS 1.5 takes twice as long to read a
+\* theorem for each level of definitions under it.
+SiteOf(r) ==
+    CASE Shape = "ring"    -> IF r.n = 1 THEN r.txn.t ELSE (r.txn.t % N) + 1
+      [] Shape = "upgrade" -> 1
+      [] Shape = "queue"   -> IF r.n = 1 THEN r.txn.t ELSE IF r.txn.t = 1 THEN N ELSE 1
+
+ModeOf(r) ==
+    CASE Shape = "ring"    -> "X"
+      [] Shape = "upgrade" -> IF r.n = 1 THEN "S" ELSE "X"
+      \* The first and the last only read at site 1, so the last can get stuck behind a writer.
+      [] Shape = "queue"   -> IF r.txn.t = (IF r.n = 1 THEN 1 ELSE N) THEN "S" ELSE "X"
 
 Before(a, b) == \/ a.t < b.t
                 \/ a.t = b.t /\ (a.epoch < b.epoch \/ (a.epoch = b.epoch /\ a.try < b.try))
@@ -88,7 +89,7 @@ NewHome(epoch, phase) ==
 TxnOf(t, h)  == Attempt(t, h.epoch, h.try)
 WaitOf(t, h) == Request(TxnOf(t, h), h.n)
 Active(h)    == h.phase \in {"waiting", "cancelling"}
-Used(t, h)   == {Program[t][n].site : n \in 1..h.n}
+Used(t, h)   == {SiteOf(Request(TxnOf(t, h), n)) : n \in 1..h.n}
 
 Waits(r) == LET h == home[r.txn.t] IN h.phase = "waiting" /\ WaitOf(r.txn.t, h) = r
 Wants(r) == LET h == home[r.txn.t] IN Waits(r) \/ (TxnOf(r.txn.t, h) = r.txn /\ r.n \in h.held)
@@ -101,7 +102,7 @@ End(t, h) ==
     [Enter(h, "done", 0) EXCEPT !.held = {},
         !.releasing = @ \cup {[type |-> "release", txn |-> TxnOf(t, h), site |-> s] : s \in Used(t, h)}]
 
-Proceed(t, h) == IF h.n < Len(Program[t]) THEN Enter(h, "waiting", h.n + 1) ELSE End(t, h)
+Proceed(t, h) == IF h.n < Steps THEN Enter(h, "waiting", h.n + 1) ELSE End(t, h)
 Abort(t, h)   == IF h.try <= Retries THEN Begin(End(t, h)) ELSE End(t, h)
 
 Asking(t, h) ==

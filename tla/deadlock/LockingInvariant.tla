@@ -9,7 +9,6 @@ EXTENDS Locking
 
 ASSUME SizeAssumption == N \in Nat \ {0} /\ Shape \in {"ring", "upgrade", "queue"}
 
-Steps    == IF MaxTimeouts > 0 THEN 3 ELSE 2
 Attempts == [t : Txns, epoch : Nat, try : Nat]
 Requests == [txn : Attempts, n : 1..Steps]
 Releases == [type : {"release"}, txn : Attempts, site : Sites]

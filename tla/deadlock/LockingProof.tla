@@ -41,13 +41,12 @@ LEMMA WaitOfHome ==
                 /\ a \in Attempts /\ n \in 1..Steps => Request(a, n) \in Requests
   BY Zenon DEF Request, Requests
 <1>5. Used(t, h) \subseteq Sites
-  <2>1. \A n \in 1..h.n : Program[t][n] \in Wanted BY <1>3, Programs, Zenon
-  <2>2. \A lock \in Wanted : lock.site \in Sites BY DEF Wanted
-  <2> QED BY ONLY <2>1, <2>2, Zenon DEF Used
+  <2>1. \A n \in 1..h.n : Request(TxnOf(t, h), n) \in Requests BY <1>2, <1>3, <1>4, Zenon
+  <2> QED BY <2>1, RequestFields, Zenon DEF Used
 <1>6. WaitOf(t, h).txn = TxnOf(t, h) /\ WaitOf(t, h).n = h.n /\ (Active(h) => WaitOf(t, h) \in Requests)
   BY <1>2, <1>3, <1>4, Zenon DEF WaitOf
-<1>7. SiteOf(WaitOf(t, h)) = Program[t][h.n].site BY <1>2, <1>6, Zenon DEF SiteOf
-<1> QED BY <1>2, <1>3, <1>5, <1>6, <1>7, Zenon DEF Used
+<1>7. Active(h) => SiteOf(WaitOf(t, h)) \in Used(t, h) BY <1>3, Zenon DEF WaitOf, Used
+<1> QED BY <1>2, <1>5, <1>6, <1>7, Zenon
 
 \* Home g is in the same epoch as h, and knows the same epochs of sites.
 Continues(h, g) == g \in HomeStates /\ g.epoch = h.epoch /\ g.epochs = h.epochs
@@ -108,7 +107,7 @@ LEMMA Proceeding == ASSUME NEW t \in Txns, NEW h, HomeOK(h), Active(h) PROVE Mov
 <1> DEFINE e == End(t, h)
            g == Enter(h, "waiting", h.n + 1)
 <1>1. Continues(h, e) /\ e.phase = "done" /\ e.try = h.try BY Ending, Zenon
-<1>2. h \in HomeStates /\ h.n \in Nat /\ Len(Program[t]) = Steps BY HomeFields, Programs, Zenon DEF HomeOK
+<1>2. h \in HomeStates /\ h.n \in Nat BY HomeFields, Zenon DEF HomeOK
 <1>3. h.n < Steps => Continues(h, g) /\ g.n = h.n + 1 /\ g.try = h.try
   <2>1. (h.n < Steps => h.n + 1 \in 0..Steps) /\ "waiting" \in {"waiting", "cancelling", "done"} BY <1>2 DEF Steps
   <2> QED BY <2>1, <1>2, Entering
@@ -639,7 +638,7 @@ LEMMA HomesAct ==
   <2> HIDE DEF new
   <2>7. g \in HomeStates /\ SamePlace(h, g) /\ g.epochs = new
     BY ONLY <2>4, <2>5, <2>6, Zenon DEF HomeStates, SamePlace
-  <2>8. HomeOK(g) /\ Used(t, g) = Used(t, h) BY <2>4, <2>7, Zenon DEF HomeOK, Active, SamePlace, Used
+  <2>8. HomeOK(g) /\ Used(t, g) = Used(t, h) BY <2>4, <2>7, Zenon DEF HomeOK, Active, SamePlace, Used, TxnOf
   <2>9. CASE x \in Used(t, g)
     <3>1. MovesOn(g, Abort(t, g)) BY <2>2, <2>5, <2>8, Aborting, Zenon
     <3>2. \A next : Advances(g, next) => Advances(h, next) BY ONLY <2>7 DEF Advances, SamePlace

@@ -8,42 +8,21 @@ EXTENDS LockingInvariant, Mathematics, TLAPS
 -----------------------------------------------------------------------------
 (* Requests.                                                               *)
 
-Wanted == [site : Sites, mode : {"S", "X"}]
-
-\* All that the proofs use of the programs: their length, and that each entry is a lock.
-LEMMA Programs == \A t \in Txns : Len(Program[t]) = Steps /\ \A n \in 1..Steps : Program[t][n] \in Wanted
-<1> TAKE t \in Txns
-<1>1. \A s \in Sites : Lock(s, "S") \in Wanted /\ Lock(s, "X") \in Wanted BY DEF Lock, Wanted
-<1>2. 1 \in Sites /\ (Shape # "upgrade" => t \in Sites /\ N \in Sites /\ (t % N) + 1 \in Sites)
-  BY SizeAssumption DEF Sites, Txns
-<1>3. PICK a \in Wanted, b \in Wanted : TwoLocks(t) = <<a, b>>
-  <2>1. CASE Shape = "ring" BY <2>1, <1>1, <1>2, Zenon DEF TwoLocks
-  <2>2. CASE Shape = "upgrade" BY <2>2, <1>1, <1>2, Zenon DEF TwoLocks
-  <2>3. CASE Shape = "queue"
-    <3>1. \/ TwoLocks(t) = <<Lock(1, "S"), Lock(N, "X")>> \/ TwoLocks(t) = <<Lock(N, "X"), Lock(1, "S")>>
-          \/ TwoLocks(t) = <<Lock(t, "X"), Lock(1, "X")>>
-      <4>1. Shape # "ring" /\ Shape # "upgrade" BY <2>3
-      <4> QED BY ONLY <2>3, <4>1 DEF TwoLocks
-    <3> QED BY <3>1, <2>3, <1>1, <1>2, Zenon
-  <2> QED BY <2>1, <2>2, <2>3, SizeAssumption, Zenon
-<1> DEFINE p == Program[t]
-<1>4. p = IF MaxTimeouts > 0 THEN Append(<<a, b>>, <<a, b>>[2]) ELSE <<a, b>> BY <1>3, Zenon DEF Program
-<1> HIDE DEF p
-<1>5. Len(p) = Steps /\ \A n \in 1..Steps : p[n] \in Wanted
-  <2>1. CASE MaxTimeouts > 0 BY <2>1, <1>4 DEF Steps
-  <2>2. CASE ~(MaxTimeouts > 0) BY <2>2, <1>4 DEF Steps
-  <2> QED BY <2>1, <2>2, Zenon
-<1> QED BY <1>5, Zenon DEF p
-
-\* The types of a request's parts.
+\* The types of a request's parts.  No other proof looks inside SiteOf or ModeOf.
 LEMMA RequestFields ==
     ASSUME NEW r \in Requests
     PROVE  /\ r.txn \in Attempts /\ r.txn.t \in Txns /\ r.n \in 1..Steps /\ r.n \in Nat
            /\ SiteOf(r) \in Sites /\ ModeOf(r) \in {"S", "X"}
 <1>1. r.txn \in Attempts /\ r.n \in 1..Steps /\ r.n \in Nat BY DEF Requests, Steps
 <1>2. r.txn.t \in Txns BY <1>1, Zenon DEF Attempts
-<1>3. Program[r.txn.t][r.n] \in Wanted BY <1>1, <1>2, Programs, Zenon
-<1> QED BY <1>1, <1>2, <1>3, Zenon DEF Wanted, SiteOf, ModeOf
+<1>3. 1 \in Sites /\ (Shape # "upgrade" => r.txn.t \in Sites /\ N \in Sites /\ (r.txn.t % N) + 1 \in Sites)
+  BY <1>2, SizeAssumption DEF Sites, Txns
+<1>4. SiteOf(r) \in Sites /\ ModeOf(r) \in {"S", "X"}
+  <2>1. CASE Shape = "ring" BY <2>1, <1>3, Zenon DEF SiteOf, ModeOf
+  <2>2. CASE Shape = "upgrade" BY <2>2, <1>3, Zenon DEF SiteOf, ModeOf
+  <2>3. CASE Shape = "queue" BY <2>3, <1>3, Zenon DEF SiteOf, ModeOf
+  <2> QED BY <2>1, <2>2, <2>3, SizeAssumption, Zenon
+<1> QED BY <1>1, <1>2, <1>4, Zenon
 
 \* A request is its attempt and its number.
 LEMMA SameRequest == ASSUME NEW a \in Requests, NEW b \in Requests, a.txn = b.txn, a.n = b.n PROVE a = b

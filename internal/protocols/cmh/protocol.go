@@ -101,7 +101,7 @@ var mirrors = []catalog.Mirror{
 var claims = []catalog.Claim{
 	{Subject: "cmh-static", Text: "no false deadlock, none missed, and a probe an edge at most", Evidence: []catalog.Evidence{
 		catalog.Proved{Module: "CMHStaticProof", Theorem: "NoFalseDeadlockHolds"},
-		catalog.Proved{Module: "CMHStaticProof", Theorem: "NoMissedDeadlockHolds"},
+		catalog.Proved{Module: "CMHStaticProof", Theorem: "NoMissedDeadlockWithoutLoss"},
 		catalog.Mirrored{Config: "cmh-static"},
 		catalog.Explored{Model: "cmh-static", Settings: catalog.Settings{"n": 4, "initiator": 1}, Size: "every graph of 4"},
 		catalog.Fuzzed{System: "cmh-static", Runs: 500},

@@ -91,6 +91,9 @@ var claims = []catalog.Claim{
 	}},
 	{Subject: "2pc", Text: "is an atomic commit, and terminates, under crashes and a bad network", Evidence: []catalog.Evidence{
 		catalog.Proved{Module: "TwoPhaseCommitProof", Theorem: "AgreementHolds"},
+		catalog.Proved{Module: "TwoPhaseCommitProof", Theorem: "ValidityHolds"},
+		catalog.Proved{Module: "TwoPhaseCommitProof", Theorem: "DurabilityHolds"},
+		catalog.Proved{Module: "TwoPhaseCommitProof", Theorem: "ForgettingHolds"},
 		catalog.Proved{Module: "TwoPhaseCommitProof", Theorem: "RefinementHolds"},
 		catalog.Mirrored{Config: "2pc-crash"},
 		catalog.Mirrored{Config: "2pc-long-runs"},

@@ -10,13 +10,16 @@ import (
 	"github.com/lockstep/lockstep/internal/tla/specs"
 )
 
-// control takes one guard out of a spec. A proof that survived it would not be about that guard.
+// control takes one guard out of a spec. A proof that survived it would not be about that guard. Where
+// the lemma quotes the guard, it goes there too, so that the argument fails and not just the quotation.
 type control struct {
 	name, proof string
 	// The proof must fail in this lemma, and only in steps whose goal has this text.
 	lemma, goal    string
 	module         string
 	guard, without string
+	// restate has pairs of texts, old and new, for a lemma that has the guard in words of its own.
+	restate []string
 }
 
 var controls = []control{
@@ -27,10 +30,15 @@ var controls = []control{
 	},
 	{
 		name: "a careless peer", proof: "TwoPhaseCommitProof",
-		lemma: "ParticipantKeepsInvariant", goal: `Writes(p, "refused")`,
+		lemma: "ParticipantKeepsInvariant", goal: "Stored",
 		module:  "TwoPhaseCommit",
 		guard:   `Enter(p, "refused", Forced) /\ Send({Vote(p, "no"), Abort(asker)})`,
 		without: `Send({Abort(asker)}) /\ UNCHANGED participantVars`,
+		restate: []string{
+			`Writes(p, "refused") /\ Send({Vote(p, "no"), Abort(asker)})`, `SameRecords /\ Send({Abort(asker)})`,
+			"<1>5 DEF AnswerPeer, AnswerUnvoted, Follows", "<1>4 DEF AnswerPeer, AnswerUnvoted, participantVars",
+			"DEF Protocol, Writes", "DEF Protocol, Writes, SameRecords",
+		},
 	},
 	{
 		name: "probes that follow no edge", proof: "CMHStaticProof",
@@ -39,17 +47,17 @@ var controls = []control{
 	},
 	{
 		name: "a site that admits an attempt that has ended", proof: "LockingProof",
-		lemma: "SitesAct", goal: "Goal",
+		lemma: "SitesAct", goal: "Admits(",
 		module: "Locking", guard: `r.txn \notin s.ended`, without: "TRUE",
 	},
 	{
 		name: "a probe without its second lap", proof: "CMHStepProof",
-		lemma: "FirstLap", goal: "Validate(m.path, 1)",
+		lemma: "FirstLap", goal: "Justified(",
 		module: "CMH", guard: "Validate(m.path, 1)", without: "Validate(m.path, Len(m.path))",
 	},
 	{
 		name: "a home that confirms any wait", proof: "CentralStepProof",
-		lemma: "ConfirmWaitKeeps", goal: "Waits(m.wait)",
+		lemma: "ConfirmWaitKeeps", goal: "Fit(",
 		module: "Central", guard: `Waits(m.wait) /\ HomeStep`, without: "HomeStep",
 	},
 }
@@ -70,6 +78,7 @@ func linesOf(t *testing.T, text, lemma string) (first, last int) {
 func TestEachProofFailsWithoutAGuardOfItsSpec(t *testing.T) {
 	for _, c := range controls {
 		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
 			p, err := ReadProof(specs.Embedded(), c.proof)
 			if err != nil {
 				t.Fatal(err)
@@ -81,6 +90,12 @@ func TestEachProofFailsWithoutAGuardOfItsSpec(t *testing.T) {
 			}
 			p.Sources = maps.Clone(p.Sources)
 			p.Sources[file] = strings.Replace(p.Sources[file], c.guard, c.without, 1)
+			lines := strings.Split(p.Sources[c.proof+".tla"], "\n")
+			replacer := strings.NewReplacer(append([]string{c.guard, c.without}, c.restate...)...)
+			for i := first - 1; i < last; i++ {
+				lines[i] = replacer.Replace(lines[i])
+			}
+			p.Sources[c.proof+".tla"] = strings.Join(lines, "\n")
 			out, err := realTLAPS(t).check(t.Context(), p, first, last)
 			if err != nil || len(out.failed) == 0 {
 				t.Errorf("%s is still proved, or TLAPS did not finish: %v", c.lemma, err)

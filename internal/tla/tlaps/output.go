@@ -25,8 +25,9 @@ type output struct {
 	// failed holds the obligations that no prover has closed, by id.
 	failed map[int]failure
 	// loose is what stood outside any message, such as the parser's complaints.
-	loose    []string
-	progress func(done, all int)
+	loose []string
+	// onProved, if set, is called once for each obligation that is proved.
+	onProved func()
 }
 
 type failure struct {
@@ -38,8 +39,8 @@ type failure struct {
 	missing string
 }
 
-func newOutput(progress func(done, all int)) output {
-	return output{seen: map[int]bool{}, proved: map[int]bool{}, failed: map[int]failure{}, progress: progress}
+func newOutput(onProved func()) output {
+	return output{seen: map[int]bool{}, proved: map[int]bool{}, failed: map[int]failure{}, onProved: onProved}
 }
 
 // maxLine bounds a line of a printed obligation.
@@ -109,6 +110,9 @@ func (o *output) note(message map[string]string) {
 	switch message["status"] {
 	case "proved", "trivial":
 		// One prover may succeed after another has failed.
+		if !o.proved[id] && o.onProved != nil {
+			o.onProved()
+		}
 		o.proved[id] = true
 		delete(o.failed, id)
 	case "failed":
@@ -118,9 +122,6 @@ func (o *output) note(message map[string]string) {
 	}
 	if message["type"] == "error" {
 		o.loose = append(o.loose, message["msg"])
-	}
-	if o.progress != nil {
-		o.progress(len(o.proved)+len(o.failed), o.obligations())
 	}
 }
 

@@ -3,6 +3,7 @@ package tlaps
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,18 +27,16 @@ const lessCollection = "OCAMLRUNPARAM=s=2M,o=400"
 
 // Runner runs TLAPS. Locate returns one.
 type Runner struct {
-	// Progress, if set, is told how many of the obligations have been tried.
-	Progress func(done, all int)
-
 	program, version string
+	onProved         func()
 }
 
 // Locate finds TLAPS at $TLAPM, or else as tlapm on the PATH.
 func Locate(ctx context.Context) (Runner, error) {
 	program, err := exec.LookPath(cmp.Or(os.Getenv(programVariable), "tlapm"))
 	if err != nil {
-		return Runner{}, fmt.Errorf("TLAPS was not found: %w\ninstall TLAPS 1.5 from https://github.com/tlaplus/tlapm/releases "+
-			"(docs/proofs.md says which build each proof needs), and put tlapm on the PATH or set %s to its path; "+
+		return Runner{}, fmt.Errorf("TLAPS was not found: %w\ninstall TLAPS 1.5 from https://github.com/tlaplus/tlapm/releases, "+
+			"and put tlapm on the PATH or set %s to its path; "+
 			"`lockstep prove --recorded` needs neither", err, programVariable)
 	}
 	// TLAPS runs in a folder of its own.
@@ -83,7 +82,7 @@ func (r Runner) check(ctx context.Context, p Proof, first, last int) (output, er
 	if err := p.Sources.CopyTo(dir); err != nil {
 		return output{}, err
 	}
-	out := newOutput(r.Progress)
+	out := newOutput(r.onProved)
 	// TLAPS passes over a step that has no proof, and says so only in its summary.
 	for _, options := range [][]string{
 		{"--summary"},
@@ -112,7 +111,8 @@ func (r Runner) check(ctx context.Context, p Proof, first, last int) (output, er
 		if ctx.Err() != nil {
 			return output{}, ctx.Err()
 		} else if !out.summarized || exit != nil && len(out.failed) == 0 {
-			return output{}, fmt.Errorf("%s: TLAPS failed:\n%s", p.Name, strings.Join(out.loose, "\n"))
+			why := cmp.Or(exit, errors.New("it printed no summary of the module"))
+			return output{}, fmt.Errorf("%s: TLAPS failed: %w\n%s", p.Name, why, strings.Join(out.loose, "\n"))
 		}
 	}
 	return out, nil

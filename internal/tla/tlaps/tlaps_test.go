@@ -100,6 +100,54 @@ func TestTLAPSProvesOnlyWhatIsTrueAndComplete(t *testing.T) {
 	}
 }
 
+func TestABatchProvesWhatIsUsedAndKeepsOnlyFreshRecords(t *testing.T) {
+	suite := edited(t, "results/StepProof.json", `"valid"`, `"invalid"`)
+	p, err := ReadProof(suite, "CounterProof")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// This runner has no program, so each module that it is asked to prove is an error.
+	for keepFresh, want := range map[bool]string{true: "StepProof", false: "CounterProof StepProof"} {
+		batch, err := Runner{}.Start(t.Context(), suite, []Proof{p}, keepFresh)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var proved []string
+		for _, name := range []string{"CounterProof", "StepProof"} {
+			module, err := ReadProof(suite, name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if _, err := batch.Wait(module); err != nil {
+				proved = append(proved, name)
+			}
+		}
+		batch.Stop()
+		if got := strings.Join(proved, " "); got != want {
+			t.Errorf("with keepFresh %v, TLAPS was run on %q, not %q", keepFresh, got, want)
+		}
+	}
+}
+
+func TestAModuleThatChangesDuringABatchIsUndecided(t *testing.T) {
+	suite := specs.Open("testdata")
+	p, err := ReadProof(suite, "StepProof")
+	if err != nil {
+		t.Fatal(err)
+	}
+	batch, err := Runner{}.Start(t.Context(), suite, []Proof{p}, true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer batch.Stop()
+	for _, name := range []string{"StepProof", "CounterProof"} {
+		report, err := Judge(edited(t, "Counter.tla", "count < Limit", "TRUE"), name, batch.Wait)
+		if err != nil || report.Verdict != spec.Undecided || !strings.Contains(report.Problem, "has changed") {
+			t.Errorf("%s is %v: %s %v", name, report.Verdict, report.Problem, err)
+		}
+	}
+}
+
 const summary = "---- summary of module \"M\" ----\n  obligations_count = 2\n====\n"
 
 func obligation(id, status string) string {
