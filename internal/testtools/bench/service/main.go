@@ -48,7 +48,7 @@ var allRows = map[string]row{
 	"http-events": {20_000, campaign("httpbank", true)},
 	"grpc":        {2000, campaign("grpclocks", true)},
 	"processes":   {40, realProcesses},
-	"gosim":       {1000, underGosim},
+	"gosim":       {200, underGosim},
 }
 
 var errNoGosim = errors.New("$" + gosimVariable + " is not set")
