@@ -169,7 +169,7 @@ func TestEachOfManyReadersSeesItsProcessDie(t *testing.T) {
 				var conn net.Conn
 				if conn, err = listener.Accept(); err == nil {
 					readers.Add(1)
-					go func() {
+					go func() { //nolint:modernize // WaitGroup.Go would defer the Done.
 						_, _ = io.ReadAll(conn) // Only the end of the run ends it.
 						readers.Done()
 					}()

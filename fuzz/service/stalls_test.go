@@ -27,7 +27,7 @@ func flags(c *service.Cluster) {
 			if name == "east" {
 				n.Record(func() { eastIsUp = func() bool { return up.Load() && ctx.Err() == nil } })
 			}
-			return serves(func(n *service.Node, w http.ResponseWriter, r *http.Request) {
+			return serves(func(_ *service.Node, w http.ResponseWriter, r *http.Request) {
 				if r.URL.Path == "/raise" {
 					up.Store(true)
 					together = together || name == "west" && eastIsUp()
