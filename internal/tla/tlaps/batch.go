@@ -41,6 +41,9 @@ func (r Runner) Start(ctx context.Context, suite specs.Suite, proofs []Proof, ke
 	b := &Batch{jobs: map[string]*job{}}
 	for _, p := range proofs {
 		for _, name := range append([]string{p.Name}, p.Uses...) {
+			if b.jobs[name] != nil {
+				continue
+			}
 			module, err := ReadProof(suite, name)
 			if err != nil {
 				return nil, err
@@ -58,15 +61,22 @@ func (r Runner) Start(ctx context.Context, suite specs.Suite, proofs []Proof, ke
 	for range min(runtime.GOMAXPROCS(0), maxAtOnce) {
 		b.workers.Go(func() {
 			for j := range queue {
-				if j.report, j.err = j.proof.Recorded(); !keepFresh || j.err != nil || j.report.Verdict != spec.Valid {
-					j.report, j.err = r.Prove(ctx, j.proof)
-				}
+				j.report, j.err = r.proveOrKeep(ctx, j.proof, keepFresh)
 				b.finished.Add(1)
 				close(j.done)
 			}
 		})
 	}
 	return b, nil
+}
+
+func (r Runner) proveOrKeep(ctx context.Context, p Proof, keepFresh bool) (Report, error) {
+	if keepFresh {
+		if report, err := p.Recorded(); err == nil && report.Verdict == spec.Valid {
+			return report, nil
+		}
+	}
+	return r.Prove(ctx, p)
 }
 
 // longestFirst counts the modules that each uses, since TLAPS reads them all again.
