@@ -30,7 +30,7 @@ var controls = []control{
 	},
 	{
 		name: "a careless peer", proof: "TwoPhaseCommitProof",
-		lemma: "ParticipantKeepsInvariant", goal: "Stored",
+		lemma: "ParticipantKeepsInvariant", goal: `Stored /\ (/\ (Unstarted`,
 		module:  "TwoPhaseCommit",
 		guard:   `Enter(p, "refused", Forced) /\ Send({Vote(p, "no"), Abort(asker)})`,
 		without: `Send({Abort(asker)}) /\ UNCHANGED participantVars`,
