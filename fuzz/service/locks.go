@@ -28,14 +28,14 @@ func (c *Cluster) AddLockClients(locks []string, connect func(ctx context.Contex
 	}
 	history := &lockHistory{}
 	c.AtEnd(func() { history.check(c) })
-	var previous lockPlan
+	var previous []string
 	follow := lockOrders[c.Draw(len(lockOrders))]
 	nextPlan := func() lockPlan {
 		plan := drawLockPlan(c, locks)
-		if follows := c.Draw(4) > 0; follows && follow != nil && previous.locks != nil {
-			plan.locks = follow(locks, previous.locks)
+		if follows := c.Draw(4) > 0; follows && follow != nil && previous != nil {
+			plan.locks = follow(locks, previous)
 		}
-		previous = plan
+		previous = plan.locks
 		return plan
 	}
 	for i, plan := range drawPlans(c, 2, maxLockLength, nextPlan) {

@@ -61,8 +61,9 @@ func (c *conn) endWith(how ending) {
 func (c *conn) orphan() {
 	if c.node.world.closesOnCrash {
 		c.endWith(endClose)
+	} else {
+		c.endWith(endReset)
 	}
-	c.endWith(endReset)
 	c.flush()
 }
 
